@@ -1,0 +1,1 @@
+"""Jobs that write: readers, audio, measurements, embedding and scoring."""
