@@ -1,0 +1,5 @@
+"""Thin commands: parse, call, print."""
+
+from .main import main
+
+__all__ = ["main"]

@@ -2,6 +2,7 @@ import os
 from pathlib import Path
 
 import pytest
+from commands import Commands
 from hypothesis import HealthCheck, settings
 
 settings.register_profile(
@@ -25,3 +26,13 @@ def test_data():
 @pytest.fixture(scope="session")
 def ecapa_folder():
     return Path(provided("EARWITNESS_TEST_ECAPA", "a folder with SpeechBrain's ECAPA model")).resolve()
+
+
+@pytest.fixture
+def store_folder(tmp_path):
+    return tmp_path / "store"
+
+
+@pytest.fixture
+def earwitness(store_folder):
+    return Commands(store_folder)

@@ -1,0 +1,53 @@
+"""The command groups, and the options that many commands share."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+# Headings in `earwitness --help`.
+START, LOAD, COMPUTE, ASK, MAINTAIN = "Start", "Load", "Compute and design", "Ask", "Look after a store"
+
+app = typer.Typer(
+    name="earwitness",
+    help="A research data store for voice identity: listeners, speaker verification, and how they compare.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
+
+def _group(name: str, about: str, panel: str) -> typer.Typer:
+    group = typer.Typer(help=about, no_args_is_help=True)
+    app.add_typer(group, name=name, rich_help_panel=panel)
+    return group
+
+
+ingest = _group("ingest", "Load corpora, speakers, embeddings, trials, responses and scores.", LOAD)
+train = _group("train", "Fit a back end or a speaker network to a corpus.", COMPUTE)
+design = _group("design", "Make a study's trials from the stored corpora.", COMPUTE)
+export = _group("export", "Write views, embeddings, lists or a ready experiment to files.", ASK)
+
+StoreOption = Annotated[
+    Path | None,
+    typer.Option(
+        "--store",
+        metavar="DIR",
+        help="The store's folder. Default: EARWITNESS_STORE, else ./earwitness-store.",
+    ),
+]
+MappingOption = Annotated[
+    Path | None,
+    typer.Option("--mapping", metavar="FILE", help="A TOML file that names the file's own columns."),
+]
+DryRunOption = Annotated[
+    bool, typer.Option("--dry-run", help="Show what would be stored, and store nothing.")
+]
+ReplaceOption = Annotated[
+    bool, typer.Option("--replace", help="Overwrite stored rows that these contradict. `undo` restores them.")
+]
+WhereOption = Annotated[
+    list[str] | None,
+    typer.Option("--where", metavar="FILTER", help="Use only what passes, as in split=train or 'snr>18'."),
+]

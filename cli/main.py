@@ -1,0 +1,59 @@
+"""The entry point: registers the commands, and turns errors into messages."""
+
+import logging
+import pkgutil
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+from typing import Annotated
+
+import typer
+
+from ..store.errors import UserError
+from . import commands
+from .app import StoreOption, app
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(f"earwitness {version('earwitness')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    store: StoreOption = None,
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
+    ] = False,
+) -> None:
+    pass
+
+
+def registered() -> typer.Typer:
+    """The application, with every module in `commands` loaded."""
+    for module in pkgutil.iter_modules(commands.__path__):
+        import_module(f"{commands.__name__}.{module.name}")
+    return app
+
+
+def run(arguments: Sequence[str]) -> int:
+    """Run one command, and return its exit status."""
+    logger = logging.getLogger("earwitness")
+    logger.handlers = [logging.StreamHandler(sys.stderr)]
+    logger.setLevel(logging.INFO)
+    logger.propagate = False
+    try:
+        registered()(args=list(arguments), prog_name="earwitness")
+    except SystemExit as done:
+        return int(done.code or 0)
+    except (UserError, OSError) as error:
+        print(f"Error: {error}", file=sys.stderr)
+        return 1
+    return 0
+
+
+def main() -> None:
+    sys.exit(run(sys.argv[1:]))

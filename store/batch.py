@@ -1,0 +1,76 @@
+"""One run of a writing command, and the provenance that it leaves."""
+
+import hashlib
+import json
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from datetime import UTC, datetime
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+import sqlalchemy as sa
+
+from . import schema
+from .database import Database
+from .transaction import Transaction
+from .truth import check_stated_truths
+
+
+def now() -> str:
+    """The time, as the store writes it."""
+    return datetime.now(UTC).isoformat(timespec="seconds")
+
+
+class Batch:
+    """Transactions that share a command. It gets its row, and `id`, when the first one changes something."""
+
+    def __init__(
+        self,
+        database: Database,
+        command: str,
+        arguments: Mapping[str, Any],
+        inputs: Sequence[Path],
+        *,
+        replace: bool,
+        dry_run: bool,
+    ) -> None:
+        self.id: int | None = None
+        self.dry_run = dry_run
+        self.inserted: dict[int, dict[str, list[pl.DataFrame]]] = {}  # by committed revision and table
+        self._database = database
+        self._replace = replace
+        self._row = {
+            "command": command,
+            "arguments": json.dumps(arguments, default=str, ensure_ascii=False),
+            "inputs": json.dumps({str(path): _checksum(path) for path in inputs if path.is_file()}),
+            "started_at": now(),
+        }
+
+    @contextmanager
+    def transaction(self, *, foreign_keys: bool = True) -> Iterator[Transaction]:
+        """Take the writer lock, and commit on exit. A dry run rolls back."""
+        batch_id = self.id
+
+        def open_batch(transaction: Transaction) -> int:
+            nonlocal batch_id
+            if batch_id is None:
+                batch_id = transaction.allot(schema.batch)
+                row = self._row | {"id": batch_id, "version": version("earwitness")}
+                transaction.connection.execute(sa.insert(schema.batch), row)
+            return batch_id
+
+        with self._database.writing(foreign_keys=foreign_keys, commit=not self.dry_run) as connection:
+            transaction = Transaction(connection, open_batch, self._replace)
+            yield transaction
+            if ("utterance", "speaker_id") in transaction.updated:
+                check_stated_truths(transaction)
+        if transaction.revision and not self.dry_run:
+            self.id = batch_id
+            self.inserted[transaction.revision] = transaction.inserted
+
+
+def _checksum(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

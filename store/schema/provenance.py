@@ -1,0 +1,60 @@
+"""The store's own records: who wrote what and when, and what was there before."""
+
+import sqlalchemy as sa
+
+from .base import flag, identifier, integer, metadata, one_of, reference, text
+
+# One row. The uuid ties a snapshot to its database, and the salt goes into `withdrawal` digests.
+identity = sa.Table("identity", metadata, identifier(), text("uuid"), text("salt"))
+
+# The last id allotted in each table. Ids are never reused, so `change` rows stay unambiguous.
+counter = sa.Table("counter", metadata, sa.Column("name", sa.Text, primary_key=True), integer("last_id"))
+
+# One run of a writing command. Times are ISO 8601 in UTC; arguments and inputs are JSON.
+batch = sa.Table(
+    "batch",
+    metadata,
+    identifier(),
+    text("command"),
+    text("arguments", private=True),
+    text("inputs", private=True),
+    text("version"),
+    text("started_at"),
+    text("undone_at", optional=True),
+    info={"published": True},
+)
+
+# One transaction. `rewrites` says that it updated or deleted rows that the snapshot holds.
+revision = sa.Table(
+    "revision",
+    metadata,
+    identifier(),
+    reference("batch_id", "batch"),
+    flag("rewrites"),
+    info={"published": True},
+)
+
+# What an update or a delete overwrote, as a JSON object of columns, with bytes in hex.
+change = sa.Table(
+    "change",
+    metadata,
+    identifier(),
+    reference("revision_id", "revision"),
+    text("table_name"),
+    integer("row_id"),
+    text("action"),
+    text("old"),
+    one_of("action", ("update", "delete")),
+    sa.Index(None, "revision_id"),
+)
+
+# Salted digests of the keys of people who withdrew consent, and of their utterances.
+withdrawal = sa.Table(
+    "withdrawal",
+    metadata,
+    identifier(),
+    text("kind"),
+    text("digest"),
+    one_of("kind", ("listener", "speaker", "utterance")),
+    sa.UniqueConstraint("kind", "digest"),
+)

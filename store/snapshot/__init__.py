@@ -1,0 +1,1 @@
+"""analytics.duckdb: its views, and how it is built and swapped in."""

@@ -1,0 +1,2 @@
+def publish(database, path, inserted, *, rebuild=False):
+    return None

@@ -1,0 +1,36 @@
+"""Keeps stated truths in step with speakers that become known, or are corrected, later."""
+
+import polars as pl
+import sqlalchemy as sa
+
+from . import schema
+from .errors import Contradiction
+from .transaction import Transaction
+
+
+def check_stated_truths(transaction: Transaction) -> None:
+    """Raises Contradiction where speakers now deny a trial's stated truth. Replacing drops that truth."""
+    trial, item = schema.trial, schema.trial_item
+    a, b = schema.utterance.alias(), schema.utterance.alias()
+    same = a.c.speaker_id == b.c.speaker_id
+    described = sa.select(
+        trial.c.id, schema.study.c.name, a.c.key.label("a"), b.c.key.label("b")
+    ).select_from(
+        trial.join(schema.study, schema.study.c.id == trial.c.study_id).join(a, a.c.id == trial.c.a_id)
+    )
+    pairs = described.join(b, b.c.id == trial.c.b_id).where(same != (trial.c.truth == "same"))
+    lineups = (
+        described.join(item, item.c.trial_id == trial.c.id)
+        .join(b, b.c.id == item.c.utterance_id)
+        .where(same != (trial.c.target_position == item.c.position))
+    )
+    for column, select in (("truth", pairs), ("target_position", lineups)):
+        wrong = transaction.query(select).unique("id", maintain_order=True)
+        if wrong.height and not transaction.replace:
+            row = wrong.row(0, named=True)
+            raise Contradiction(
+                f"These speakers contradict the {column} stated for {wrong.height:,} stored trials, such as that "
+                f"of {row['a']!r} and {row['b']!r} in study {row['name']!r}. Correct the speakers or, if the "
+                "trials are wrong, run the command again with --replace."
+            )
+        transaction.update(trial, wrong.select("id", pl.lit(None).alias(column)))
