@@ -15,7 +15,7 @@ Counts = NDArray[np.int64]
 
 @dataclass(frozen=True)
 class Detection:
-    """A system's summary. The metrics are None without both kinds of trial, and `cllr` unless scores are LLRs."""
+    """A system's summary. Metrics are None without both kinds of trial, and `cllr` needs LLRs."""
 
     targets: int
     nontargets: int
@@ -28,7 +28,7 @@ class Detection:
 
 @dataclass(frozen=True)
 class Roc:
-    """The error rates at each distinct score, in rising order, and then at infinity, which accepts nothing."""
+    """The error rates at each distinct score, in rising order, and last at infinity."""
 
     thresholds: Floats
     false_alarm_rates: Floats
@@ -123,7 +123,7 @@ def _cllr(targets: Floats, nontargets: Floats) -> float:
 
 
 def _min_cllr(miss: Floats, false_alarm: Floats) -> float:
-    """Cllr after the best monotonic calibration, which gives each segment of the hull its slope as its ratio."""
+    """Cllr after the best monotonic calibration, whose ratios are the slopes of the hull."""
     target_share, nontarget_share = np.diff(miss), -np.diff(false_alarm)
     mixed = (target_share > 0) & (nontarget_share > 0)
     shares = np.stack([target_share[mixed], nontarget_share[mixed]])

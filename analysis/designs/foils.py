@@ -1,0 +1,112 @@
+"""Choosing the target speakers, and for each the foils who sound most like them."""
+
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from random import Random
+
+import numpy as np
+
+from ..similarity import Vectors
+from .material import Cast, DesignError, Speaker
+
+Distances = Callable[[Speaker, Sequence[Speaker]], Vectors]
+DEFAULT_TARGETS = 10
+
+
+@dataclass(frozen=True)
+class Needs:
+    """What a design asks of each target: how many foils, and which speakers can play each part."""
+
+    foils: int
+    suits_target: Callable[[Speaker], bool]
+    target_rule: str
+    foil_utterances: int = 1
+
+
+def standardised_distances(speakers: Sequence[Speaker], features: Mapping[int, Sequence[float]]) -> Distances:
+    """Euclidean distance on each speaker's features, in units of their sample SD within the target's sex."""
+    scales = {}
+    for sex in {speaker.sex for speaker in speakers}:
+        values = np.array([features[speaker.id] for speaker in speakers if speaker.sex == sex])
+        spread = values.std(axis=0, ddof=1) if len(values) > 1 else np.ones(values.shape[1])
+        scales[sex] = np.where(spread > 0, spread, 1)
+
+    def distances(target: Speaker, others: Sequence[Speaker]) -> Vectors:
+        differences = np.array([features[other.id] for other in others]) - features[target.id]
+        return np.linalg.norm(differences / scales[target.sex], axis=1)
+
+    return distances
+
+
+def choose_casts(
+    speakers: Sequence[Speaker],
+    needs: Needs,
+    distances: Distances,
+    *,
+    targets: Sequence[Speaker] | int | None = None,
+    foils: Sequence[Speaker] = (),
+    seed: int = 0,
+) -> list[Cast]:
+    """Give each target the nearest foils of their own corpus and sex. No target is anyone's foil.
+
+    `targets` names them, or says how many to draw, evenly by corpus and sex; by default ten, or as many as
+    leave enough foils. `foils` limits who may be one. Raises DesignError if the speakers are too few.
+    """
+    pool = [speaker for speaker in foils or speakers if len(speaker.utterances) >= needs.foil_utterances]
+    if targets is None or isinstance(targets, int):
+        targets = _draw_targets([s for s in speakers if s not in foils], pool, needs, targets, seed)
+    elif both := [target.key for target in targets if target in foils]:
+        raise DesignError(f"speaker {both[0]!r} is named as a target and as a foil")
+    taken = set(targets)
+    casts = []
+    for target in targets:
+        if not needs.suits_target(target):
+            raise DesignError(
+                f"a target needs {needs.target_rule}, but speaker {target.key!r} has "
+                f"{len(target.utterances)} utterance(s)"
+            )
+        others = [other for other in pool if _group(other) == _group(target) and other not in taken]
+        if len(others) < needs.foils:
+            raise DesignError(f"target {target.key!r} needs {_foil_rule(needs)}, and there are {len(others)}")
+        order = np.argsort(distances(target, others), kind="stable")
+        casts.append(Cast(target, [others[index] for index in order[: needs.foils]]))
+    return casts
+
+
+def _draw_targets(
+    speakers: Sequence[Speaker], pool: Sequence[Speaker], needs: Needs, count: int | None, seed: int
+) -> list[Speaker]:
+    # Each speaker's lot depends on the seed and their name alone, so that the tasks draw the same targets.
+    drawn = sorted(speakers, key=lambda speaker: Random(f"{seed}/{speaker.corpus}/{speaker.key}").random())
+    suitable = [speaker for speaker in drawn if needs.suits_target(speaker)]
+    if not suitable:
+        raise DesignError(
+            f"a target needs {needs.target_rule}, and none of {len(speakers)} speakers has that"
+        )
+    foils_left, possible_foils = Counter(map(_group, pool)), set(pool)
+    largest = max(foils_left.values(), default=0)
+    turns: Counter[tuple[str, str | None]] = Counter()
+    queue = []
+    for speaker in suitable:
+        if foils_left[_group(speaker)] - (speaker in possible_foils) >= needs.foils:
+            foils_left[_group(speaker)] -= speaker in possible_foils
+            turns[_group(speaker)] += 1
+            queue.append((turns[_group(speaker)], speaker))
+    if len(queue) < (count or 1):
+        raise DesignError(
+            f"each target needs {_foil_rule(needs)}. The largest such group has {largest} speakers, "
+            f"so there can be {len(queue)} targets, not {count or 1}"
+        )
+    return [speaker for _, speaker in sorted(queue, key=lambda entry: entry[0])[: count or DEFAULT_TARGETS]]
+
+
+def _group(speaker: Speaker) -> tuple[str, str | None]:
+    return speaker.corpus, speaker.sex
+
+
+def _foil_rule(needs: Needs) -> str:
+    utterances = (
+        f", with {needs.foil_utterances} or more utterances each" if needs.foil_utterances > 1 else ""
+    )
+    return f"{needs.foils} foils of the same corpus and sex who are not targets{utterances}"

@@ -1,0 +1,116 @@
+"""The voice twin experiment of Gerlach et al. (2023): twin, same-speaker and different-speaker trials."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from random import Random
+
+import numpy as np
+
+from ..similarity import Vectors, unit
+from .material import DesignError, PlannedTrial, Rota, Speaker, Utterance, same_source
+
+PAIRS_PER_BLOCK = 3
+
+
+@dataclass(frozen=True)
+class Twins:
+    first: Speaker
+    second: Speaker
+    epsilon: float
+
+
+def choose_twins(candidates: Sequence[Twins], per_group: int, seed: int = 0) -> list[Twins]:
+    """Take up to `per_group` pairs from each corpus and sex: lowest ε first, ties by lot.
+
+    A pair must share its language variety and have two utterances each, and no speaker is in two pairs.
+    """
+    random = Random(seed)
+    taken: Counter[tuple[str, str | None]] = Counter()
+    chosen, used = [], set()
+    for pair in sorted(candidates, key=lambda pair: (pair.epsilon, random.random())):
+        a, b = pair.first, pair.second
+        usable = a.variety == b.variety and min(len(a.utterances), len(b.utterances)) >= 2
+        if usable and used.isdisjoint({a, b}) and taken[a.corpus, a.sex] < per_group:
+            chosen.append(pair)
+            used |= {a, b}
+            taken[a.corpus, a.sex] += 1
+    return chosen
+
+
+def twin_trials(
+    pairs: Sequence[Twins], strangers: Sequence[Speaker], vectors: Callable[[Speaker], Vectors], seed: int = 0
+) -> list[PlannedTrial]:
+    """Make two trials each of `VT`, `SS` and `DS` for each pair, in blocks of three pairs of one corpus.
+
+    `strangers` are in no twin pair, and `vectors` gives a row for each of a speaker's utterances.
+    Raises DesignError if a pair has no stranger of its corpus, sex and variety.
+    """
+    rota = Rota(Random(seed))
+    trials = []
+    heard: Counter[Speaker] = Counter()
+    for block, pair in _in_blocks(pairs, rota.random):
+        a, b = pair.first, pair.second
+        cosines = unit(vectors(a)) @ unit(vectors(b)).T
+        ours, theirs = _best_utterances(a, b, cosines)
+        x, y = (_stranger(a, strangers, heard, rota.random) for _ in range(2))
+        # Each twin is heard first in one twin trial, and comes first in only one of the pair's two DS trials.
+        plan = [
+            ("VT", None, ours[0], theirs[0]),
+            ("VT", None, theirs[1], ours[1]),
+            ("SS", a.id, ours[0], ours[1]),
+            ("SS", b.id, theirs[1], theirs[0]),
+            ("DS", a.id, ours[-1], rota.deal(x.utterances, [ours[-1]])),
+            ("DS", b.id, rota.deal(y.utterances, [theirs[-1]]), theirs[-1]),
+        ]
+        item = f"{a.corpus}: {a.key} + {b.key}"
+        trials += [
+            PlannedTrial("same_different", (first.id, second.id), target, condition, item, block)
+            for condition, target, first, second in plan
+        ]
+    return trials
+
+
+def _in_blocks(pairs: Sequence[Twins], random: Random) -> list[tuple[int, Twins]]:
+    numbered, before = [], 0
+    for corpus in sorted({pair.first.corpus for pair in pairs}):
+        own = [pair for pair in pairs if pair.first.corpus == corpus]
+        random.shuffle(own)
+        count = -(-len(own) // PAIRS_PER_BLOCK)
+        numbered += [(before + 1 + index % count, pair) for index, pair in enumerate(own)]
+        before += count
+    return numbered
+
+
+def _best_utterances(a: Speaker, b: Speaker, cosines: Vectors) -> tuple[list[Utterance], list[Utterance]]:
+    """Up to three utterances of each twin: the best-scoring pair, then the best of the rest, and so on.
+
+    The second pair comes from other sessions or recordings than the first, where a speaker has them.
+    """
+    ours: list[Utterance] = []
+    theirs: list[Utterance] = []
+    for _ in range(min(3, *cosines.shape)):
+        allowed = np.outer(_unused(a.utterances, ours), _unused(b.utterances, theirs))
+        row, column = np.unravel_index(np.where(allowed, cosines, -np.inf).argmax(), cosines.shape)
+        ours.append(a.utterances[row])
+        theirs.append(b.utterances[column])
+    return ours, theirs
+
+
+def _unused(utterances: Sequence[Utterance], chosen: Sequence[Utterance]) -> list[bool]:
+    fresh = [u not in chosen and not any(same_source(u, other) for other in chosen) for u in utterances]
+    return fresh if any(fresh) else [u not in chosen for u in utterances]
+
+
+def _stranger(
+    twin: Speaker, strangers: Sequence[Speaker], heard: Counter[Speaker], random: Random
+) -> Speaker:
+    like = [s for s in strangers if (s.corpus, s.sex, s.variety) == (twin.corpus, twin.sex, twin.variety)]
+    if not like:
+        raise DesignError(
+            f"the different-speaker trials of {twin.key!r} need a speaker of the same corpus, sex and "
+            "variety who is in no twin pair, and there is none"
+        )
+    chosen = min(like, key=lambda speaker: (heard[speaker], random.random()))
+    heard[chosen] += 1
+    return chosen

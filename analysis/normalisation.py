@@ -1,0 +1,27 @@
+"""Adaptive symmetric score normalisation (s-norm) against a cohort of other speakers."""
+
+import numpy as np
+
+from .similarity import DECIMALS, Backend, Indices, Vectors, Voices, blocks, pair_scores, score_matrix
+
+CELLS_AT_ONCE = 1 << 22
+
+
+def normalised_scores(
+    backend: Backend, voices: Voices, first: Indices, second: Indices, cohort: Voices, top: int
+) -> Vectors:
+    """Score pairs, as the mean of two z-scores: one against each voice's `top` best scores in the cohort.
+
+    Raises ValueError if those scores do not vary.
+    """
+    top = min(top, len(cohort))
+    means, deviations = np.empty(len(voices)), np.empty(len(voices))
+    for block in blocks(len(voices), max(1, CELLS_AT_ONCE // len(cohort))):
+        scores = score_matrix(backend, voices[block], cohort)
+        scores.partition(-top, axis=1)
+        means[block], deviations[block] = scores[:, -top:].mean(axis=1), scores[:, -top:].std(axis=1)
+    if (deviations < 1e-9).any():
+        raise ValueError("a voice has the same score against all its nearest cohort speakers")
+    raw = pair_scores(backend, voices, first, second)
+    z_first, z_second = ((raw - means[side]) / deviations[side] for side in (first, second))
+    return ((z_first + z_second) / 2).round(DECIMALS)

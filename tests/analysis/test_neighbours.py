@@ -1,0 +1,43 @@
+from itertools import combinations
+
+import numpy as np
+import pytest
+from scipy.spatial.distance import cdist, pdist
+
+from earwitness.analysis.neighbours import closest_pairs, nearest, speaker_means
+
+RANDOM = np.random.default_rng(0)
+SPEAKERS = np.repeat(np.arange(300), np.arange(300) % 4 + 1)
+VECTORS = RANDOM.normal(size=(300, 30))[SPEAKERS] + 0.3 * RANDOM.normal(size=(len(SPEAKERS), 30))
+
+
+def test_distances_are_means_over_pairs_of_utterances():
+    matrix = speaker_means(VECTORS, SPEAKERS).distance_matrix(np.array([0, 3]), np.array([0, 3]))
+    assert matrix[0, 1] == pytest.approx(
+        cdist(VECTORS[SPEAKERS == 0], VECTORS[SPEAKERS == 3], "cosine").mean()
+    )
+    assert matrix[1, 1] == pytest.approx(pdist(VECTORS[SPEAKERS == 3], "cosine").mean())
+    assert np.isnan(matrix[0, 0])
+
+
+def test_closest_pairs_are_the_head_of_the_full_ranking():
+    means, among = speaker_means(VECTORS, SPEAKERS), np.arange(5, 300)
+    ranking = sorted(combinations(among, 2), key=lambda pair: -means.means[pair[0]] @ means.means[pair[1]])
+    assert list(zip(*closest_pairs(means, among, 40), strict=True)) == ranking[:40]
+    assert len(closest_pairs(means, among[:3], 40)[0]) == 3
+
+
+def test_one_person_under_two_names_is_flagged():
+    copies = np.vstack([VECTORS, VECTORS[SPEAKERS == 3]])
+    means = speaker_means(copies, np.append(SPEAKERS, [300] * 4))
+    assert means.may_be_one_person(np.array([3, 3, 0]), np.array([300, 7, 4])).tolist() == [
+        True,
+        False,
+        False,
+    ]
+
+
+def test_nearest_skips_the_undefined_and_keeps_ties_in_order():
+    distances = np.array([0.5, np.nan, 0.1, np.inf, 0.5, 0.5])
+    assert nearest(distances, 3).tolist() == [2, 0, 4]
+    assert nearest(distances, 5).tolist() == nearest(distances, 9).tolist() == [2, 0, 4, 5]
