@@ -1,0 +1,1 @@
+"""Readers turn researchers' files into frames with the standard column names. None touches the store."""

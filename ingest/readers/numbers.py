@@ -1,0 +1,83 @@
+"""Numbers as people spell them: decimal commas, thousands marks, NA."""
+
+from typing import NoReturn
+
+import polars as pl
+
+from ...store.errors import UserError, locate
+
+MISSING = ("na", "n/a", "#n/a", "<na>", "nan", "null", "none")
+
+
+def refuse(frame: pl.DataFrame, wrong: pl.Series, column: str, problem: str, source: str = "") -> NoReturn:
+    """Raise a UserError about the first wrong row. `source` is the column's name in the file."""
+    row = frame.filter(wrong).row(0, named=True)
+    more = int(wrong.sum()) - 1
+    others = f" ({more:,} more row{'s' * (more > 1)} too.)" if more else ""
+    value = "the empty cell" if row[column] is None else repr(str(row[column])[:200])
+    raise UserError(f"{locate(row, source or column)}: {value} {problem}{others}")
+
+
+def parse_numbers(
+    frame: pl.DataFrame,
+    column: str,
+    *,
+    whole: bool = False,
+    decimal: str | None = None,
+    separator: str | None = None,
+    source: str = "",
+) -> pl.Series:
+    """Turn a text column into finite numbers. `separator` is the file's, which hints at its locale.
+
+    Raises UserError for a cell that is no number, or whose `.` or `,` could mean two things.
+    """
+    cells = frame[column]
+    numbers = cells.cast(pl.Float64, strict=False)
+    plain = numbers.null_count() == cells.null_count() and numbers.is_finite().all()
+    if not plain or decimal == "," or separator == ";":
+        text = cells.set(cells.str.to_lowercase().is_in(MISSING).fill_null(False), None)
+        text = text.str.replace("^[−–]", "-").str.replace_all(r"(\d)[\s'’](\d{3})", "$1$2")
+        text = text.str.replace_all(r"(\d)[\s'’](\d{3})", "$1$2")
+        if decimal is None:
+            decimal = _find_decimal_mark(text, separator)
+        if decimal is None:
+            refuse(
+                frame,
+                text.str.contains("[.,]").fill_null(False),
+                column,
+                "could have a decimal mark or a thousands mark. Save the numbers without thousands marks, "
+                'or give `decimal = ","` or `decimal = "."` in a mapping.',
+                source,
+            )
+        group = "," if decimal == "." else "."
+        grouped = text.str.contains(rf"^[-+]?[1-9]\d{{0,2}}([{group}]\d{{3}})+([{decimal}]\d*)?$")
+        text = text.str.replace_all(group, "", literal=True).zip_with(grouped.fill_null(False), text)
+        numbers = text.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
+        if (wrong := text.is_not_null() & ~numbers.is_finite().fill_null(False)).any():
+            refuse(frame, wrong, column, "is not a finite number. Correct it, or leave it empty.", source)
+    if not whole:
+        return numbers
+    if (wrong := ((numbers != numbers.round()) | (numbers.abs() > 2**31 - 1)).fill_null(False)).any():
+        refuse(frame, wrong, column, "is not a whole number of a usual size.", source)
+    return numbers.cast(pl.Int64)
+
+
+def _find_decimal_mark(text: pl.Series, separator: str | None) -> str | None:
+    """Tell the decimal mark from the whole column, or return None where `1,234` stays ambiguous."""
+    marked = text.filter(text.str.contains("[.,]"))
+    if marked.is_empty():
+        return "."
+    either = marked.str.contains(r"^[-+]?[1-9]\d{0,2}[.,]\d{3}$")
+    telling = marked.filter(~either)
+    comma = telling.str.contains(r"^[^,]*,[^.,]*$|\..*\.").any()
+    point = telling.str.contains(r"^[^.]*\.[^.,]*$|,.*,").any()
+    if comma != point:
+        return "," if comma else "."
+    if comma:  # Both in one column: safe only if no value could be read two ways.
+        return None if either.any() else "."
+    has_commas = marked.str.contains(",").any()
+    # Beside 987, the value 1.234 may well be a thousand and more.
+    beside_hundreds = text.str.contains(r"^[-+]?\d{3}$").any()
+    if separator == ";" and not beside_hundreds:
+        return "," if has_commas else "."
+    return None if has_commas or separator == ";" else "."
