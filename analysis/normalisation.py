@@ -15,11 +15,15 @@ def normalised_scores(
     Raises ValueError if those scores do not vary.
     """
     top = min(top, len(cohort))
-    means, deviations = np.empty(len(voices)), np.empty(len(voices))
-    for block in blocks(len(voices), max(1, CELLS_AT_ONCE // len(cohort))):
-        scores = score_matrix(backend, voices[block], cohort)
+    means, deviations = np.zeros(len(voices)), np.ones(len(voices))
+    used = np.flatnonzero(np.bincount(np.concatenate([first, second])))
+    for block in blocks(len(used), max(1, CELLS_AT_ONCE // len(cohort))):
+        scores = score_matrix(backend, voices[used[block]], cohort)
         scores.partition(-top, axis=1)
-        means[block], deviations[block] = scores[:, -top:].mean(axis=1), scores[:, -top:].std(axis=1)
+        means[used[block]], deviations[used[block]] = (
+            scores[:, -top:].mean(axis=1),
+            scores[:, -top:].std(axis=1),
+        )
     if (deviations < 1e-9).any():
         raise ValueError("a voice has the same score against all its nearest cohort speakers")
     raw = pair_scores(backend, voices, first, second)

@@ -28,6 +28,7 @@ class TwinPair:
     first: int
     second: int
     epsilon: float
+    members: tuple[int, ...]  # the rows of the vectors in that cluster
 
 
 def find_twins(
@@ -38,15 +39,19 @@ def find_twins(
 ) -> list[TwinPair]:
     """Find the clusters of exactly two speakers, with two or more utterances each."""
     radii = sorted(set(epsilons))
-    lowest: dict[tuple[int, int], float] = {}
+    stride = int(speakers.max(initial=0)) + 1
+    lowest: dict[tuple[int, int], TwinPair] = {}
     for epsilon, labels in zip(radii, clusters(vectors, radii, advance), strict=True):
-        stride = int(speakers.max(initial=0)) + 1
-        members, utterances = np.unique(labels.astype(np.int64) * stride + speakers, return_counts=True)
-        _, starts, sizes = np.unique(members // stride, return_index=True, return_counts=True)
+        rows = np.lexsort((speakers, labels))
+        codes = labels[rows].astype(np.int64) * stride + speakers[rows]
+        voices, offsets, utterances = np.unique(codes, return_index=True, return_counts=True)
+        _, starts, sizes = np.unique(voices // stride, return_index=True, return_counts=True)
         pairs = starts[sizes == 2]
         for start in pairs[(utterances[pairs] >= 2) & (utterances[pairs + 1] >= 2)]:
-            lowest.setdefault((int(members[start] % stride), int(members[start + 1] % stride)), epsilon)
-    return [TwinPair(*pair, epsilon) for pair, epsilon in lowest.items()]
+            first, second = (voices[start : start + 2] % stride).tolist()
+            members = rows[offsets[start] : offsets[start + 1] + utterances[start + 1]]
+            lowest.setdefault((first, second), TwinPair(first, second, epsilon, tuple(members.tolist())))
+    return list(lowest.values())
 
 
 def clusters(

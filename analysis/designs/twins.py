@@ -31,9 +31,9 @@ def choose_twins(candidates: Sequence[Twins], per_group: int, seed: int = 0) -> 
     for pair in sorted(candidates, key=lambda pair: (pair.epsilon, random.random())):
         a, b = pair.first, pair.second
         usable = a.variety == b.variety and min(len(a.utterances), len(b.utterances)) >= 2
-        if usable and used.isdisjoint({a, b}) and taken[a.corpus, a.sex] < per_group:
+        if usable and used.isdisjoint({a.id, b.id}) and taken[a.corpus, a.sex] < per_group:
             chosen.append(pair)
-            used |= {a, b}
+            used |= {a.id, b.id}
             taken[a.corpus, a.sex] += 1
     return chosen
 

@@ -50,7 +50,7 @@ def test_twins_are_two_speakers_alone_with_two_utterances_each():
     voices = {0: (0, 1), 1: (4, 5), 2: (60, 61), 3: (62,), 4: (120, 121), 5: (122, 123), 6: (124, 125)}
     vectors = on_a_circle(*(angle for angles in voices.values() for angle in angles))
     speakers = np.array([speaker for speaker, angles in voices.items() for _ in angles])
-    assert find_twins(vectors, speakers, [0.01, 0.0005, 0.002]) == [TwinPair(0, 1, 0.002)]
+    assert find_twins(vectors, speakers, [0.01, 0.0005, 0.002]) == [TwinPair(0, 1, 0.002, (0, 1, 2, 3))]
 
 
 def test_memory_stays_linear_when_everything_is_linked():
@@ -72,4 +72,4 @@ def test_the_default_grid_follows_the_scale_of_the_distances(scale):
     )
     grid = default_epsilons([(vectors, speakers)])
     assert grid[0] == pytest.approx(1 - np.cos(np.radians(9 * scale)), rel=0.1)
-    assert find_twins(vectors, speakers, grid) == [TwinPair(0, 1, grid[0])]
+    assert find_twins(vectors, speakers, grid) == [TwinPair(0, 1, grid[0], (0, 1, 2, 3))]

@@ -1,0 +1,60 @@
+"""`twins`: the search for speakers who sound extremely alike."""
+
+from typing import Annotated
+
+import typer
+
+from ..app import COMPUTE, DryRunOption, StoreOption, WhereOption, app
+from ..writing import report, writing
+
+PAIRS_SHOWN = 20
+
+
+@app.command(rich_help_panel=COMPUTE)
+def twins(
+    context: typer.Context,
+    corpus: Annotated[str, typer.Option(metavar="C", help="The corpus to search.")],
+    model: Annotated[str, typer.Option(metavar="M", help="The model whose vectors are used.")] = "ecapa",
+    epsilon: Annotated[
+        list[float] | None,
+        typer.Option(metavar="E", help="A radius in cosine distance; repeat it. Default: from the data."),
+    ] = None,
+    where: WhereOption = None,
+    replace: Annotated[
+        bool, typer.Option("--replace", help="Drop the pairs that earlier searches of this corpus found.")
+    ] = False,
+    dry_run: DryRunOption = False,
+    store: StoreOption = None,
+) -> None:
+    """Find voice twins: pairs of speakers whose utterances cluster together, and with nobody else's.
+
+    Example: earwitness twins --corpus voices --model ecapa --where 'snr>18'
+    """
+    from rich.console import Console
+    from rich.progress import Progress
+
+    from ...ingest.twins import search_twins
+
+    console = Console(stderr=True)
+    with (
+        writing(context, create=False) as (opened, batch),
+        Progress(console=console, transient=True, disable=not console.is_terminal) as bar,
+    ):
+        task = bar.add_task("Comparing utterances", total=1)
+        done = search_twins(
+            opened, batch, corpus, model, epsilon or (), where or (), lambda share: bar.advance(task, share)
+        )
+    print(f"epsilon: {', '.join(f'{value:g}' for value in done.epsilons)}")
+    for pair in done.pairs.head(PAIRS_SHOWN).iter_rows(named=True):
+        doubt = ", may be one person" if pair["suspect"] else ""
+        print(
+            f"  {pair['speaker_a']} and {pair['speaker_b']}: epsilon {pair['epsilon']:g}, "
+            f"distance {pair['distance']:.3f}{doubt}"
+        )
+    if done.pairs.height > PAIRS_SHOWN:
+        print(f"  and {done.pairs.height - PAIRS_SHOWN:,} more, in the view voice_twins")
+    if done.pairs.is_empty():
+        print(
+            "  No twins at these radii." + (" Without --epsilon, they come from the data." if epsilon else "")
+        )
+    report(batch, "twin pairs", done.added, done.unchanged, done.updated)

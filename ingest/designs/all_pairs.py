@@ -1,0 +1,35 @@
+"""The design that pairs every selected utterance with every other, for evaluating machines."""
+
+from math import comb, isqrt
+
+import numpy as np
+import polars as pl
+
+from ...store.batch import Batch
+from ...store.errors import UserError
+from ...store.folder import Store
+from ..trials import StoredTrials, store_trials
+from .storing import Request, open_study
+
+MOST_PAIRS = 5_000_000
+
+
+def design_all_pairs(store: Store, batch: Batch, request: Request) -> StoredTrials:
+    """Store each unordered pair once. Raises UserError for no pairs, or over `MOST_PAIRS`."""
+    with store.reading() as reader:
+        ids = request.select(reader)["id"].to_numpy()
+    if len(ids) < 2:
+        raise UserError("Pairs need at least two utterances, and only one is selected.")
+    if (pairs := comb(len(ids), 2)) > MOST_PAIRS:
+        raise UserError(
+            f"{len(ids):,} utterances make {pairs:,} pairs, and the limit is {MOST_PAIRS:,} "
+            f"({(1 + isqrt(1 + 8 * MOST_PAIRS)) // 2:,} utterances). Select fewer with --where, or load a "
+            "list with `earwitness ingest trials`."
+        )
+    first, second = np.triu_indices(len(ids), 1)
+    trials = pl.DataFrame({"a_id": ids[first], "b_id": ids[second]}).with_columns(
+        task=pl.lit("same_different")
+    )
+    del first, second
+    with batch.transaction() as transaction:
+        return store_trials(transaction, open_study(transaction, request), trials)

@@ -1,0 +1,104 @@
+"""Storing a design: its study, the clips that it cuts, and its trials under keys that tell nothing."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import dataclass
+from random import Random
+
+import polars as pl
+
+from ...analysis.designs.material import PlannedTrial
+from ...store import schema
+from ...store.batch import Batch
+from ...store.errors import UserError
+from ...store.folder import Store
+from ...store.reader import Reader
+from ...store.transaction import Transaction
+from ..selection import select_utterances
+from ..trial_keys import keyed_trials
+from ..trials import StoredTrials, store_trials
+from .clips import cut_clips
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Request:
+    """What every design is told. Stimuli longer than `clip_seconds` are cut, unless that is 0."""
+
+    study: str
+    corpora: Sequence[str]
+    where: Sequence[str] = ()
+    seed: int = 0
+    clip_seconds: float = 0
+
+    def select(self, reader: Reader) -> pl.DataFrame:
+        """The selected utterances of all the corpora."""
+        return pl.concat(
+            select_utterances(reader, corpus, self.where) for corpus in sorted(set(self.corpora))
+        )
+
+
+def open_study(transaction: Transaction, request: Request) -> int:
+    """Find or create the study, tie it to its corpora, and return its id."""
+    if not request.study.strip():
+        raise UserError("--study needs a name.")
+    study_id = transaction.put(schema.study, {"name": request.study}).id
+    corpora = transaction.read(schema.corpus, ["id"], name=list(request.corpora))
+    transaction.put(schema.study_corpus, corpora.select(corpus_id="id", study_id=study_id))
+    return study_id
+
+
+def store_design(
+    store: Store, batch: Batch, request: Request, name: str, plan: Sequence[PlannedTrial]
+) -> StoredTrials:
+    """Store trials in a random order within their blocks, with the keys `name`-001, `name`-002 and so on.
+
+    Raises UserError if the study already holds a different design of that name, or for unusable audio.
+    """
+    random = Random(request.seed)
+    plan = sorted(plan, key=lambda trial: (trial.block or 0, random.random()))
+    with store.reading() as reader:
+        clips = cut_clips(
+            reader, [stimulus for trial in plan for stimulus in trial.stimuli], request.clip_seconds
+        )
+    with batch.transaction() as transaction:
+        study_id = open_study(transaction, request)
+        cut = transaction.put(schema.utterance, clips)
+        heard = dict(cut.frame.select("source_id", "id").iter_rows())
+        rows = [_row(f"{name}-{number:03}", trial, heard) for number, trial in enumerate(plan, 1)]
+        trials = pl.DataFrame(rows, infer_schema_length=None)
+        _require_no_other_design(transaction, study_id, request.study, name, trials)
+        stored = store_trials(transaction, study_id, trials, attributes=["block"])
+    if cut.added and not batch.dry_run:
+        log.info(f"Cut {cut.added:,} clips, which are new utterances. Run `earwitness embed` before scoring.")
+    return stored
+
+
+def _row(key: str, trial: PlannedTrial, heard: dict[int, int]) -> dict[str, object]:
+    stimuli = [heard.get(stimulus, stimulus) for stimulus in trial.stimuli]
+    places = {
+        "same_different": {"a_id": stimuli[0], "b_id": stimuli[1]},
+        "lineup": {"a_id": stimuli[0], "item_ids": stimuli[1:]},
+        "sort": {"item_ids": stimuli},
+    }
+    labels = {"condition": trial.condition, "item": trial.item, "block": trial.block}
+    return {"task": trial.task, "key": key, "target_id": trial.target, **labels, **places[trial.task]}
+
+
+def _require_no_other_design(
+    reader: Reader, study_id: int, study: str, name: str, trials: pl.DataFrame
+) -> None:
+    """Mixing two designs would spoil the balance of both, and listeners may have heard the first."""
+    stored = keyed_trials(
+        reader, study_id, trials["key"].clone().append(pl.Series([f"{name}-{trials.height + 1:03}"]))
+    )
+    places = [column for column in ("key", "a_id", "b_id", "item_ids") if column in trials.columns]
+    ours, theirs = (frame.select(places).sort("key") for frame in (trials, stored))
+    if trials["task"][0] == "sort":
+        ours, theirs = (frame.with_columns(pl.col("item_ids").list.sort()) for frame in (ours, theirs))
+    if stored.height and not ours.equals(theirs):
+        raise UserError(
+            f"Study {study!r} already has other trials called {name}-001 and so on, from other options or "
+            "other data. Use a new --study, or undo the batch that made them (see `earwitness status`)."
+        )

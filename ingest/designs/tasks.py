@@ -1,0 +1,117 @@
+"""The same/different, lineup and sort designs, which all set target speakers among similar foils."""
+
+import logging
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from ...analysis.designs.foils import Distances, Needs, choose_casts, standardised_distances
+from ...analysis.designs.material import Cast, DesignError, PlannedTrial, Speaker
+from ...analysis.neighbours import speaker_means
+from ...analysis.similarity import Vectors
+from ...store import schema
+from ...store.batch import Batch
+from ...store.errors import UserError, examples
+from ...store.folder import Store
+from ...store.reader import Reader
+from ..selection import as_numbers, field_values, with_vectors
+from ..trials import StoredTrials
+from .speakers import as_speakers, find_speakers, playable
+from .storing import Request, store_design
+
+log = logging.getLogger(__name__)
+
+# F0 and tempo: for each, a supplied value is preferred to the one that `measure` estimates.
+DEFAULT_FEATURES = (("f0", "f0_median"), ("tempo", "syllable_rate"))
+
+
+@dataclass(frozen=True)
+class Casting:
+    """Who takes part: named speakers, or a number of targets. Foils are the nearest by `model` or `match`."""
+
+    targets: Sequence[str] = ()
+    target_count: int | None = None
+    foils: Sequence[str] = ()
+    model: str | None = None
+    match: Sequence[str] = ()
+
+
+def design_task(
+    store: Store,
+    batch: Batch,
+    request: Request,
+    casting: Casting,
+    name: str,
+    needs: Needs,
+    plan: Callable[[Sequence[Cast]], Sequence[PlannedTrial]],
+) -> tuple[list[Cast], StoredTrials]:
+    """Choose targets and foils, and store the trials that `plan` makes of them.
+
+    Raises UserError, saying what is missing, if the corpora cannot fill the design.
+    """
+    if casting.model and casting.match:
+        raise UserError("Foils are matched either by --model or by --match. Give one of them.")
+    if casting.targets and casting.target_count:
+        raise UserError("Either name the targets with --target, or draw them with --target-count.")
+    with store.reading() as reader:
+        utterances = playable(reader, request)
+        if casting.model:
+            speakers, distances = _by_embedding(reader, utterances, casting.model)
+        else:
+            speakers, distances = _by_measurements(reader, utterances, casting.match, needs)
+    targets = find_speakers(speakers, casting.targets) or casting.target_count
+    foils = find_speakers(speakers, casting.foils)
+    try:
+        casts = choose_casts(speakers, needs, distances, targets=targets, foils=foils, seed=request.seed)
+        trials = plan(casts)
+    except DesignError as reason:
+        raise UserError(f"Cannot make this design: {reason}.") from None
+    return casts, store_design(store, batch, request, name, trials)
+
+
+def _by_embedding(reader: Reader, utterances: pl.DataFrame, model: str) -> tuple[list[Speaker], Distances]:
+    utterances, vectors = with_vectors(reader, reader.named(schema.model, model), utterances)
+    ids, numbers = np.unique(utterances["speaker_id"].to_numpy(), return_inverse=True)
+    means = speaker_means(vectors, numbers)
+
+    def distances(target: Speaker, others: Sequence[Speaker]) -> Vectors:
+        return means.distances(
+            np.searchsorted(ids, [target.id]), np.searchsorted(ids, [s.id for s in others])
+        )
+
+    return as_speakers(utterances), distances
+
+
+def _by_measurements(
+    reader: Reader, utterances: pl.DataFrame, match: Sequence[str], needs: Needs
+) -> tuple[list[Speaker], Distances]:
+    features = []
+    for names in [(name,) for name in match] or DEFAULT_FEATURES:
+        found = (field_values(reader, utterances, name) for name in names)
+        values = next((as_numbers(v) for v in found if v is not None and as_numbers(v).count()), None)
+        if values is None:
+            return as_speakers(utterances), _unmeasured(" or ".join(names), needs)
+        features.append(values.alias(f"feature {len(features)}"))
+    means = utterances.select("speaker_id", "speaker", *features).group_by("speaker_id", "speaker").mean()
+    measured = means.drop_nulls()
+    if len(keys := means.join(measured, on="speaker_id", how="anti")["speaker"].sort()):
+        log.warning(f"Left out {len(keys):,} speakers who lack a value to match foils on: {examples(keys)}.")
+    speakers = as_speakers(utterances.join(measured, on="speaker_id", how="semi", maintain_order="left"))
+    return speakers, standardised_distances(speakers, {row[0]: row[2:] for row in measured.iter_rows()})
+
+
+def _unmeasured(field: str, needs: Needs) -> Distances:
+    """No measurements are needed where there are just enough foils, as when they are named."""
+
+    def distances(target: Speaker, others: Sequence[Speaker]) -> Vectors:
+        if len(others) > needs.foils:
+            raise UserError(
+                f"Foils are chosen by {field}, and the corpus has no such values. Run "
+                f"`earwitness measure`, choose them by embedding with --model, or name {needs.foils} for "
+                "each sex with --foil."
+            )
+        return np.zeros(len(others))
+
+    return distances
