@@ -1,0 +1,134 @@
+"""Listeners against systems: how far a score can track them, which tracks better, and where they say "same".
+
+Each function takes one row per response, with its `listener`, `item` and `trial`.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+from scipy import sparse, special
+
+from .cluster_robust import Clusters, Difference, Estimate, Floats, codes, difference
+from .mixed.logistic import logistic_regression
+from .undefined import Undefined
+
+_SPLITS = 200
+_ROWS_OVER_ALL_SPLITS = 10_000_000
+
+
+def _standardise(values: Floats, what: str) -> Floats:
+    if np.ptp(values) <= 1e-12 * np.abs(values).max():
+        raise Undefined(f"{what} the same on every trial.")
+    return (values - values.mean()) / values.std()
+
+
+@dataclass(frozen=True)
+class NoiseCeiling:
+    """The largest correlation with the listeners' mean that any score could be expected to reach."""
+
+    trials: int
+    split_half_r: float
+    reliability: float
+    ceiling: float
+
+
+def noise_ceiling(responses: pl.DataFrame, seed: int = 0) -> NoiseCeiling:
+    """From the mean correlation between random halves of each trial's listeners, in their mean `value`.
+
+    Raises `Undefined` without three trials of two listeners, or where the halves do not agree.
+    """
+    cells = responses.group_by("trial", "listener").agg(pl.col("value").cast(pl.Float64).mean())
+    cells = cells.filter(pl.len().over("trial") > 1).sort("trial", "listener")
+    if cells["trial"].n_unique() < 3:
+        raise Undefined("A noise ceiling needs three trials that two or more listeners answered.")
+    trial, listener, values = codes(cells["trial"]), codes(cells["listener"]), cells["value"].to_numpy()
+    sizes, totals, listeners = np.bincount(trial), np.bincount(trial, values), listener.max() + 1
+    # One order of the listeners splits every trial, so a listener's bias stays in one half.
+    in_first_half = np.arange(len(trial)) - (np.cumsum(sizes) - sizes)[trial] < (sizes // 2)[trial]
+    random, correlations = np.random.default_rng(seed), []
+    for _ in range(min(_SPLITS, max(10, _ROWS_OVER_ALL_SPLITS // len(trial)))):
+        order = np.argsort(trial * listeners + random.permutation(listeners)[listener])
+        half = np.bincount(trial, values[order] * in_first_half)
+        means = np.array([half / (sizes // 2), (totals - half) / (sizes - sizes // 2)])
+        if np.ptp(means, axis=1).min() > 1e-12:
+            correlations.append(np.corrcoef(means)[0, 1])
+    r = float(np.mean(correlations)) if correlations else 0.0
+    if r <= 0:
+        raise Undefined("Halves of the listeners do not agree on how the trials differ.")
+    reliability = 2 * r / (1 + r)
+    return NoiseCeiling(len(sizes), r, reliability, reliability**0.5)
+
+
+@dataclass(frozen=True)
+class SystemComparison:
+    """Two systems' correlations with the listeners on the same trials, and the first less the second."""
+
+    trials: int
+    first_r: float
+    second_r: float
+    between_r: float
+    difference: Difference
+
+
+def compare_systems(responses: pl.DataFrame) -> SystemComparison:
+    """Correlate each trial's mean `value` with its `first` and `second` score.
+
+    Raises `Undefined` with fewer than four trials, or where a column is constant or the systems agree fully.
+    """
+    if responses["trial"].n_unique() < 4:
+        raise Undefined("A comparison needs four trials that both systems scored.")
+    _, row, trial, sizes = np.unique(codes(responses["trial"]), True, True, True)
+    values, count = responses["value"].cast(pl.Float64).to_numpy(), len(sizes)
+    means = np.bincount(trial, values) / sizes
+    y = _standardise(means, "The listeners' mean is")
+    x = np.array(
+        [_standardise(responses[name].to_numpy()[row], "A score is") for name in ("first", "second")]
+    )
+    r = x @ y / count
+    # A response moves r through its trial's presence, and through its pull on the trial's mean.
+    presence = x * y - r[:, None] * (x**2 + y**2) / 2
+    pull = (x - r[:, None] * y)[:, trial] * (values - means[trial]) / means.std()
+    influence = (presence[:, trial] + pull) / (count * sizes[trial])
+    se, df = Clusters(responses).standard_error(influence[0] - influence[1])
+
+    # The floor is the variance for independent normal trials (Pearson and Filon).
+    (a, b), between = r.tolist(), float(x[0] @ x[1] / count)
+    shared = between * (1 - a**2 - b**2) - a * b * (1 - a**2 - b**2 - between**2) / 2
+    floor = ((1 - a**2) ** 2 + (1 - b**2) ** 2 - 2 * shared) / (count - 3)
+    if between > 1 - 1e-12:
+        raise Undefined("One system's scores are a linear function of the other's.")
+    return SystemComparison(count, a, b, between, difference(a - b, max(se**2, floor) ** 0.5, df))
+
+
+@dataclass(frozen=True)
+class HumanThreshold:
+    """The score at which listeners say "same" half the time, and the log odds gained per unit of score."""
+
+    threshold: Estimate
+    slope: float
+
+
+def human_threshold(responses: pl.DataFrame) -> HumanThreshold:
+    """A logistic regression of `same` on `score`, with Fieller's interval, which a weak slope leaves open.
+
+    Raises `Undefined` unless "same" grows likelier with the score, and crosses one half within its range.
+    """
+    if responses["same"].n_unique() < 2:
+        raise Undefined('A threshold needs both "same" and "different" answers on scored trials.')
+    scores, same = responses["score"].to_numpy(), responses["same"].cast(pl.Float64).to_numpy()
+    matrix = np.column_stack([np.ones(len(same)), _standardise(scores, "The score is")])
+    if scores[same == 1].min() >= scores[same == 0].max():
+        raise Undefined('Separation: every "same" answer has a score at least as high as every "different".')
+    intercept, slope = coefficients = logistic_regression(sparse.csr_array(matrix), same)
+    if slope <= 0:
+        raise Undefined('Listeners do not say "same" more often as the score rises.')
+    if not matrix[:, 1].min() <= -intercept / slope <= matrix[:, 1].max():
+        raise Undefined('The rate of "same" answers does not cross one half within the range of the scores.')
+    fitted = special.expit(matrix @ coefficients)
+    bread = np.linalg.inv((matrix.T * fitted * (1 - fitted)) @ matrix)
+    covariance, df = Clusters(responses).joint_covariance((same - fitted)[:, None] * matrix @ bread)
+    form = np.outer(coefficients, coefficients) - special.stdtrit(df, 0.975) ** 2 * covariance
+    bounds = np.sort(np.roots([form[1, 1], 2 * form[0, 1], form[0, 0]])) if form[1, 1] > 0 else []
+    on_scale = scores.mean() + scores.std() * np.array([-intercept / slope, *bounds])
+    return HumanThreshold(Estimate(*on_scale.tolist()), float(slope / scores.std()))

@@ -1,0 +1,34 @@
+"""Listeners ranked by accuracy, with the luck of few or easy trials taken out."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import polars as pl
+from scipy import special
+
+from .mixed import fit_linear, fixed_effects
+from .undefined import Undefined
+
+
+def rank_listeners(responses: pl.DataFrame, others: Sequence[str] = ("trial",)) -> pl.DataFrame:
+    """Rank by each `listener`'s best linear prediction of `correct`, with the `others` as random intercepts.
+
+    The model is linear because Laplace's approximation fails where a trial has few listeners: the trials
+    then absorb nearly all the variance. Raises `Undefined` where listeners differ by no more than chance.
+    """
+    random = ["listener", *(name for name in others if 1 < responses[name].n_unique() < responses.height)]
+    fit = fit_linear(responses, "correct", fixed_effects(responses, []), random)
+    if fit.variances["listener"] < 1e-9:
+        raise Undefined("The listeners differ by no more than chance would give, so they cannot be ranked.")
+    advantage = fit.modes["listener"]
+    margin = special.ndtri(0.975) * np.sqrt(fit.mode_variances["listener"])
+    shrunk, low, high = np.clip(fit.coefficients[0] + advantage + np.outer([0, -1, 1], margin), 0, 1)
+    raw = responses.group_by("listener").agg(decisions=pl.len().cast(pl.Int64), accuracy=pl.mean("correct"))
+    ranked = raw.sort("listener").with_columns(
+        rank=pl.Series(advantage).round(9).rank("min", descending=True).cast(pl.Int64),
+        shrunk_accuracy=shrunk,
+        shrunk_accuracy_low=low,
+        shrunk_accuracy_high=high,
+        above_average=advantage > margin,
+    )
+    return ranked.sort("rank", "listener")
