@@ -82,8 +82,8 @@ class Store:
         if not dry_run:
             self.publish(batch)
 
-    def publish(self, batch: Batch | None = None, *, rebuild: bool = False) -> None:
-        """Bring the snapshot up to date, if it is not."""
+    def publish(self, batch: Batch | None = None, *, rebuild: bool = False, wait: bool = True) -> None:
+        """Bring the snapshot up to date. Without `wait`, leave that to a process that is already at it."""
         from .snapshot.publish import publish
 
-        publish(self.database, self.snapshot, batch.inserted if batch else {}, rebuild=rebuild)
+        publish(self.database, self.snapshot, batch.inserted if batch else {}, rebuild=rebuild, wait=wait)

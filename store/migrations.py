@@ -1,7 +1,6 @@
 """Creating and migrating the schema with Alembic."""
 
 import secrets
-import uuid
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -35,5 +34,5 @@ def migrate(database: Database) -> None:
         if database.is_sqlite and connection.exec_driver_sql("PRAGMA foreign_key_check").first():
             raise UserError("The migration would leave rows that refer to nothing, so it was not applied.")
         if not connection.execute(sa.select(schema.identity)).first():
-            identity = {"id": 1, "uuid": str(uuid.uuid4()), "salt": secrets.token_hex(32)}
+            identity = {"id": 1, "salt": secrets.token_hex(32)}
             connection.execute(sa.insert(schema.identity), identity)

@@ -34,7 +34,7 @@ class Commands:
         """Rows as dicts, read as a dashboard would: by DuckDB alone."""
         with duckdb.connect() as connection:
             connection.execute(f"ATTACH '{self.folder / 'analytics.duckdb'}' AS s (READ_ONLY); USE s")
-            return connection.execute(query).pl().to_dicts()
+            return connection.sql(query).pl().to_dicts()
 
     def graphql(self, query):
         """The `data` of a query that has no errors."""

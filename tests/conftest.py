@@ -5,6 +5,8 @@ import pytest
 from commands import Commands
 from hypothesis import HealthCheck, settings
 
+pytest_plugins = [path.stem for path in sorted(Path(__file__).parent.glob("*_fixtures.py"))]
+
 settings.register_profile(
     "quick", derandomize=True, deadline=None, max_examples=40, suppress_health_check=list(HealthCheck)
 )
@@ -13,9 +15,9 @@ settings.load_profile("quick")
 
 def provided(variable, what):
     """A setting that some tests need. They skip without it, except in CI, where they fail."""
-    if value := os.environ.get(variable):
-        return value
-    (pytest.fail if os.environ.get("CI") else pytest.skip)(f"set {variable} to {what}")
+    if not os.environ.get(variable):
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"set {variable} to {what}")
+    return os.environ[variable]
 
 
 @pytest.fixture(scope="session")

@@ -31,7 +31,6 @@ def upgrade() -> None:
     op.create_table(
         "identity",
         sa.Column("id", ID, autoincrement=False, nullable=False),
-        sa.Column("uuid", sa.Text(), nullable=False),
         sa.Column("salt", sa.Text(), nullable=False),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_identity")),
     )
@@ -52,6 +51,7 @@ def upgrade() -> None:
         sa.Column("id", ID, autoincrement=False, nullable=False),
         sa.Column("batch_id", ID, nullable=False),
         sa.Column("rewrites", sa.Boolean(), nullable=False),
+        sa.Column("token", sa.Text(), nullable=False),
         sa.ForeignKeyConstraint(["batch_id"], ["batch.id"], name=op.f("fk_revision_batch_id")),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_revision")),
         info={"published": True},

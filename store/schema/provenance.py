@@ -1,11 +1,13 @@
 """The store's own records: who wrote what and when, and what was there before."""
 
+import secrets
+
 import sqlalchemy as sa
 
 from .base import flag, identifier, integer, metadata, one_of, reference, text
 
-# One row. The uuid ties a snapshot to its database, and the salt goes into `withdrawal` digests.
-identity = sa.Table("identity", metadata, identifier(), text("uuid"), text("salt"))
+# One row, with the salt of the `withdrawal` digests.
+identity = sa.Table("identity", metadata, identifier(), text("salt"))
 
 # The last id allotted in each table. Ids are never reused, so `change` rows stay unambiguous.
 counter = sa.Table("counter", metadata, sa.Column("name", sa.Text, primary_key=True), integer("last_id"))
@@ -25,12 +27,14 @@ batch = sa.Table(
 )
 
 # One transaction. `rewrites` says that it updated or deleted rows that the snapshot holds.
+# The random token ties a snapshot to this history, and not to another store's or a restored backup's.
 revision = sa.Table(
     "revision",
     metadata,
     identifier(),
     reference("batch_id", "batch"),
     flag("rewrites"),
+    sa.Column("token", sa.Text, nullable=False, default=lambda: secrets.token_hex(8)),
     info={"published": True},
 )
 

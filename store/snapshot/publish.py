@@ -1,2 +1,125 @@
-def publish(database, path, inserted, *, rebuild=False):
-    return None
+"""Publishing: build the next snapshot aside, then swap it in.
+
+Revisions that only inserted are appended to a copy of the last snapshot. Anything else rebuilds from empty.
+"""
+
+import os
+import shutil
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import closing, suppress
+from pathlib import Path
+
+import polars as pl
+import sqlalchemy as sa
+from filelock import FileLock, Timeout
+
+from .. import schema
+from ..batch import now
+from ..database import Database
+from ..reader import Reader
+from . import build, catalog
+from .attach import State, attach, read_state
+from .selects import literal
+
+# DuckDB 1.x clients cannot open the newer formats, and dashboard drivers lag.
+STORAGE = "STORAGE_VERSION 'v1.4.0'"
+MEMORY_LIMIT = "2GB"  # DuckDB spills to the work folder past this
+ROWS_PER_READ = 500_000
+
+Inserted = Mapping[int, Mapping[str, Sequence[pl.DataFrame]]]
+
+
+def publishing_lock(path: Path) -> FileLock:
+    """Held while a snapshot is built. The system releases it if the holder dies."""
+    return FileLock(path.with_name("publish.lock"))
+
+
+def publish(
+    database: Database, path: Path, inserted: Inserted, *, rebuild: bool = False, wait: bool = True
+) -> None:
+    """Bring the snapshot at `path` up to date. `inserted` has the rows of revisions still in memory."""
+    work = path.with_name("publishing")
+    with suppress(Timeout), publishing_lock(path).acquire(blocking=wait):
+        shutil.rmtree(work, ignore_errors=True)  # left by a publisher that was killed
+        state = read_state(path)
+        try:
+            with database.reading() as connection:
+                reader = Reader(connection)
+                since = None if rebuild else _appendable_since(reader, state)
+                if since == reader.last_revision:
+                    return
+                work.mkdir()
+                if since is not None:
+                    shutil.copyfile(path, work / path.name)
+                _fill(reader, work / path.name, since, inserted, state.generation + 1 if state else 1)
+            _swap(work / path.name, path)
+        finally:
+            shutil.rmtree(work, ignore_errors=True)
+
+
+def is_current(reader: Reader, state: State | None) -> bool:
+    """Whether a snapshot holds every revision, with this version's views."""
+    return _appendable_since(reader, state) == reader.last_revision
+
+
+def _appendable_since(reader: Reader, state: State | None) -> int | None:
+    """The snapshot's revision, if all that happened since can be appended to it."""
+    if not state or (state.fingerprint, state.schema_version) != (catalog.fingerprint(), schema.VERSION):
+        return None
+    later = schema.revision.c.id > state.revision
+    rewritten = reader.connection.scalar(sa.select(sa.exists().where(later, schema.revision.c.rewrites)))
+    return None if rewritten or _token(reader, state.revision) != state.token else state.revision
+
+
+def _token(reader: Reader, revision: int) -> str | None:
+    return reader.connection.scalar(
+        sa.select(schema.revision.c.token).where(schema.revision.c.id == revision)
+    )
+
+
+def _fill(reader: Reader, path: Path, since: int | None, inserted: Inserted, generation: int) -> None:
+    revision = reader.last_revision
+    wanted = range((since or 0) + 1, revision + 1)
+    rewritten = since is None and not reader.read(schema.revision, ["id"], rewrites=True).is_empty()
+    in_memory = not rewritten and all(number in inserted for number in wanted)
+    with closing(attach(path, STORAGE)) as snapshot:
+        snapshot.execute(
+            f"SET memory_limit = '{MEMORY_LIMIT}'; SET temp_directory = {literal(str(path.parent / 'spill'))}"
+        )
+        snapshot.begin()
+        if since is None:
+            build.create(snapshot)
+        for table, columns in build.published().items():
+            if in_memory and table.info.get("entity"):
+                frames = (frame for number in wanted for frame in inserted[number].get(table.name, ()))
+            else:
+                # Ids are allotted under the writer lock and never reused, so they rise with the revisions.
+                (last,) = snapshot.execute(f"SELECT coalesce(max(id), 0) FROM raw.{table.name}").fetchall()[0]
+                frames = _rows_after(reader, table, columns, last)
+            build.append(snapshot, table, frames)
+        snapshot.commit()
+        build.derive(snapshot, since or 0)
+        token = _token(reader, revision)
+        texts = ", ".join(map(literal, (catalog.fingerprint(), schema.VERSION, now()[:19])))
+        snapshot.execute(
+            "DELETE FROM derived.state; "
+            f"INSERT INTO derived.state VALUES ({generation}, {revision}, {literal(token) if token else 'NULL'}, {texts}); "
+            "CHECKPOINT analytics"
+        )
+
+
+def _rows_after(
+    reader: Reader, table: sa.Table, columns: Sequence[sa.Column[object]], last: int
+) -> Iterator[pl.DataFrame]:
+    select = sa.select(*columns).order_by(table.c.id).limit(ROWS_PER_READ)
+    while (frame := reader.query(select.where(table.c.id > last))).height:
+        yield frame
+        last = frame["id"][-1]
+
+
+def _swap(built: Path, path: Path) -> None:
+    with built.open("rb+") as file:
+        os.fsync(file.fileno())
+    built.chmod(built.stat().st_mode & 0o444)  # a client in read-write mode would lock out all others
+    path.with_name(path.name + ".wal").unlink(missing_ok=True)  # or it would be replayed on the new file
+    built.replace(path)

@@ -1,0 +1,115 @@
+"""The Python interface: a store's answers as Polars frames."""
+
+import logging
+import os
+import threading
+from collections.abc import Callable, Mapping
+from functools import partial
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+import duckdb
+import polars as pl
+
+from ..store.errors import UserError
+from ..store.layout import SNAPSHOT, has_database, require_store, store_folder
+from ..store.snapshot import catalog
+from . import questions
+from .snapshot import Snapshot
+
+log = logging.getLogger(__name__)
+
+# Each function in these packages' `__all__` takes a Snapshot first, and is a method of Connection.
+ANALYSES = ("analyses", "machines")
+
+
+class Connection:
+    """Answers from a store's newest snapshot.
+
+    Each view and each analysis is a method, as in `speaker_sensitivity(study="pilot")`.
+    """
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self._open: tuple[tuple[int, int], Snapshot] | None = None
+        self._lock = threading.Lock()
+
+    def snapshot(self) -> Snapshot:
+        """The newest generation. Keep it to get several answers from one state of the store."""
+        status = (self.folder / SNAPSHOT).stat()
+        file = (status.st_ino, status.st_mtime_ns)
+        with self._lock:
+            if not self._open or self._open[0] != file:
+                self._open = (file, Snapshot(self.folder))
+            return self._open[1]
+
+    def catch_up(self) -> None:
+        """Publish, if a writer stopped before it did or wrote from another machine.
+
+        A snapshot that cannot be refreshed still answers, with a warning.
+        """
+        if not has_database(self.folder):
+            return
+        from ..store.folder import Store
+
+        exists = (self.folder / SNAPSHOT).exists()
+        try:
+            Store.open(self.folder).publish(wait=not exists)
+        except (UserError, OSError) as error:
+            if not exists:
+                raise
+            log.warning("These answers may be out of date. %s", error)
+
+    def view(self, name: str, /, **options: questions.Texts) -> pl.DataFrame:
+        """A view, by its keys and with `where`, `subset`, `group_by` and `order_by`.
+
+        Raises UserError for an unknown view, column, attribute, study, system or task.
+        """
+        return questions.view(self.snapshot(), name, **options)
+
+    def sql(self, query: str, parameters: object = None) -> pl.DataFrame:
+        """Run DuckDB SQL on the snapshot. Raises UserError with DuckDB's own message."""
+        with self.snapshot().cursor() as cursor:
+            try:
+                return cursor.sql(query, params=parameters).pl()
+            except duckdb.Error as error:
+                raise UserError(str(error)) from None
+
+    def graphql(self, query: str, variables: Mapping[str, Any] | None = None) -> dict[str, Any]:
+        """Run a GraphQL query, and return the response with its `data` and any `errors`."""
+        from .graphql.schema import execute
+
+        return execute(self.snapshot(), query, variables)
+
+    def __getattr__(self, name: str) -> Callable[..., Any]:
+        if name in catalog.views():
+            return partial(self.view, name)
+        if not name.startswith("_") and (analysis := _analyses().get(name)):
+
+            def method(*arguments: Any, **options: Any) -> Any:
+                return analysis(self.snapshot(), *arguments, **options)
+
+            method.__doc__ = analysis.__doc__
+            return method
+        raise AttributeError(f"There is no view or analysis called {name!r}")
+
+    def __dir__(self) -> list[str]:
+        return [*super().__dir__(), *catalog.views(), *_analyses()]
+
+
+def connect(folder: str | os.PathLike[str] | None = None) -> Connection:
+    """Open a store, or a folder that holds only a copy of its `analytics.duckdb`.
+
+    The default is EARWITNESS_STORE, else ./earwitness-store. Raises UserError if there is no store.
+    """
+    connection = Connection(store_folder(folder))
+    if not (connection.folder / SNAPSHOT).exists():
+        require_store(connection.folder)
+    connection.catch_up()
+    return connection
+
+
+def _analyses() -> dict[str, Callable[..., Any]]:
+    packages = [import_module(f"{__package__}.{name}") for name in ANALYSES]
+    return {name: getattr(package, name) for package in packages for name in package.__all__}

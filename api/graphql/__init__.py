@@ -1,0 +1,1 @@
+"""The GraphQL schema. Views become types from their descriptions; `roots` adds the analyses."""

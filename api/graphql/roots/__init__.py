@@ -1,0 +1,1 @@
+"""Root fields that are not views. Each module has a Strawberry type called `Query`."""

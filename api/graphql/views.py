@@ -1,0 +1,144 @@
+"""A node type, a connection and a root field for each view, made from its description."""
+
+import enum
+from collections.abc import Callable, Mapping
+from inspect import Parameter, Signature
+from typing import Annotated, Any
+
+import strawberry
+from strawberry.utils.str_converters import to_camel_case
+
+from ...store.snapshot import catalog
+from ...store.snapshot.catalog import Link, View
+from ..questions import Question
+from . import paging
+from .rows import GROUPS, describe
+
+# Columns that name an entity, with the entity's view and the columns that may hold its scope.
+_ENTITIES = {
+    "listener": ("listeners", ("study",)),
+    "speaker": ("speakers", ("corpus",)),
+    "speaker_a": ("speakers", ("corpus_a", "corpus")),
+    "speaker_b": ("speakers", ("corpus_b", "corpus")),
+    "utterance": ("utterances", ("corpus",)),
+    "stimulus": ("utterances", ("corpus",)),
+    "stimulus_a": ("utterances", ("corpus_a",)),
+    "stimulus_b": ("utterances", ("corpus_b",)),
+    "probe": ("utterances", ("corpus_a",)),
+}
+
+Subset = Annotated[
+    list[str] | None,
+    strawberry.argument(
+        description="Use only the responses that pass, as in `listener.age>30`, `condition=VT|SS` or `speaker.sex=f`."
+    ),
+]
+GroupBy = Annotated[
+    list[str] | None,
+    strawberry.argument(
+        description="Answer for each value of these fields, such as `condition` or `listener.group`."
+    ),
+]
+_Where = Annotated[
+    list[str] | None,
+    strawberry.argument(description="Keep the rows that pass, as in `responses>=20` or `sex=f`."),
+]
+_First = Annotated[int, strawberry.argument(description=f"The page's size, up to {paging.LARGEST_PAGE:,}.")]
+_After = Annotated[str | None, strawberry.argument(description="The `endCursor` of the page before.")]
+
+
+def query_type() -> type:
+    """The root type that has a field for every view."""
+    views = catalog.views()
+    nodes = {name: type(view.node or name.title().replace("_", ""), (), {}) for name, view in views.items()}
+    pages = {name: paging.connection_type(node) for name, node in nodes.items()}
+    for name, view in views.items():
+        links = _links(view)
+        describe(
+            nodes[name],
+            view.about,
+            [
+                *(column for column in view.columns.values() if column.name not in links),
+                *([GROUPS] if view.by else []),
+            ],
+            view.rename,
+            {f"to_{own}": _link_field(own, link, nodes, pages) for own, link in links.items()},
+        )
+    fields = {name: _root_field(view, nodes[name], pages[name]) for name, view in views.items()}
+    return strawberry.type(type("Views", (), fields))
+
+
+def _links(view: View) -> dict[str, Link]:
+    links = {}
+    for name, (target, scopes) in _ENTITIES.items():
+        scope = next((scope for scope in scopes if scope in view.columns), None)
+        if scope and name in view.columns and target != view.name:
+            links[name] = Link(target, dict(zip(catalog.view(target).keys, (scope, name), strict=False)))
+    return links | dict(view.links)
+
+
+def _link_field(name: str, link: Link, nodes: Mapping[str, type], pages: Mapping[str, type]) -> Any:
+    def one(root: Any, info: strawberry.Info) -> Any:
+        return next(iter(paging.linked_page(info.context, root, link, 1, None).nodes), None)
+
+    def many(
+        root: Any, info: strawberry.Info, first: _First = paging.LINKED_PAGE, after: _After = None
+    ) -> Any:
+        return paging.linked_page(info.context, root, link, first, after)
+
+    if link.many:
+        resolver, kind, about = many, pages[link.view], f"Its rows of `{to_camel_case(link.view)}`."
+    else:
+        resolver, kind, about = one, nodes[link.view] | None, f"The {name.replace('_', ' ')}, in full."
+    return strawberry.field(resolver, name=to_camel_case(name), graphql_type=kind, description=about)
+
+
+def _root_field(view: View, node: type, page: type) -> Any:
+    def resolve(info: strawberry.Info, **given: Any) -> paging.Page:
+        question = Question(
+            view,
+            {name: given.get(name) for name in view.keys},
+            given.get("where"),
+            given.get("subset"),
+            given.get("group_by"),
+            [choice.value for choice in given.get("order_by") or ()],
+        )
+        return paging.page(info.context, question, given["first"], given.get("after"))
+
+    kinds = {"float": float, "int": int, "id": strawberry.ID}
+    arguments: dict[str, Any] = {
+        name: Annotated[
+            kinds.get(view.columns[name].kind, str) | None,
+            strawberry.argument(description=view.columns[name].about),
+        ]
+        for name in view.keys
+    }
+    if view.by:
+        arguments |= {"subset": Subset, "group_by": GroupBy}
+    order = Annotated[
+        list[_order_type(view, node)] | None, strawberry.argument(description="How to sort the rows.")
+    ]
+    arguments |= {"where": _Where, "order_by": order, "first": _First, "after": _After}
+    _declare(resolve, arguments)
+    return strawberry.field(resolve, graphql_type=page, description=view.about)
+
+
+def _order_type(view: View, node: type) -> Any:
+    members = {}
+    for column in view.columns.values():
+        if column.kind != "attributes":
+            name = view.rename.get(column.name, column.name).upper()
+            members |= {name: column.name, f"{name}_DESC": f"-{column.name}"}
+    about = f"The columns that {node.__name__} rows can be sorted by. Nulls come last."
+    return strawberry.enum(enum.Enum(f"{node.__name__}Order", members), description=about)
+
+
+def _declare(resolver: Callable[..., Any], arguments: Mapping[str, Any]) -> None:
+    """Give a resolver that takes keywords the signature from which Strawberry reads its arguments."""
+    parameters = [Parameter("info", Parameter.KEYWORD_ONLY, annotation=strawberry.Info)] + [
+        Parameter(
+            name, Parameter.KEYWORD_ONLY, annotation=kind, default=paging.PAGE if name == "first" else None
+        )
+        for name, kind in arguments.items()
+    ]
+    resolver.__dict__["__signature__"] = Signature(parameters)

@@ -1,0 +1,3 @@
+"""Answers about systems and embeddings, computed on request."""
+
+__all__: list[str] = []

@@ -1,0 +1,167 @@
+"""Asking a view: filtering, sorting and recomputing it for a subset, for Python and GraphQL alike."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+import polars as pl
+
+from ..store import conditions
+from ..store.conditions import Condition
+from ..store.errors import UserError, unknown
+from ..store.snapshot import catalog, selects
+from ..store.snapshot.catalog import View
+from ..store.snapshot.selects import literal, predicate, quote
+from .snapshot import Snapshot
+
+Texts = str | Sequence[str] | None
+
+MOST_FILTERS = 32
+MOST_GROUPS = 8
+
+# Keys whose values are so few that a wrong one is a slip, and deserves an error and not an empty answer.
+_NAMED = {"study": "studies", "corpus": "corpora", "system": "systems", "model": "models"}
+_TASKS = ("same_different", "lineup", "sort")
+
+
+def listed(texts: Texts) -> list[str]:
+    """One text, several or none, as a list."""
+    return [texts] if isinstance(texts, str) else list(texts or ())
+
+
+@dataclass(frozen=True)
+class Question:
+    """What is asked of a view.
+
+    `keys` and `where` pick among its rows. `subset` and `group_by` recompute a statistic from some of the
+    responses. `order_by` names columns, with a leading minus for descending.
+    """
+
+    view: View
+    keys: Mapping[str, Texts] = field(default_factory=dict)
+    where: Texts = None
+    subset: Texts = None
+    group_by: Texts = None
+    order_by: Texts = None
+
+    def rows(self, snapshot: Snapshot) -> str:
+        """The SQL of the rows, unsorted. Raises UserError for a name that does not exist."""
+        filters = [*key_conditions(snapshot, self.keys), *_parse(self.where)]
+        tests = [predicate(self._column(condition.field), condition) for condition in filters]
+        source = self.view.name
+        if self.subset or self.group_by:
+            if not self.view.by:
+                raise UserError(
+                    f"{self.view.name} is not computed from responses, so it has no subsets or groups."
+                )
+            source = f"({selects.select(self.view, *_checked(snapshot, self.subset, self.groups))})"
+        return f"SELECT * FROM {source} WHERE {' AND '.join(tests) or 'true'}"
+
+    @property
+    def groups(self) -> list[str]:
+        """The grouping fields that are not among the view's keys already."""
+        return [name for name in dict.fromkeys(listed(self.group_by)) if name not in self.view.keys]
+
+    @property
+    def order(self) -> str:
+        """An ORDER BY list that leaves no ties, so that pages neither skip nor repeat a row."""
+        asked = [(name.removeprefix("-"), name.startswith("-")) for name in listed(self.order_by)]
+        rest = [(name, False) for name in (*self.view.order, *self.groups)]
+        return ", ".join(
+            f"{self._column(name)} {'DESC' if down else 'ASC'} NULLS LAST" for name, down in asked + rest
+        )
+
+    def answer(self, snapshot: Snapshot) -> pl.DataFrame:
+        """All the rows, sorted."""
+        return snapshot.cached_frame(f"{self.rows(snapshot)} ORDER BY {self.order}")
+
+    def _column(self, name: str) -> str:
+        columns = [*self.view.columns, *self.groups]
+        if name.startswith("attributes.") and "attributes" in columns:
+            return f"attributes[{literal(name.removeprefix('attributes.'))}]"
+        # GraphQL spells columns in camel case.
+        for column in columns:
+            if name == column or name.lower() == column.replace("_", ""):
+                return quote(column)
+        raise unknown(f"column of {self.view.name} called", name, columns)
+
+
+def view(
+    snapshot: Snapshot,
+    name: str,
+    /,
+    *,
+    where: Texts = None,
+    subset: Texts = None,
+    group_by: Texts = None,
+    order_by: Texts = None,
+    **keys: Texts,
+) -> pl.DataFrame:
+    """A view as a frame. Keywords name a key's value, or several. Raises UserError for unknown names."""
+    return Question(catalog.view(name), keys, where, subset, group_by, order_by).answer(snapshot)
+
+
+def decisions(
+    snapshot: Snapshot,
+    *,
+    subset: Texts = None,
+    group_by: Texts = None,
+    by_speaker: bool = False,
+    **keys: Texts,
+) -> str:
+    """The SQL of the decisions that an analysis starts from, with `group_0`, `group_1`… for `group_by`.
+
+    Excluded listeners' rows are there, without values, to be counted. Raises UserError for unknown names.
+    """
+    filters, groups = _checked(snapshot, subset, listed(group_by))
+    return selects.decisions([*key_conditions(snapshot, keys), *filters], groups, by_speaker=by_speaker)
+
+
+def key_conditions(snapshot: Snapshot, keys: Mapping[str, Texts]) -> list[Condition]:
+    """Conditions for the keys that have a value. Raises UserError for an unknown study, system or task."""
+    given = {
+        name: tuple(map(str, value if isinstance(value, list | tuple) else [value]))
+        for name, value in keys.items()
+        if value is not None
+    }
+    for name, values in given.items():
+        if not values:
+            raise UserError(f"The list of values for {name} is empty.")
+        if name in _NAMED:
+            _require(
+                name, values, snapshot.cached_frame(f"SELECT {name} FROM {_NAMED[name]}")[name].to_list()
+            )
+        elif name == "task":
+            _require(name, values, _TASKS)
+    return [Condition(name, "=", values) for name, values in given.items()]
+
+
+def _parse(filters: Texts) -> list[Condition]:
+    if len(listed(filters)) > MOST_FILTERS:
+        raise UserError(
+            f"A question takes at most {MOST_FILTERS} filters. Join values with |, as in speaker=a|b."
+        )
+    return [conditions.parse(text) for text in listed(filters)]
+
+
+def _checked(
+    snapshot: Snapshot, subset: Texts, groups: Sequence[str]
+) -> tuple[list[Condition], Sequence[str]]:
+    """A misspelt attribute would quietly match nobody."""
+    if len(groups) > MOST_GROUPS:
+        raise UserError(f"A question takes at most {MOST_GROUPS} fields to group by.")
+    filters = _parse(subset)
+    for name in [*groups, *(condition.field for condition in filters)]:
+        entity, _, attribute = name.partition(".")
+        if entity in ("listener", "speaker", "trial") and attribute:
+            known = snapshot.cached_frame(f"SELECT DISTINCT name FROM raw.{entity}_attribute")[
+                "name"
+            ].to_list()
+            own = selects.SPEAKER_COLUMNS if entity == "speaker" else ()
+            _require(f"{entity} attribute", [attribute], [*known, *own])
+    return filters, groups
+
+
+def _require(kind: str, names: Sequence[str], known: Sequence[str]) -> None:
+    for name in names:
+        if name not in known:
+            raise unknown(kind, name, known)

@@ -1,0 +1,40 @@
+"""Opening a snapshot file, and reading which state of the store it holds."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import duckdb
+
+from .selects import literal
+
+
+@dataclass(frozen=True)
+class State:
+    """`token` is that of the revision, and tells this history from another store's or a restored one's."""
+
+    generation: int
+    revision: int
+    token: str | None
+    fingerprint: str
+    schema_version: str
+
+
+def attach(path: Path, options: str = "READ_ONLY") -> duckdb.DuckDBPyConnection:
+    """Attach the file to a new in-memory instance.
+
+    Connecting to the path itself would hand back the old file for as long as this process holds it.
+    """
+    connection = duckdb.connect(config={"autoinstall_known_extensions": False, "temp_directory": ""})
+    connection.execute(f"ATTACH {literal(str(path))} AS analytics ({options}); USE analytics")
+    connection.execute("SET enable_progress_bar = false")
+    return connection
+
+
+def read_state(path: Path) -> State | None:
+    """None if the file is missing or unreadable, in which case it needs rebuilding."""
+    try:
+        with attach(path) as connection:
+            columns = "generation, revision, token, fingerprint, schema_version"
+            return State(*connection.execute(f"SELECT {columns} FROM derived.state").fetchall()[0])
+    except duckdb.Error:
+        return None

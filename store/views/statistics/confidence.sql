@@ -1,0 +1,41 @@
+/*
+[view.confidence_by_condition]
+about = "How confident and how accurate listeners were in each condition."
+by = ["study", "task", "condition"]
+shared = ["non_answers", "excluded_responses"]
+stored = "responses"
+
+[view.speaker_confidence]
+about = "How confident and how accurate listeners were about each speaker, in each condition."
+by = ["study", "task", "corpus", "speaker", "condition"]
+shared = ["non_answers", "excluded_responses"]
+
+[columns]
+responses = "int!: Responses with a decision or a rating. In a sort, pairs of recordings."
+scored_responses = "int!: Decisions on trials with a known truth."
+correct_responses = "int!: Decisions that were right."
+accuracy = "float: Correct responses over scored responses."
+confidence_responses = "int!: Responses with a confidence."
+confidence_mean = "float: The mean confidence."
+confidence_sd = "float: The sample standard deviation of confidence."
+confidence_median = "float: The median confidence."
+similarity_median = "float: The median of confidence above the scale's minimum, signed by the decision."
+rating_mean = "float: The mean likeness rating."
+*/
+SELECT
+    $keys,
+    count(*) FILTER (answered) AS responses,
+    count(correct) AS scored_responses,
+    count(*) FILTER (correct) AS correct_responses,
+    rate(correct_responses, scored_responses) AS accuracy,
+    count(confidence) AS confidence_responses,
+    avg(confidence) AS confidence_mean,
+    stddev_samp(confidence) AS confidence_sd,
+    median(confidence) AS confidence_median,
+    median(similarity) AS similarity_median,
+    avg(rating) AS rating_mean,
+    count(*) FILTER (said_same IS NULL AND NOT excluded) AS non_answers,
+    count(*) FILTER (excluded) AS excluded_responses
+FROM decisions
+GROUP BY $keys
+HAVING NOT bool_and(excluded)

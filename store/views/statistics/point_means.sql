@@ -1,0 +1,20 @@
+-- The human side of each point: a row for each measure, with its mean over the responses.
+-- Means are rounded so that equal ones tie in a ranking, in whatever order they were summed.
+SELECT *
+FROM (
+    SELECT
+        $keys, point_id,
+        truth_word(bool_or(is_target)) AS point_truth,
+        count(*) FILTER (answered) AS responses,
+        CAST(sum(count(*) FILTER (excluded)) OVER (PARTITION BY $keys) AS BIGINT) AS excluded_responses,
+        avg(CAST(correct AS DOUBLE)) AS accuracy,
+        avg(CAST(said_same AS DOUBLE)) AS same_rate,
+        round(avg(similarity), 10) AS similarity,
+        round(avg(rating), 10) AS rating,
+        round(avg(confidence), 10) AS confidence,
+        round(avg(rt_ms), 7) AS rt_ms,
+        avg(listens) AS listens
+    FROM decisions
+    GROUP BY $keys, point_id
+)
+UNPIVOT (human FOR measure IN (accuracy, same_rate, similarity, rating, confidence, rt_ms, listens))
