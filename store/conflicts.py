@@ -10,6 +10,7 @@ from .errors import Contradiction, locate
 from .reader import Reader
 
 STORED = "_stored"  # the suffix of a stored row's columns, beside the incoming ones
+CORRECT_ONE = "Correct one of them."
 
 
 def differs(name: str, exact: bool) -> pl.Expr:
@@ -19,7 +20,13 @@ def differs(name: str, exact: bool) -> pl.Expr:
 
 
 def merge_repeats(
-    reader: Reader, table: sa.Table, frame: pl.DataFrame, key: Sequence[str], values: Sequence[str]
+    reader: Reader,
+    table: sa.Table,
+    frame: pl.DataFrame,
+    key: Sequence[str],
+    values: Sequence[str],
+    exact: Sequence[str] = (),
+    remedy: str = CORRECT_ONE,
 ) -> pl.DataFrame:
     """One row for each key, with all that its rows say. Raises Contradiction where they disagree."""
     if frame.n_unique(key) == frame.height:
@@ -27,18 +34,20 @@ def merge_repeats(
     places = [name for name in ("_file", "_line") if name in frame.columns]
     merged = frame.group_by(key, maintain_order=True).agg(
         *(pl.col(name).first(ignore_nulls=True) for name in [*values, *places]),
-        *(pl.col(name).drop_nulls().n_unique().alias(f"_kinds_{name}") for name in values),
+        *(
+            (pl.col(name) if name in exact else pl.col(name).drop_nulls()).n_unique().alias(f"_kinds_{name}")
+            for name in values
+        ),
     )
     for name in values:
         if (disputed := merged.filter(pl.col(f"_kinds_{name}") > 1).head(1)).height:
             rows = frame.join(disputed, on=key, how="semi", nulls_equal=True, maintain_order="left")
-            first, second = (
-                rows.drop_nulls(name).unique(name, keep="first", maintain_order=True)[:2].to_dicts()
-            )
+            rows = rows if name in exact else rows.drop_nulls(name)
+            first, second = rows.unique(name, keep="first", maintain_order=True)[:2].to_dicts()
             raise Contradiction(
                 f"{locate(second)}: {_subject(reader, table, second, key)} has "
                 f"{_value(reader, table.c[name], second[name])}, but {locate(first)} gives it "
-                f"{_value(reader, table.c[name], first[name])}. Correct one of them."
+                f"{_value(reader, table.c[name], first[name])}. {remedy}"
             )
     return merged.select(*key, *values, *places)
 

@@ -54,6 +54,7 @@ class Transaction(Reader):
         keep: Sequence[str] = (),
         replace: bool | None = None,
         remedy: str = REMEDY,
+        repeat_remedy: str = conflicts.CORRECT_ONE,
     ) -> Stored:
         """Store the rows whose key is new, and fill the NULLs of those already there.
 
@@ -68,7 +69,7 @@ class Transaction(Reader):
         ]
         compared = [name for name in values if name not in keep]
         frame = frame if "id" in key else frame.drop("id", strict=False)
-        distinct = conflicts.merge_repeats(self, table, frame, key, values)
+        distinct = conflicts.merge_repeats(self, table, frame, key, values, exact, repeat_remedy)
         stored = self.matching(table, distinct.select(key), ["id", *compared])
         if stored.is_empty() and distinct is frame:
             return Stored(self.insert(table, frame), frame.height, 0, 0)

@@ -1,0 +1,215 @@
+"""Reading the trials out of a table of trials or responses, and `ingest trials` itself."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import polars as pl
+
+from ..store import schema
+from ..store.errors import UserError, examples, locate, unknown
+from ..store.reader import Reader
+from ..store.transaction import Transaction
+from .readers.standard import Rows
+from .stimuli import has_withdrawn, resolve_stimuli, resolve_targets
+from .studies import (
+    PLACE,
+    WITHDRAWN,
+    Ingested,
+    Study,
+    StudyOptions,
+    Tally,
+    has_trials,
+    open_study,
+    preview,
+    refuse,
+    require_rows,
+)
+from .trial_keys import keyed_trials
+from .trials import store_trials
+
+log = logging.getLogger(__name__)
+
+SHOWN = ("key", "task", "stimuli", "condition", "item", "target", "truth", "lineup_size", "target_position")
+
+# The columns that mean something in one task alone.
+_OWN_COLUMNS = {
+    "same_different": ("stimulus_a", "stimulus_b", "speaker_a", "speaker_b"),
+    "lineup": ("probe", "lineup", "lineup_size", "target_position"),
+    "sort": ("stimulus", "speaker", "group"),
+}
+_OF_A_WHOLE_SORT = ("condition", "item", "target", "confidence", "rt_ms", "listens", "reason")
+
+
+@dataclass(frozen=True)
+class Described:
+    """A table in the columns of `store_trials`. A sort is one row, with `groups` beside its `item_ids`."""
+
+    frame: pl.DataFrame
+    stimuli: Tally
+    withdrawn: int
+
+
+def ingest_trials(tx: Transaction, rows: Rows, options: StudyOptions) -> Ingested:
+    """Store a trials table. Raises UserError for a row that is malformed or contradicts another."""
+    study = open_study(tx, options)
+    described = describe_trials(tx, study, require_rows(rows))
+    stored = store_trials(tx, study.id, described.frame)
+    repeats = stored.frame.height - stored.frame["trial_id"].n_unique()
+    left_out = rows.left_out | {WITHDRAWN: described.withdrawn, "a repeat of an earlier row": repeats}
+    return Ingested(
+        [described.stimuli, Tally.of("trials", stored, left_out)], preview(tx, stored.frame, SHOWN)
+    )
+
+
+def describe_trials(
+    tx: Transaction, study: Study, frame: pl.DataFrame, sorter: Sequence[str] = ()
+) -> Described:
+    """Give each row its task and the ids of its stimuli. `sorter` has the columns that say who responded."""
+    frame = _with_tasks(tx, study, frame.rename({"trial": "key"}, strict=False), bool(sorter))
+    frame = _without_foreign_cells(frame)
+    if "lineup" in frame.columns:
+        refuse(frame, pl.col("lineup").str.contains(r"(^|\|)(\||$)"), "lineup", "has an empty position.")
+    before = frame.height
+    if "target" in frame.columns:
+        frame = frame.filter(~has_withdrawn(tx, study, "speaker", frame["target"]))
+    stimuli = resolve_stimuli(tx, study, frame, enrolments=not sorter)
+    if len(stimuli.withdrawn):
+        gone = stimuli.withdrawn.implode()
+        heard = [_cell(frame, name).is_in(gone) for name in ("stimulus_a", "stimulus_b", "probe", "stimulus")]
+        heard.append(_cell(frame, "lineup").str.split("|").list.eval(pl.element().is_in(gone)).list.any())
+        frame = frame.filter(~pl.any_horizontal(heard).fill_null(False))
+    withdrawn = before - frame.height
+
+    frame = frame.with_columns(
+        a_id=stimuli.id(pl.coalesce(_cell(frame, "stimulus_a"), _cell(frame, "probe"))),
+        b_id=stimuli.id(_cell(frame, "stimulus_b")),
+        item_ids=pl.lit(None, pl.List(pl.Int64)),
+    )
+    if "lineup" in frame.columns:
+        frame = frame.with_columns(
+            item_ids=pl.col("lineup").str.split("|").list.eval(stimuli.id(pl.element()))
+        )
+    frame = _truth_from_speakers(frame)
+    if (is_sort := frame["task"] == "sort").any():
+        placed = frame.filter(is_sort).with_columns(_utterance=stimuli.id(_cell(frame, "stimulus")))
+        frame = pl.concat([frame.filter(~is_sort), _gather_sorts(placed, sorter)], how="diagonal")
+    if "target" in frame.columns:
+        frame = resolve_targets(tx, study, frame)
+    return Described(frame, stimuli.tally, withdrawn)
+
+
+def _cell(frame: pl.DataFrame, name: str) -> pl.Expr:
+    return pl.col(name) if name in frame.columns else pl.lit(None, pl.String)
+
+
+def _any_of(frame: pl.DataFrame, *names: str) -> pl.Expr:
+    return pl.any_horizontal(False, *(pl.col(name).is_not_null() for name in names if name in frame.columns))
+
+
+def _with_tasks(reader: Reader, study: Study, frame: pl.DataFrame, responses: bool) -> pl.DataFrame:
+    """Fill `task` from the row's own columns, else from the stored trial that it names."""
+    could_sort = pl.lit(not responses or "group" in frame.columns) & ~_any_of(frame, "response", "rating")
+    implied = (
+        pl.when(_any_of(frame, "stimulus_a", "stimulus_b"))
+        .then(pl.lit("same_different"))
+        .when(_any_of(frame, *_OWN_COLUMNS["lineup"]))
+        .then(pl.lit("lineup"))
+        .when(_any_of(frame, "stimulus") & could_sort)
+        .then(pl.lit("sort"))
+    )
+    frame = frame.with_columns(
+        task=pl.coalesce(_cell(frame, "task"), implied), _described=implied.is_not_null()
+    )
+    if frame["_described"].all():
+        return frame
+    frame = frame.with_columns(key=_cell(frame, "key"))
+    named = ~pl.col("_described")
+    refuse(
+        frame, named & pl.col("key").is_null(), "trial", "is empty, and the row has no stimuli. Give either."
+    )
+
+    stored = keyed_trials(reader, study.id, frame.filter(named)["key"]).select("key", "task").unique()
+    tasks = stored.group_by("key").agg(_tasks="task")
+    frame = frame.join(tasks, on="key", how="left", maintain_order="left")
+    several = pl.col("task").is_null() & (pl.col("_tasks").list.len() > 1)
+    refuse(
+        frame.rename({"key": "trial"}), several, "trial", "is a trial in several tasks. Add a task column."
+    )
+    answered = pl.when(_cell(frame, "response").str.contains(r"^\d")).then(pl.lit("lineup"))
+    task = pl.coalesce("task", pl.col("_tasks").list.first(), pl.col("task").max().over("key"), answered)
+    frame = frame.with_columns(task=task.fill_null("same_different"))
+    if responses and has_trials(reader, study.id, schema.trial.c.declared):
+        _require_stored(reader, study, frame)
+    return frame.drop("_tasks")
+
+
+def _require_stored(reader: Reader, study: Study, frame: pl.DataFrame) -> None:
+    """Where a study lists its trials, a name that is not among them and comes with nothing else is a slip."""
+    says_more = (pl.col("_described") | _any_of(frame, "truth", "speaker_a")).any().over("key")
+    if (
+        wrong := frame.filter(~says_more, ~pl.col("_tasks").list.contains(pl.col("task")).fill_null(False))
+    ).height:
+        row = wrong.row(0, named=True)
+        keys = reader.read(schema.trial, ["key"], study_id=study.id, task=row["task"])["key"].drop_nulls()
+        kind = f"{row['task']} trial" if row["_tasks"] else "trial"
+        raise UserError(
+            f"{locate(row, 'trial')}: {unknown(kind, row['key'], keys.head(20_000))} In all, {wrong.height:,} "
+            f"rows name a trial that study {study.name!r} lacks. Load it with `ingest trials`, or give its stimuli."
+        )
+
+
+def _without_foreign_cells(frame: pl.DataFrame) -> pl.DataFrame:
+    for task, columns in _OWN_COLUMNS.items():
+        for name in (name for name in columns if name in frame.columns):
+            foreign = (pl.col("task") != task) & pl.col(name).is_not_null()
+            if count := frame.select(foreign.sum()).item():
+                log.warning(f"Ignored {name!r} in {count:,} rows, as it belongs to the {task} task.")
+                frame = frame.with_columns(pl.when(~foreign).then(name).alias(name))
+    return frame
+
+
+def _truth_from_speakers(frame: pl.DataFrame) -> pl.DataFrame:
+    """Speakers are stored with their utterances, so without stimuli they can only give the truth."""
+    unheard = pl.col("a_id").is_null() & _any_of(frame, "speaker_a", "speaker_b")
+    if not (count := frame.select(unheard.sum()).item()):
+        return frame
+    log.warning(
+        f"{count:,} rows have speakers but no stimuli, so speaker_a and speaker_b give only the truth, and are "
+        "not stored. For results by speaker, give the stimuli or a target."
+    )
+    same = pl.when(unheard).then(_cell(frame, "speaker_a") == _cell(frame, "speaker_b"))
+    truth = same.replace_strict({True: "same", False: "different"}, default=None)
+    refuse(
+        frame, truth != _cell(frame, "truth"), "truth", "contradicts speaker_a and speaker_b. Correct one."
+    )
+    return frame.with_columns(truth=pl.coalesce(_cell(frame, "truth"), truth))
+
+
+def _gather_sorts(placed: pl.DataFrame, sorter: Sequence[str]) -> pl.DataFrame:
+    """Turn a row per recording into a row per sort."""
+    placed = placed.with_columns(key=_cell(placed, "key"), group=_cell(placed, "group"))
+    utterance = pl.col("_utterance")
+    refuse(placed, pl.col("key").is_null(), "trial", "is empty. Each row of a sort needs its trial.")
+    refuse(
+        placed, utterance.is_null() & pl.col("group").is_not_null(), "stimulus", "is empty, but has a group."
+    )
+    sort = ["_file", *sorter, "key"]
+    remedy = "If the listener did the sort twice, tell the two apart in a sitting column." if sorter else ""
+    twice = utterance.is_not_null() & ~pl.struct(*sort, "_utterance").is_first_distinct()
+    refuse(placed, twice, "stimulus", f"is in the same sort twice. {remedy or 'Remove one.'}")
+
+    values = [name for name in _OF_A_WHOLE_SORT if name in placed.columns]
+    sorts = placed.group_by(sort, maintain_order=True).agg(
+        *(pl.col(name).first(ignore_nulls=True) for name in ("task", PLACE[1], *values)),
+        *((pl.col(name).drop_nulls().n_unique() > 1).alias(f"_varies_{name}") for name in values),
+        item_ids=utterance.drop_nulls(),
+        groups=pl.col("group").filter(utterance.is_not_null()),
+    )
+    if varying := [name for name in values if sorts[f"_varies_{name}"].any()]:
+        log.warning(
+            f"Ignored {examples(varying, 7)} in sorts: a sort has one value, and these vary by recording."
+        )
+    return sorts.drop("^_varies_.*$", *varying).with_columns(
+        item_ids=pl.when(pl.col("item_ids").list.len() > 0).then("item_ids")
+    )
