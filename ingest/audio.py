@@ -39,6 +39,10 @@ class BadAudio(UserError):
         self.reason = reason
 
 
+class ChangedAudio(BadAudio):
+    """A file is no longer the one that was ingested."""
+
+
 @dataclass(frozen=True)
 class AudioInfo:
     """What the store keeps of a recording. `checksum` is the file's SHA-256, in hexadecimal."""
@@ -77,7 +81,7 @@ def checksum(path: str | Path) -> str:
 
 
 def require_unchanged(path: str | Path, known_checksum: str, size_bytes: int, modified_ns: int) -> None:
-    """Raise BadAudio if a file is gone or differs from when it was probed.
+    """Raise BadAudio if a file is gone, and ChangedAudio if it differs from when it was probed.
 
     The content is read only where the modification time has changed and the size has not.
     """
@@ -86,7 +90,7 @@ def require_unchanged(path: str | Path, known_checksum: str, size_bytes: int, mo
         if status.st_size != size_bytes or (
             status.st_mtime_ns != modified_ns and checksum(path) != known_checksum
         ):
-            raise BadAudio("the file has changed since it was ingested")
+            raise ChangedAudio("the file has changed since it was ingested")
 
 
 def read(

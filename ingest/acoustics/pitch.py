@@ -16,7 +16,9 @@ _LONGEST = _RATE // FLOOR_HZ + 2
 _SHORTEST = _RATE // CEILING_HZ
 _FFT = 180
 _VOICED_BELOW = 0.35
-_NEAR_BEST = 0.1
+_NEAR_BEST = 0.05
+_OCTAVE_COST = 0.06
+_MULTIPLE_COST = 0.03
 _SHORTEST_VOICING = 3
 
 
@@ -50,10 +52,16 @@ def _difference(rows: Samples) -> Samples:
 
 
 def _best_period(difference: Samples) -> tuple[Track, Track]:
-    """The shortest lag whose dip is nearly the deepest, refined by a parabola, and that dip's depth."""
+    """Each frame's best dip: its lag, refined by a parabola, and its depth."""
     before, at, after = (difference[:, _SHORTEST - 2 + i : _LONGEST - 2 + i] for i in range(3))
     shift = (0.5 * (before - after) / (before + after - 2 * at).clip(1e-9)).clip(-0.5, 0.5)
     depth = np.where((at < before) & (at <= after), at - 0.25 * (before - after) * shift, np.float32(9))
+    octave = np.log2(np.arange(_SHORTEST, _LONGEST, dtype=np.float32))
+    rows = np.arange(len(depth))
+    # A period's multiples dip as deeply as the period itself, so the shortest of near-equals wins.
     lag = (depth <= depth.min(axis=1, keepdims=True) + _NEAR_BEST).argmax(axis=1)
-    rows = np.arange(len(lag))
+    if (clear := depth[rows, lag] < _VOICED_BELOW).any():
+        # A strong harmonic can dip as deeply too, so choose again, leaning towards the voice's usual pitch.
+        distance = np.abs(octave - np.median(octave[lag[clear]]))
+        lag = (depth + _OCTAVE_COST * distance + _MULTIPLE_COST * octave).argmin(axis=1)
     return (_SHORTEST + lag + shift[rows, lag]).astype(np.float32), depth[rows, lag]

@@ -37,7 +37,7 @@ def speech_from_level(levels: Track) -> Flags:
     if len(sounding) == 0:
         return np.zeros(len(levels), bool)
     background = sounding[len(sounding) // 20]
-    peak = sounding[-1 - max(len(sounding) // 100, min(SHORTEST_SOUND, len(sounding) - 1))]
+    peak = peak_level(sounding)
     # A clip that is speech from end to end has no background to stand out from, hence the upper bound.
     threshold = max(min(max(peak - 30, background + 8), peak - 8), SILENCE_DB)
     speech = levels > threshold
@@ -48,6 +48,12 @@ def speech_from_level(levels: Track) -> Flags:
         if start > 0 and end < len(speech) and end - start < SHORTEST_PAUSE:
             speech[start:end] = True
     return speech
+
+
+def peak_level(levels: Track) -> float:
+    """The level of the loudest speech, leaving out what is too brief to be more than a click."""
+    brief = max(len(levels) // 100, min(SHORTEST_SOUND, len(levels) - 1))
+    return float(np.sort(levels)[-1 - brief]) if len(levels) else SILENCE_DB
 
 
 def count_syllables(levels: Track, voiced: Flags) -> int:

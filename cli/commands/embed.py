@@ -1,0 +1,198 @@
+"""The commands that work on audio: `embed`, `measure` and `train xvector`, and `ingest measurements`."""
+
+import logging
+from enum import StrEnum
+from itertools import islice
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from ..app import (
+    COMPUTE,
+    DryRunOption,
+    MappingOption,
+    ReplaceOption,
+    StoreOption,
+    WhereOption,
+    app,
+    ingest,
+    train,
+)
+from ..writing import report, writing
+
+if TYPE_CHECKING:
+    from ...ingest.jobs.run import Outcome
+    from ...store.batch import Batch
+
+log = logging.getLogger(__name__)
+
+FAILURES_SHOWN = 20
+
+
+class Precision(StrEnum):
+    float32 = "float32"
+    int8 = "int8"
+    tf32 = "tf32"
+
+
+class Features(StrEnum):
+    mfcc = "mfcc"
+    formants = "formants"
+
+
+Corpus = Annotated[str, typer.Option("--corpus", metavar="C", help="The corpus's name.")]
+Device = Annotated[
+    str, typer.Option(metavar="D", help="cpu, cuda or cuda:N. With auto, CUDA where there is one.")
+]
+Jobs = Annotated[int | None, typer.Option(metavar="N", min=1, help="Cores to use here. Default: all.")]
+Cluster = Annotated[
+    str | None,
+    typer.Option(metavar="ADDRESS", help="Work on this Dask scheduler's workers: its address or its file."),
+]
+
+
+@app.command(rich_help_panel=COMPUTE)
+def embed(
+    context: typer.Context,
+    corpus: Corpus,
+    model: Annotated[
+        str,
+        typer.Option(
+            "--model",
+            metavar="MODEL",
+            help="ecapa, xvector, phonetic, a name from `train xvector`, or a SpeechBrain hub id or folder. "
+            "A SpeechBrain model can run code, so name only one that you trust.",
+        ),
+    ] = "ecapa",
+    name: Annotated[
+        str | None, typer.Option(metavar="M", help="The name of the vectors. Default: the model's.")
+    ] = None,
+    device: Device = "auto",
+    precision: Annotated[
+        Precision | None,
+        typer.Option(
+            case_sensitive=False,
+            help="int8 (CPU) and tf32 (GPU) are quicker than float32, and are stored as models of their own.",
+        ),
+    ] = None,
+    jobs: Jobs = None,
+    cluster: Cluster = None,
+    store: StoreOption = None,
+) -> None:
+    """Compute a speaker vector for each utterance. A second run does only what is left.
+
+    Example: earwitness embed --corpus voices --model ecapa
+    """
+    from ...ingest.embed import ModelChoice, embed_corpus
+    from ...ingest.jobs.workers import Workers
+
+    choice = ModelChoice(model, name, precision and precision.value, device)
+    with writing(context, create=False) as (opened, batch):
+        stored_as, outcome = embed_corpus(opened, batch, corpus, choice, Workers(jobs, cluster))
+    _conclude(batch, f"{stored_as} vectors", outcome)
+
+
+@app.command(rich_help_panel=COMPUTE)
+def measure(
+    context: typer.Context,
+    corpus: Corpus,
+    jobs: Jobs = None,
+    cluster: Cluster = None,
+    store: StoreOption = None,
+) -> None:
+    """Measure each utterance's F0, formants, syllable rate, net speech and SNR.
+
+    Example: earwitness measure --corpus voices
+    """
+    from ...ingest.jobs.workers import Workers
+    from ...ingest.measure import measure_corpus
+
+    with writing(context, create=False) as (opened, batch):
+        outcome = measure_corpus(opened, batch, corpus, Workers(jobs, cluster))
+    _conclude(batch, "measured utterances", outcome)
+
+
+@ingest.command()
+def measurements(
+    context: typer.Context,
+    files: Annotated[
+        list[Path],
+        typer.Argument(help="Tables with an utterance or speaker column, and one per measurement."),
+    ],
+    corpus: Corpus,
+    method: Annotated[
+        str, typer.Option(metavar="NAME", help="How the values were found, such as praat.")
+    ] = "supplied",
+    mapping: MappingOption = None,
+    replace: ReplaceOption = False,
+    dry_run: DryRunOption = False,
+    store: StoreOption = None,
+) -> None:
+    """Load numbers that were measured elsewhere, for utterances or for speakers.
+
+    Example: earwitness ingest measurements tempo.csv --corpus voices
+    """
+    from ...ingest.measurements import store_measurements
+    from ...ingest.readers.standard import read_standard
+
+    rows = read_standard(files, "measurements", mapping)
+    with writing(context, [*files, mapping], create=False) as (_, batch), batch.transaction() as transaction:
+        done = store_measurements(transaction, corpus, rows.frame, method)
+    report(batch, "measurements", done.added, done.unchanged, done.updated, rows.left_out | done.left_out)
+
+
+@train.command()
+def xvector(
+    context: typer.Context,
+    corpus: Corpus,
+    name: Annotated[
+        str, typer.Option("--name", metavar="N", help="The name that `embed --model` will take.")
+    ],
+    features: Annotated[
+        Features, typer.Option(case_sensitive=False, help="30 MFCCs, or tracks of F1 to F4.")
+    ] = Features.mfcc,
+    where: WhereOption = None,
+    channels: Annotated[
+        int | None,
+        typer.Option(min=8, max=2048, help="The network's width. Default: 128, or 512 from 500 speakers."),
+    ] = None,
+    epochs: Annotated[
+        int, typer.Option(min=0, help="Passes over the speech. With 0, the network is stored untrained.")
+    ] = 30,
+    seed: Annotated[
+        int, typer.Option(min=0, max=2**32 - 1, help="Decides the first weights and the excerpts.")
+    ] = 0,
+    device: Device = "auto",
+    jobs: Jobs = None,
+    store: StoreOption = None,
+) -> None:
+    """Train SpeechBrain's x-vector network on a corpus's speakers, for `embed --model`.
+
+    Example: earwitness train xvector --corpus voices --name mine --where split=train
+    """
+    from ...ingest.train_xvector import Recipe, train_xvector
+
+    recipe = Recipe(features.value, channels, epochs, seed)
+    with writing(context, create=False) as (opened, batch):
+        done = train_xvector(opened, batch, corpus, name, where or (), recipe, device, jobs)
+    print(f"Next: earwitness embed --corpus {corpus} --model {name}")
+    _conclude(batch, f"x-vector network {name}", done)
+
+
+def _conclude(batch: "Batch", what: str, outcome: "Outcome") -> None:
+    """Report the counts, then list the failures and exit with a non-zero status if there are any."""
+    left_out = {"no audio": outcome.without_audio, "the audio cannot be used": len(outcome.failures)}
+    report(batch, what, outcome.added, outcome.had, left_out=left_out)
+    for problems, heading in (
+        (outcome.failures, "could not be used"),
+        (outcome.unconfirmed, "keep their results, which cannot be checked (see `earwitness relocate`)"),
+    ):
+        if problems:
+            log.error(f"{len(problems):,} utterances {heading}:")
+            for key, reason in islice(sorted(problems.items()), FAILURES_SHOWN):
+                log.error(f"  {key}: {reason}")
+            if len(problems) > FAILURES_SHOWN:
+                log.error("  … and more. `earwitness verify` lists them.")
+    if outcome.failures or outcome.unconfirmed:
+        raise typer.Exit(1)

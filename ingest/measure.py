@@ -1,0 +1,63 @@
+"""Measure F0, formants, syllable rate, net speech and SNR for the utterances of a corpus."""
+
+from collections.abc import Sequence
+
+import polars as pl
+
+from ..store import schema
+from ..store.batch import Batch
+from ..store.folder import Store
+from ..store.reader import Reader
+from ..store.transaction import Transaction
+from .acoustics.summary import summarise
+from .acoustics.voice import RATE
+from .audio import BadAudio
+from .jobs.run import Outcome, run_job
+from .jobs.span import Span
+from .jobs.utterances import of_corpus
+from .jobs.workers import Workers
+
+#: The method of every value that is computed here, which keeps them apart from supplied ones.
+METHOD = "earwitness"
+
+Values = dict[str, float]
+
+
+def measure_corpus(store: Store, batch: Batch, corpus: str, workers: Workers) -> Outcome:
+    """Measure what is not yet measured. Raises UserError for an unknown corpus, or one without audio."""
+    with store.reading() as reader:
+        utterances = of_corpus(reader, corpus)
+    return run_job(store, batch, _Measuring(), utterances, workers)
+
+
+class _Measuring:
+    """Both the job and, as it holds nothing, its task."""
+
+    name = "measure"
+    chunk_seconds = 600
+    threaded = False
+
+    def task(self) -> "_Measuring":
+        return self
+
+    def __call__(self, spans: Sequence[Span]) -> list[Values | BadAudio]:
+        return [span.attempt(summarise, RATE) for span in spans]
+
+    def done(self, reader: Reader, ids: pl.Series) -> pl.Series:
+        found = reader.read(
+            schema.measurement, ["utterance_id"], utterance_id=ids, name="net_speech", method=METHOD
+        )
+        return found["utterance_id"]
+
+    def save(self, transaction: Transaction, ids: pl.Series, results: Sequence[Values]) -> None:
+        rows = [
+            (utterance_id, name, METHOD, value)
+            for utterance_id, values in zip(ids, results, strict=True)
+            for name, value in values.items()
+        ]
+        frame = pl.DataFrame(rows, schema=["utterance_id", "name", "method", "value"], orient="row")
+        transaction.put(schema.measurement, frame)
+
+    def discard(self, transaction: Transaction, ids: pl.Series) -> None:
+        stale = transaction.read(schema.measurement, ["id"], utterance_id=ids, method=METHOD)
+        transaction.delete(schema.measurement, stale["id"])

@@ -1,0 +1,181 @@
+"""ECAPA-TDNN's forward pass over packed clips, built from a loaded SpeechBrain model.
+
+It computes what SpeechBrain does for each clip alone. Activations are frames by channels, so every
+convolution is a matrix product.
+"""
+
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
+from copy import deepcopy
+from typing import Any
+
+import numpy as np
+import torch
+from speechbrain.lobes.features import Fbank
+from speechbrain.lobes.models.ECAPA_TDNN import ECAPA_TDNN, TDNNBlock
+from speechbrain.processing.features import InputNormalization
+from torch import Tensor
+
+from ..audio import Samples
+from .encoder import Vectors
+from .packing import Group, Packing, packs
+from .products import GRANULE, Product, plain, quantised, strassen
+
+Multiplier = Callable[[Tensor], Product]
+
+CPU_FRAMES = 2000  # enough for efficient products, and few enough for the cache
+GPU_FRAMES = 40_000  # about 3 GB of activations
+GPU_GRANULE = 32
+
+
+def can_pack(modules: Any) -> bool:
+    """Whether a SpeechBrain model is an ECAPA of the usual kind, whatever its sizes."""
+    front, norm, network = modules.compute_features, modules.mean_var_norm, modules.embedding_model
+    if (type(front), type(norm), type(network)) != (Fbank, InputNormalization, ECAPA_TDNN):
+        return False
+    layers = [layer for layer in network.modules() if isinstance(layer, TDNNBlock)]
+    return (
+        not (front.deltas or front.context or norm.std_norm)
+        and norm.norm_type == "sentence"
+        and network.asp.global_context
+        and all(block.shortcut is None for block in network.blocks[1:])
+        and all(type(layer.activation) is torch.nn.ReLU and layer.conv.conv.groups == 1 for layer in layers)
+    )
+
+
+class PackedEcapa:
+    """The pass for one device. `as_on_gpu` lays clips out as for a GPU, so that a CPU can test that layout."""
+
+    def __init__(
+        self, modules: Any, device: torch.device, *, int8: bool = False, as_on_gpu: bool = False
+    ) -> None:
+        self._device = device
+        self._wide = as_on_gpu or device.type == "cuda"
+        multiplier = quantised if int8 else plain if self._wide else strassen
+        network = modules.embedding_model
+        network = network if device.type == "cpu" else deepcopy(network).to(device)
+        self._stft, self._filters = (
+            modules.compute_features.compute_STFT,
+            modules.compute_features.compute_fbanks,
+        )
+        self._first = _Layer(network.blocks[0], multiplier)
+        self._blocks = [_Block(block, multiplier) for block in network.blocks[1:]]
+        self._aggregate = _Layer(network.mfa, multiplier)
+        self._pool = _Pooling(network)
+
+    def encode(self, clips: Sequence[Samples], turn: AbstractContextManager[Any]) -> Vectors:
+        """A vector for each clip. `turn` is held while the device is in use."""
+        frames = [1 + len(samples) // self._stft.hop_length for samples in clips]
+        vectors = []
+        for pack in packs(frames, GPU_FRAMES if self._wide else CPU_FRAMES):
+            packing = Packing(frames[pack], GPU_GRANULE if self._wide else GRANULE, self._wide, self._device)
+            waves = [self._waves(clips[pack][group.clips], group) for group in packing.groups]
+            with turn:
+                vectors.append(self._forward(waves, packing))
+        return torch.cat(vectors).cpu().numpy()
+
+    def _waves(self, clips: Sequence[Samples], group: Group) -> Tensor:
+        """The clips with zeros to the end of their slots, as the STFT would itself have padded them."""
+        waves = np.zeros((len(clips), group.real.shape[1] * self._stft.hop_length - 1), np.float32)
+        for row, samples in zip(waves, clips, strict=True):
+            row[: len(samples)] = samples
+        return torch.from_numpy(waves).to(self._device)
+
+    def _forward(self, waves: Sequence[Tensor], packing: Packing) -> Tensor:
+        features = []
+        for wave, group in zip(waves, packing.groups, strict=True):
+            real, imaginary = self._stft(wave).unbind(-1)
+            # Spare frames are silenced, because the filterbank's floor follows its loudest frame.
+            energies = self._filters((real * real).addcmul_(imaginary, imaginary) * group.real)
+            features.append((energies - group.mean(energies)).flatten(0, 1))
+        x = self._first(torch.cat(features), packing)
+        outputs = x.new_empty(len(x), x.shape[1] * len(self._blocks))
+        for block, output in zip(self._blocks, outputs.chunk(len(self._blocks), dim=1), strict=True):
+            block(x, packing, output)
+            x = output
+        x = self._aggregate(outputs, packing)
+        return torch.cat([self._pool(group.of(x), group) for group in packing.groups])
+
+
+class _Layer:
+    """A convolution, ReLU and batch normalisation."""
+
+    def __init__(self, block: Any, multiplier: Multiplier) -> None:
+        convolution = block.conv.conv
+        self._shape = convolution.kernel_size[0], convolution.dilation[0]
+        self._product = multiplier(_matrix(convolution))
+        self._floor = -convolution.bias
+        self._scale, shift = _affine(block.norm)
+        self._shift = shift + convolution.bias * self._scale
+
+    def __call__(self, x: Tensor, packing: Packing) -> Tensor:
+        return self.finish(self._product(packing.context(x, *self._shape)))
+
+    def finish(self, product: Tensor) -> Tensor:
+        # relu(y + b) is max(y, −b) + b, so the bias joins the normalisation's shift.
+        return torch.addcmul(self._shift, product.clamp_(min=self._floor), self._scale, out=product)
+
+
+class _Block:
+    """A squeeze-and-excitation Res2Net block."""
+
+    def __init__(self, block: Any, multiplier: Multiplier) -> None:
+        self._entry, self._exit = _Layer(block.tdnn1, multiplier), _Layer(block.tdnn2, multiplier)
+        self._branches = [_Layer(branch, plain) for branch in block.res2net_block.blocks]
+        self._squeeze, self._excite = _dense(block.se_block.conv1), _dense(block.se_block.conv2)
+
+    def __call__(self, x: Tensor, packing: Packing, output: Tensor) -> None:
+        y = self._entry(x, packing)
+        previous = None
+        for branch, part in zip(self._branches, y.chunk(len(self._branches) + 1, dim=1)[1:], strict=True):
+            previous = branch(part.contiguous() if previous is None else previous.add_(part), packing)
+            part.copy_(previous)
+        y = self._exit(y, packing)
+        for group in packing.groups:
+            gate = self._excite(self._squeeze(group.mean(group.of(y))).relu_()).sigmoid_()
+            torch.addcmul(group.of(x), group.of(y), gate, out=group.of(output))
+
+
+class _Pooling:
+    """Attentive statistics pooling, and the embedding layer."""
+
+    def __init__(self, network: Any) -> None:
+        pooling = network.asp
+        weights = _matrix(pooling.tdnn.conv.conv)
+        # Two thirds of attention's input are the clip's mean and deviation, so they are multiplied once.
+        self._local, self._global = weights.tensor_split([len(weights) // 3])
+        self._hidden = _Layer(pooling.tdnn, plain)
+        self._scores = _matrix(pooling.conv.conv)  # Its bias cancels in the softmax.
+        self._least_variance = pooling.eps
+        self._scale, self._shift = _affine(network.asp_bn)
+        self._embed = _dense(network.fc)
+
+    def __call__(self, x: Tensor, group: Group) -> Tensor:
+        mean = group.mean(x)
+        scratch = (x - mean).square_()
+        context = self._statistics(mean, group.mean(scratch)) @ self._global
+        attention = self._hidden.finish((x @ self._local).add_(context)).tanh_() @ self._scores
+        attention = attention.add_(group.real.log()).softmax(dim=1)
+        mean = torch.mul(attention, x, out=scratch).sum(dim=1, keepdim=True)
+        variance = torch.sub(x, mean, out=scratch).square_().mul_(attention).sum(dim=1, keepdim=True)
+        return self._embed(self._statistics(mean, variance) * self._scale + self._shift).squeeze(1)
+
+    def _statistics(self, mean: Tensor, variance: Tensor) -> Tensor:
+        return torch.cat([mean, variance.clamp(min=self._least_variance).sqrt()], dim=2)
+
+
+def _matrix(convolution: Any) -> Tensor:
+    """Weights as taps and inputs by outputs. Decayed ones are zeroed, as subnormal numbers slow some CPUs."""
+    weights = convolution.weight.permute(2, 1, 0).flatten(0, 1).contiguous()
+    return torch.nn.functional.hardshrink(weights, 1e-30)
+
+
+def _dense(layer: Any) -> Product:
+    weights, bias = _matrix(layer.conv), layer.conv.bias
+    return lambda x: x @ weights + bias
+
+
+def _affine(layer: Any) -> tuple[Tensor, Tensor]:
+    norm = layer.norm
+    scale = norm.weight / (norm.running_var + norm.eps).sqrt()
+    return scale, norm.bias - norm.running_mean * scale

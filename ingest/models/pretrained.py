@@ -1,0 +1,114 @@
+"""SpeechBrain's pretrained speaker models, from the Hugging Face hub or a folder."""
+
+import hashlib
+import logging
+import os
+import threading
+from collections.abc import Sequence
+from contextlib import nullcontext
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+
+from ...store.errors import UserError
+from .device import choose_device
+from .encoder import Clip, ModelSpec, Vectors
+from .loading import CHOICES
+
+os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")  # The hub's client reads this as it is imported.
+
+from speechbrain.inference.classifiers import EncoderClassifier
+from speechbrain.nnet.pooling import StatisticsPooling
+
+from .ecapa import PackedEcapa, can_pack
+
+log = logging.getLogger(__name__)
+
+#: The least cosine with SpeechBrain's own vector of a test signal, for the packed pass to be used.
+AGREEMENT = {"float32": 0.99999, "tf32": 0.9999, "int8": 0.98}
+
+
+class Pretrained:
+    """An `Encoder`. ECAPA takes the packed pass, and any other model SpeechBrain's own, a clip at a time."""
+
+    def __init__(self, spec: ModelSpec) -> None:
+        """Raises UserError if the model cannot be loaded, or cannot run at this precision on this device."""
+        device = choose_device(spec.device, spec.precision)
+        self.on_gpu = device.type == "cuda"
+        # Threads decode side by side, and take turns on a GPU.
+        self._turn = threading.Lock() if self.on_gpu else nullcontext()
+        self._packed: PackedEcapa | None = None
+        try:
+            self._model = _fetch(spec.source)
+            front = self._model.mods.compute_features
+            stated = getattr(self._model.hparams, "sample_rate", 16000)
+            self.rate = int(getattr(getattr(front, "compute_STFT", None), "sample_rate", stated))
+            sweep = np.arange(self.rate // 2) / self.rate
+            probe = Clip(
+                np.sign(np.sin(2 * np.pi * sweep * (100 + 100 * sweep))).astype("f4") / 8, self.rate / 2
+            )
+            (expected,) = self.encode([probe])
+        except Exception as error:  # A model's files can name any code, so they can raise anything.
+            cause = str(error).strip().partition("\n")[0]
+            raise UserError(
+                f"Cannot load the model {spec.source} ({type(error).__name__}: {cause}). {CHOICES}"
+            ) from None
+        self.dimensions = len(expected)
+        self.features = type(front).__name__
+        self.weights_hash = _weights_hash(self._model.mods.embedding_model)
+
+        if can_pack(self._model.mods):
+            self._packed = PackedEcapa(self._model.mods, device, int8=spec.precision == "int8")
+            (found,) = self.encode([probe])
+            cosine = found @ expected / np.linalg.norm(found) / np.linalg.norm(expected)
+            if cosine >= AGREEMENT[spec.precision]:
+                return
+            log.warning(f"The fast pass does not match this model (cosine {cosine:.5f}), and is not used.")
+            self._packed = None
+        if spec.precision == "int8":
+            raise UserError(f"--precision int8 is for ECAPA models, and does not suit {spec.source}.")
+        self._model.device = str(device)
+        for module in self._model.mods.values():
+            module.to(device)
+
+    def encode(self, clips: Sequence[Clip]) -> Vectors:
+        torch.set_num_threads(1)  # A thread per core is quicker than all cores on each product.
+        with torch.inference_mode():
+            if self._packed:
+                return self._packed.encode([clip.samples for clip in clips], self._turn)
+            with self._turn:
+                # Padding would change the vectors.
+                vectors = [self._model.encode_batch(torch.from_numpy(clip.samples)).ravel() for clip in clips]
+                return torch.stack(vectors).float().cpu().numpy()
+
+
+def without_noise(network: torch.nn.Module) -> None:
+    """Replace the random 0.00001 to 0.00009 that SpeechBrain's pooling adds to means by its average."""
+    for layer in network.modules():
+        if isinstance(layer, StatisticsPooling):
+            vars(layer)["_get_gauss_noise"] = lambda *_, mean=5 * layer.eps, **__: mean
+
+
+def _fetch(source: str) -> Any:
+    """Without a `savedir`, SpeechBrain reads the files where they are, and makes no link or copy."""
+    is_folder = Path(source).is_absolute()
+    if is_folder and not Path(source).is_dir():
+        raise FileNotFoundError("the folder is gone; give its new place as --model, with the same --name")
+    model: Any = EncoderClassifier.from_hparams(
+        source,
+        # A published hyperparams.yaml points at the hub, even from a folder.
+        overrides={"pretrained_path": source} if is_folder else {},
+        overrides_must_match=False,
+        run_opts={"device": "cpu"},
+    )
+    without_noise(model)
+    return model
+
+
+def _weights_hash(network: torch.nn.Module) -> str:
+    digest = hashlib.sha256()
+    for _, tensor in sorted(network.state_dict().items()):
+        digest.update(tensor.contiguous().numpy().data)
+    return digest.hexdigest()
