@@ -1,9 +1,9 @@
-import os
 from pathlib import Path
 
 import pytest
 from commands import Commands
 from hypothesis import HealthCheck, settings
+from provided import provided
 
 pytest_plugins = [path.stem for path in sorted(Path(__file__).parent.glob("*_fixtures.py"))]
 
@@ -11,13 +11,6 @@ settings.register_profile(
     "quick", derandomize=True, deadline=None, max_examples=40, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("quick")
-
-
-def provided(variable, what):
-    """A setting that some tests need. They skip without it, except in CI, where they fail."""
-    if not os.environ.get(variable):
-        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"set {variable} to {what}")
-    return os.environ[variable]
 
 
 @pytest.fixture(scope="session")
@@ -28,11 +21,6 @@ def test_data():
 @pytest.fixture(scope="session")
 def ecapa_folder():
     return Path(provided("EARWITNESS_TEST_ECAPA", "a folder with SpeechBrain's ECAPA model")).resolve()
-
-
-@pytest.fixture
-def store_folder(tmp_path):
-    return tmp_path / "store"
 
 
 @pytest.fixture
