@@ -5,6 +5,7 @@ from collections import OrderedDict
 from collections.abc import Callable, Hashable
 from pathlib import Path
 from typing import Any, TypeVar
+from weakref import WeakValueDictionary
 
 import duckdb
 import polars as pl
@@ -12,11 +13,14 @@ import polars as pl
 from ..store.errors import UserError
 from ..store.layout import SNAPSHOT
 from ..store.snapshot.attach import attach
+from . import deadline
 
 T = TypeVar("T")
 
 CACHED_ANSWERS = 128
 LARGEST_CACHED_BYTES = 16 * 2**20
+
+_MISSING: Any = object()
 
 
 class Snapshot:
@@ -29,34 +33,58 @@ class Snapshot:
         except duckdb.Error as error:
             raise UserError(f"Cannot read {folder / SNAPSHOT}: {error}") from None
         self._answers: OrderedDict[Hashable, Any] = OrderedDict()
+        self._computing: WeakValueDictionary[Hashable, threading.Lock] = WeakValueDictionary()
         self._lock = threading.Lock()
 
     def cursor(self) -> duckdb.DuckDBPyConnection:
-        """A connection for one thread, to be closed after use."""
-        return self._instance.cursor().execute("USE analytics")
+        """A connection for one thread, to be closed after use. Raises Overdue after the thread's deadline."""
+        deadline.check()
+        return deadline.watched(self._instance.cursor().execute("USE analytics"))
 
     def frame(self, sql: str) -> pl.DataFrame:
         """Run a query of our own making. Raises UserError where a filter's value does not suit its column."""
         with self.cursor() as cursor:
             try:
                 return cursor.sql(sql).pl()
-            except duckdb.ConversionException as error:
-                raise UserError(f"A filter does not suit its column. {str(error).splitlines()[0]}") from None
+            except duckdb.ConversionException:
+                pass  # DuckDB's own message quotes the SQL.
+        raise UserError(
+            "A filter does not suit its column. Give a number for a number, true or false for a flag, "
+            "and a time as in 2024-01-31."
+        )
 
     def cached(self, key: Hashable, compute: Callable[[], T]) -> T:
-        """The result of `compute`, remembered under a key for as long as this generation is current."""
+        """The result of `compute`, remembered under a key for as long as this generation is current.
+
+        Threads that want the same answer at the same time compute it once.
+        """
         with self._lock:
-            if key in self._answers:
-                self._answers.move_to_end(key)
-                return self._answers[key]
-        answer = compute()
-        if not isinstance(answer, pl.DataFrame) or answer.estimated_size() <= LARGEST_CACHED_BYTES:
-            with self._lock:
-                self._answers[key] = answer
-                if len(self._answers) > CACHED_ANSWERS:
-                    self._answers.popitem(last=False)
-        return answer
+            turn = self._computing.setdefault(key, threading.Lock())
+        while not turn.acquire(timeout=0.1):
+            deadline.check()
+        try:
+            answer = self._recall(key)
+            if answer is _MISSING:
+                answer = compute()
+                self._remember(key, answer)
+            return answer
+        finally:
+            turn.release()
 
     def cached_frame(self, sql: str) -> pl.DataFrame:
         """`frame`, run once for each generation. The caller gets a copy of its own."""
         return self.cached(sql, lambda: self.frame(sql)).clone()
+
+    def _recall(self, key: Hashable) -> Any:
+        with self._lock:
+            if key in self._answers:
+                self._answers.move_to_end(key)
+            return self._answers.get(key, _MISSING)
+
+    def _remember(self, key: Hashable, answer: object) -> None:
+        if isinstance(answer, pl.DataFrame) and answer.estimated_size() > LARGEST_CACHED_BYTES:
+            return
+        with self._lock:
+            self._answers[key] = answer
+            if len(self._answers) > CACHED_ANSWERS:
+                self._answers.popitem(last=False)

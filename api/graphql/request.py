@@ -8,6 +8,10 @@ from ..snapshot import Snapshot
 MOST_ROWS = 100_000
 
 
+class TooManyRows(UserError):
+    """Ends the whole request, where another error would end one field."""
+
+
 @dataclass
 class Request:
     """`info.context`: one generation for the whole request, and how many more rows it may return."""
@@ -19,6 +23,7 @@ class Request:
         """Raises UserError once the request has asked for too many rows."""
         self.rows_left -= rows
         if self.rows_left < 0:
-            raise UserError(
-                f"This query returns more than {MOST_ROWS:,} rows in all. Ask for smaller pages, or use the views."
+            raise TooManyRows(
+                f"This query returns more than {MOST_ROWS:,} rows in all. "
+                "Ask for smaller pages, or use the views."
             )

@@ -1,54 +1,120 @@
 """The whole schema, and running a query against a snapshot."""
 
-import logging
 import pkgutil
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from functools import cache
 from importlib import import_module
+from pathlib import Path
 from typing import Any
 
 import strawberry
 from graphql import GraphQLError
-from strawberry.extensions import MaskErrors
+from strawberry.extensions import SchemaExtension, ValidationCache
+from strawberry.schema.exceptions import CannotGetOperationTypeError, InvalidOperationTypeError
+from strawberry.schema.schema import StrawberryGraphQLCoreExecutionContext
 from strawberry.types import ExecutionContext
+from strawberry.types.graphql import OperationType
+from strawberry.utils.str_converters import to_camel_case
 
-from ...store.errors import UserError
+from ...store.snapshot import catalog
+from .. import deadline
+from ..errors import explain
 from ..snapshot import Snapshot
-from . import roots, views
-from .request import Request
+from . import limits, roots, views
+from .request import Request, TooManyRows
 
-log = logging.getLogger(__name__)
-
-
-def _is_our_fault(error: GraphQLError) -> bool:
-    return error.original_error is not None and not isinstance(error.original_error, UserError | GraphQLError)
+MOST_ERRORS = 20
 
 
 class _Schema(strawberry.Schema):
     def process_errors(
         self, errors: list[GraphQLError], execution_context: ExecutionContext | None = None
     ) -> None:
-        for error in filter(_is_our_fault, errors):
-            log.error("A query failed", exc_info=error.original_error)
+        """Strawberry would log users' mistakes too. `explain` logs the rest."""
+
+
+class _Limited(SchemaExtension):
+    def on_parse(self) -> Iterator[None]:
+        self.execution_context.graphql_document = limits.parse(self.execution_context.query or "").document
+        yield
+
+
+class _Executor(StrawberryGraphQLCoreExecutionContext):
+    """Gives up on the whole request when it runs out of time or rows."""
+
+    def execute_fields(self, *arguments: Any, **options: Any) -> Any:
+        deadline.check()
+        return super().execute_fields(*arguments, **options)
+
+    def handle_field_error(self, raw_error: Exception, *arguments: Any, **options: Any) -> None:
+        deadline.check()
+        if isinstance(raw_error, TooManyRows):
+            raise raw_error
+        super().handle_field_error(raw_error, *arguments, **options)
 
 
 @cache
 def schema() -> strawberry.Schema:
-    """Read-only: it has no mutations. Unexpected errors are logged, and masked in the response."""
+    """Read-only: it has no mutations."""
     modules = (
         import_module(f"{roots.__name__}.{found.name}") for found in pkgutil.iter_modules(roots.__path__)
     )
     query = type("Query", (views.query_type(), *(module.Query for module in modules)), {})
     return _Schema(
         strawberry.type(query, description="A store's entities, statistics and analyses."),
-        extensions=[lambda: MaskErrors(_is_our_fault, "Internal error. The log has the details.")],
+        extensions=[_Limited, lambda: ValidationCache(maxsize=64)],
+        execution_context_class=_Executor,
     )
 
 
+def runs_analyses(query: str) -> bool:
+    """Whether a query asks for more than views, and so may compute in Python, which nothing can interrupt."""
+    try:
+        asked = limits.parse(query).roots
+    except GraphQLError:
+        return False
+    return any(not name.startswith("__") for name in asked.difference(map(to_camel_case, catalog.views())))
+
+
 def execute(
-    snapshot: Snapshot, query: str, variables: Mapping[str, Any] | None = None, operation: str | None = None
+    snapshot: Snapshot,
+    query: str,
+    variables: Mapping[str, Any] | None = None,
+    operation: str | None = None,
+    *,
+    served: bool = False,
 ) -> dict[str, Any]:
-    """The response, as GraphQL's JSON has it."""
-    result = schema().execute_sync(query, dict(variables or {}), Request(snapshot), operation_name=operation)
-    errors = {"errors": [error.formatted for error in result.errors]} if result.errors else {}
-    return {"data": result.data, **errors}
+    """The response, as GraphQL's JSON has it. Unexpected errors are logged, and masked in the response.
+
+    `served` masks the messages that are for the store's owner too. Raises Overdue after a deadline.
+    """
+    try:
+        result = schema().execute_sync(
+            query or " ",  # a syntax error, where nothing at all would be an exception
+            dict(variables or {}),
+            Request(snapshot),
+            operation_name=operation,
+            allowed_operation_types=[OperationType.QUERY],
+        )
+    except InvalidOperationTypeError:
+        return refusal("The API is read-only: it has queries, and no mutations or subscriptions.")
+    except CannotGetOperationTypeError:
+        return refusal(f"There is no operation called {operation!r}." if operation else "There is no query.")
+    deadline.check()
+    errors = [
+        _formatted(error, snapshot.folder if served else None)
+        for error in (result.errors or ())[:MOST_ERRORS]
+    ]
+    return {"data": result.data, **({"errors": errors} if errors else {})}
+
+
+def refusal(message: str) -> dict[str, Any]:
+    """The response to a request that was not run."""
+    return {"data": None, "errors": [{"message": message}]}
+
+
+def _formatted(error: GraphQLError, private: Path | None) -> dict[str, Any]:
+    cause = error.original_error
+    if cause is None or isinstance(cause, GraphQLError):
+        return dict(error.formatted)
+    return {**error.formatted, "message": explain(cause, private)}
