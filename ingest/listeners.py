@@ -59,7 +59,7 @@ def store_listeners(
 
     Raises UserError for a row without a listener, and Contradiction for an attribute with two values.
     """
-    refuse(frame, pl.col("listener").is_null(), "listener", "is empty. Each row needs its listener.")
+    refuse(frame, pl.col("listener").is_null(), "listener", "names no listener. Each row needs one.")
     gone = withdrawn(tx, "listener", study.name, frame["listener"])
     frame = frame.filter(~gone) if gone.any() else frame
     keys = frame["listener"].unique(maintain_order=True)

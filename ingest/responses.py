@@ -50,6 +50,9 @@ def ingest_responses(
     Raises UserError for a row that is malformed, and Contradiction for one that disagrees with another.
     """
     frame = require_rows(rows)
+    if "task" in frame.columns and "group" not in frame.columns:
+        frame = frame.filter(pl.col("task").ne_missing("sort"))
+    ungrouped = rows.frame.height - frame.height
     study = open_study(tx, options)
     attributes = {
         name: name.removeprefix(LISTENER_ATTRIBUTE)
@@ -89,6 +92,7 @@ def ingest_responses(
         log.info(f"{count:,} of the responses are non-answers, and are kept with their reason.")
     left_out = rows.left_out | {
         WITHDRAWN: listeners.withdrew + described.withdrawn,
+        "a sort, in a table without the group column": ungrouped,
         "also in another of these files": frame.height - stored.added - stored.updated - stored.unchanged,
     }
     tallies = [

@@ -57,8 +57,8 @@ def apply_scale(
             "of the scale that listeners saw, as in --rating-scale 1:6."
         )
     log.warning(
-        f"Study {study.name!r} has no confidence scale, so its confidences are unchecked, and it has no similarity "
-        f"or human ROC. {seen} To add the scale, run this again with, say, --confidence-scale 1:5."
+        f"Study {study.name!r} has no confidence scale, so its confidences are unchecked, and it has no "
+        f"similarity or human ROC. {seen} To add it, run this again with, say, --confidence-scale 1:5."
     )
 
 
@@ -73,6 +73,6 @@ def check_stored_values(tx: Transaction, study: Study, measure: Measure) -> None
     outside = tx.query(sa.select(value).where(response.c.listener_id.in_(theirs), ~value.between(low, high)))
     if outside.height:
         raise UserError(
-            f"{outside.height:,} stored responses in study {study.name!r} have a {measure} outside {low:g} to "
-            f"{high:g}, such as {outside.item(0, 0):g}. A study has one scale: use another study for another."
+            f"{outside.height:,} stored responses in study {study.name!r} have a {measure} outside "
+            f"{low:g} to {high:g}, such as {outside.item(0, 0):g}. A study has only one {measure} scale."
         )

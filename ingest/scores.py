@@ -39,11 +39,11 @@ def ingest_scores(
 ) -> Ingested:
     """Store the scores that the study needs, or all of them, with a trial each, if it has no trials.
 
-    Raises UserError if none fits the study or the system's name is taken, and Contradiction for a second score.
+    Raises UserError if none fits or the system's name is taken, and Contradiction for a second score.
     """
     frame = require_rows(rows)
     for column in _PAIR:
-        refuse(frame, pl.col(column).is_null(), column, "is empty. A score needs both of its stimuli.")
+        refuse(frame, pl.col(column).is_null(), column, "names no stimulus. A score needs two.")
     study = open_study(tx, options)
     system_id = _bind_system(tx, study, system, scale)
     creates = not has_trials(tx, study.id)
@@ -93,8 +93,8 @@ def _bind_system(tx: Transaction, study: Study, name: str, scale: str | None) ->
         )
         if tx.query(elsewhere.limit(1)).height:
             raise UserError(
-                f"The system {name!r} has scores on the {stored['scale']} scale in another study, so it cannot "
-                f"take {scale} ones. Choose another --system."
+                f"The system {name!r} has scores on the {stored['scale']} scale in another study, so it "
+                f"cannot take {scale} ones. Choose another --system."
             )
     row = {"name": name, "scale": scale or (stored["scale"] if stored else "similarity")}
     remedy = "Choose another --system or, if the stored scale is the wrong one, add --replace."
@@ -111,8 +111,8 @@ def _split(
     if scores.height and not scores.select(fits.any()).item():
         needs = f"pairs such as {_listed(_named(reader, needed))}" if needed.height else "no named stimuli"
         raise UserError(
-            f"None of the {scores.height:,} scores is for a pair of study {study.name!r}. They are for pairs such "
-            f"as {_listed(scores)}, and its trials have {needs}. Check the names, or use another study."
+            f"None of the {scores.height:,} scores is for a pair of study {study.name!r}. They are for "
+            f"pairs such as {_listed(scores)}, and it has {needs}. Check the names, or use another study."
         )
     return scores.filter(fits), scores.filter(~fits)
 
@@ -140,8 +140,8 @@ def _warn_of_unscored(reader: Reader, study_id: int, system_id: int, lacking: pl
         lacking = _without(lacking, scored)
     if lacking.height:
         log.warning(
-            f"{lacking.height:,} pairs in the study's trials are left without a score from this system, such as "
-            f"{_listed(_named(reader, lacking))}. Its results cover the scored trials alone."
+            f"Pairs that the trials need and that are left without a score from this system: {lacking.height:,}, "
+            f"such as {_listed(_named(reader, lacking))}. Its results cover the scored trials alone."
         )
 
 

@@ -20,7 +20,7 @@ log = logging.getLogger(__name__)
 SPEAKER_COLUMNS = {
     "stimulus_a": "speaker_a",
     "stimulus_b": "speaker_b",
-    "probe": None,
+    "probe": "speaker_a",
     "lineup": None,
     "stimulus": "speaker",
 }
@@ -73,7 +73,7 @@ def resolve_stimuli(
 
 
 def resolve_targets(tx: Transaction, study: Study, frame: pl.DataFrame) -> pl.DataFrame:
-    """Add the `target_id` of each `target`. A key that several corpora have is that of the stimuli's corpus."""
+    """Add the `target_id` of each `target`. Where several corpora have the key, the stimuli's wins."""
     named = frame.drop_nulls("target").unique("target", keep="first", maintain_order=True)
     own = tx.find(schema.corpus, study.home)
     corpora = list({*study.corpora.values(), *([own["id"]] if own else [])})
@@ -99,8 +99,8 @@ def resolve_targets(tx: Transaction, study: Study, frame: pl.DataFrame) -> pl.Da
     if (unclear := frame.filter(pl.col("target").is_not_null(), pl.col("target_id").is_null())).height:
         row = unclear.row(0, named=True)
         raise UserError(
-            f"{locate(row, 'target')}: several of the study's corpora have a speaker {row['target']!r}, and the "
-            "row's stimuli do not show which is meant. Give the stimuli, or leave the target empty."
+            f"{locate(row, 'target')}: several of the study's corpora have a speaker {row['target']!r}, "
+            "and the row's stimuli do not show which is meant. Give the stimuli, or leave the target empty."
         )
     return frame.drop("_corpus", "target_id_near")
 

@@ -89,8 +89,8 @@ def require_one_recording(found: pl.DataFrame) -> None:
         row = wrong.row(0, named=True)
         names = shared.filter(corpus_id=row["corpus_id"], key=row["key"])["name"].sort()
         raise UserError(
-            f"{locate(row)}: the stimuli {examples(names)} would all be the utterance {row['key']!r}. If they "
-            "are one recording, spell them alike. If not, give each an utterance of its own in the corpus."
+            f"{locate(row)}: the stimuli {examples(names)} would all be the utterance {row['key']!r}. "
+            "If they are one recording, spell them alike. If not, give each its own utterance in the corpus."
         )
 
 
@@ -123,7 +123,8 @@ def unknown_stimuli(reader: Reader, corpora: Mapping[str, int], names: pl.DataFr
     others = f" In all {names.height:,} are unknown: {examples(names['name'])}." if names.height > 1 else ""
     return UserError(
         f"{locate(row, row['_column'])}: there is no stimulus {row['name']!r} in the corpus "
-        f"{' or '.join(map(repr, corpora))}.{hint}{others} To store unknown stimuli without audio, add --add-stimuli."
+        f"{' or '.join(map(repr, corpora))}.{hint}{others} "
+        "To store unknown stimuli without audio, add --add-stimuli."
     )
 
 
@@ -161,6 +162,6 @@ def _require_unique(matched: pl.DataFrame, label: pl.Expr) -> None:
         row = several.row(0, named=True)
         choices = several.filter(name=row["name"]).select(label).to_series().sort()
         raise UserError(
-            f"{locate(row, row['_column'])}: the stimulus {row['name']!r} could be any of {examples(choices)}. "
-            "Write the one that is meant."
+            f"{locate(row, row['_column'])}: the stimulus {row['name']!r} could be any of "
+            f"{examples(choices)}. Write the one that is meant."
         )

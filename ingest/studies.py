@@ -1,4 +1,4 @@
-"""What the ingests of a study share: the study with its corpora and scales, and the account that they give."""
+"""What the ingests of a study share: the study with its corpora, and the account that they give."""
 
 import logging
 import re
@@ -9,9 +9,10 @@ import polars as pl
 import sqlalchemy as sa
 
 from ..store import schema
-from ..store.errors import UserError, examples, locate
+from ..store.errors import UserError, examples
 from ..store.reader import Reader
 from ..store.transaction import Stored, Transaction
+from .readers import numbers
 from .readers.standard import Rows
 from .trials import StoredTrials
 
@@ -78,8 +79,9 @@ def open_study(tx: Transaction, options: StudyOptions) -> Study:
     if own and elsewhere and remembered.is_empty() and has_trials(tx, study_id, schema.trial.c.stimuli != ""):
         raise UserError(
             f"Study {options.name!r} was loaded without --corpus, so its stimuli are in the corpus "
-            f"{options.name!r}, and the same names in another corpus would be stored as other trials. Load the "
-            f"audio with `ingest corpus --corpus {options.name}`, or undo the earlier loads, or name both corpora."
+            f"{options.name!r}, and the same names in another corpus would be stored as other trials. "
+            f"Load the audio with `ingest corpus --corpus {options.name}`, or undo the earlier loads, or "
+            "name both corpora."
         )
     corpora = {}
     for name in options.corpora:
@@ -105,8 +107,7 @@ def has_trials(reader: Reader, study_id: int, *conditions: sa.ColumnElement[bool
 def require_rows(rows: Rows) -> pl.DataFrame:
     """The table's frame. Says which columns were not used, and raises UserError if it has no rows."""
     if rows.frame.is_empty():
-        why = "".join(f" Left out {count:,}: {reason}." for reason, count in rows.left_out.items() if count)
-        raise UserError(f"There are no rows to store.{why}")
+        raise UserError("The table has no rows to store.")
     if rows.ignored_columns:
         log.warning(f"Ignored the columns {examples(rows.ignored_columns, 12)}.")
     return rows.frame
@@ -115,12 +116,10 @@ def require_rows(rows: Rows) -> pl.DataFrame:
 def refuse(frame: pl.DataFrame, wrong: pl.Expr, column: str, problem: str) -> None:
     """Raises UserError at the first row that is `wrong`, quoting its cell before the `problem`."""
     if frame.select(wrong.any()).item():
-        found = frame.filter(wrong)
-        row = found.row(0, named=True)
-        cell = row.get(column)
-        shown = "the cell" if cell is None else f"{cell:g}" if isinstance(cell, float) else repr(cell)
-        others = f" The same goes for {found.height - 1:,} more rows." if found.height > 1 else ""
-        raise UserError(f"{locate(row, column)}: {shown} {problem}{others}")
+        cell = pl.col(column).cast(pl.String) if column in frame.columns else pl.lit(None, pl.String)
+        cell = cell.str.strip_suffix(".0") if frame.schema.get(column) == pl.Float64 else cell
+        cells = frame.select(*PLACE, cell.alias(column), _wrong=wrong)
+        numbers.refuse(cells, cells["_wrong"], column, problem)
 
 
 def preview(reader: Reader, frame: pl.DataFrame, columns: Sequence[str]) -> pl.DataFrame:

@@ -117,6 +117,6 @@ def _ambiguous(reader: Reader, candidates: pl.DataFrame) -> UserError:
     ]
     column = "trial" if candidates["_key"].count() else "condition"
     return UserError(
-        f"{locate(row)}: the stimuli {name_stimuli(reader, row)} belong to {candidates.height} stored trials: "
-        f"{', '.join(names)}. Say which one in a column named {column}."
+        f"{locate(row)}: the stimuli {name_stimuli(reader, row)} belong to {candidates.height} stored "
+        f"trials: {', '.join(names)}. Say which one in a column named {column}."
     )

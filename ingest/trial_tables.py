@@ -34,7 +34,7 @@ SHOWN = ("key", "task", "stimuli", "condition", "item", "target", "truth", "line
 
 # The columns that mean something in one task alone.
 _OWN_COLUMNS = {
-    "same_different": ("stimulus_a", "stimulus_b", "speaker_a", "speaker_b"),
+    "same_different": ("stimulus_a", "stimulus_b", "speaker_b"),
     "lineup": ("probe", "lineup", "lineup_size", "target_position"),
     "sort": ("stimulus", "speaker", "group"),
 }
@@ -126,7 +126,10 @@ def _with_tasks(reader: Reader, study: Study, frame: pl.DataFrame, responses: bo
     frame = frame.with_columns(key=_cell(frame, "key"))
     named = ~pl.col("_described")
     refuse(
-        frame, named & pl.col("key").is_null(), "trial", "is empty, and the row has no stimuli. Give either."
+        frame,
+        named & pl.col("key").is_null(),
+        "trial",
+        "names no trial, and the row has no stimuli. Give either.",
     )
 
     stored = keyed_trials(reader, study.id, frame.filter(named)["key"]).select("key", "task").unique()
@@ -154,8 +157,8 @@ def _require_stored(reader: Reader, study: Study, frame: pl.DataFrame) -> None:
         keys = reader.read(schema.trial, ["key"], study_id=study.id, task=row["task"])["key"].drop_nulls()
         kind = f"{row['task']} trial" if row["_tasks"] else "trial"
         raise UserError(
-            f"{locate(row, 'trial')}: {unknown(kind, row['key'], keys.head(20_000))} In all, {wrong.height:,} "
-            f"rows name a trial that study {study.name!r} lacks. Load it with `ingest trials`, or give its stimuli."
+            f"{locate(row, 'trial')}: {unknown(kind, row['key'], keys.head(20_000))} "
+            f"Load it with `ingest trials`, or give its stimuli. Rows with unknown trials: {wrong.height:,}."
         )
 
 
@@ -171,12 +174,12 @@ def _without_foreign_cells(frame: pl.DataFrame) -> pl.DataFrame:
 
 def _truth_from_speakers(frame: pl.DataFrame) -> pl.DataFrame:
     """Speakers are stored with their utterances, so without stimuli they can only give the truth."""
-    unheard = pl.col("a_id").is_null() & _any_of(frame, "speaker_a", "speaker_b")
+    unheard = pl.col("a_id").is_null() & (pl.col("task") != "sort") & _any_of(frame, "speaker_a", "speaker_b")
     if not (count := frame.select(unheard.sum()).item()):
         return frame
     log.warning(
-        f"{count:,} rows have speakers but no stimuli, so speaker_a and speaker_b give only the truth, and are "
-        "not stored. For results by speaker, give the stimuli or a target."
+        f"{count:,} rows have speakers but no stimuli, so speaker_a and speaker_b give only the truth, "
+        "and are not stored. For results by speaker, give the stimuli or a target."
     )
     same = pl.when(unheard).then(_cell(frame, "speaker_a") == _cell(frame, "speaker_b"))
     truth = same.replace_strict({True: "same", False: "different"}, default=None)
@@ -190,9 +193,12 @@ def _gather_sorts(placed: pl.DataFrame, sorter: Sequence[str]) -> pl.DataFrame:
     """Turn a row per recording into a row per sort."""
     placed = placed.with_columns(key=_cell(placed, "key"), group=_cell(placed, "group"))
     utterance = pl.col("_utterance")
-    refuse(placed, pl.col("key").is_null(), "trial", "is empty. Each row of a sort needs its trial.")
+    refuse(placed, pl.col("key").is_null(), "trial", "names no sort. Each of its rows needs the trial.")
     refuse(
-        placed, utterance.is_null() & pl.col("group").is_not_null(), "stimulus", "is empty, but has a group."
+        placed,
+        utterance.is_null() & pl.col("group").is_not_null(),
+        "stimulus",
+        "names no recording, but has a group.",
     )
     sort = ["_file", *sorter, "key"]
     remedy = "If the listener did the sort twice, tell the two apart in a sitting column." if sorter else ""

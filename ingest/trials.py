@@ -129,7 +129,7 @@ def _checked(rows: pl.DataFrame) -> pl.DataFrame:
 def _write(
     tx: Transaction, study_id: int, rows: pl.DataFrame, declared: bool
 ) -> tuple[pl.DataFrame, int, pl.Series]:
-    """Insert the rows without an `id` and compare the rest. Returns them, the number added and the ids changed."""
+    """Insert rows without an `id`, and compare the rest. Also returns the number added and ids changed."""
     values = [name for name in _VALUES if rows[name].count()]
     known, new = rows.filter(pl.col("id").is_not_null()), rows.filter(pl.col("id").is_null()).drop("id")
     key = ["task", "stimuli", "key" if "key" in values else "condition"]

@@ -18,7 +18,7 @@ REMEDY = "If the stored value is the wrong one, run the command again with --rep
 
 @dataclass(frozen=True)
 class Stored:
-    """What `put` did. `frame` is its input, in order, with each row's `id`. The counts are of distinct keys."""
+    """What `put` did. `frame` is its input, in order, with each row's `id`. Counts are of distinct keys."""
 
     frame: pl.DataFrame
     added: int
