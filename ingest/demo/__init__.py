@@ -1,0 +1,1 @@
+"""The demo's inputs: synthetic voices, and simulated listeners who judge them."""

@@ -1,0 +1,101 @@
+import json
+
+import polars as pl
+import pytest
+import sqlalchemy as sa
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from earwitness.store import schema
+from earwitness.store.errors import Contradiction, UserError
+from earwitness.store.folder import Store
+
+
+@pytest.fixture
+def store(store_folder):
+    return Store.open(store_folder, create=True)
+
+
+def put_speakers(store, replace=False, **columns):
+    with store.batch("test", replace=replace) as batch, batch.transaction() as transaction:
+        corpus = transaction.put(schema.corpus, {"name": "c"}).id
+        return transaction.put(schema.speaker, pl.DataFrame(columns).with_columns(corpus_id=corpus))
+
+
+def read(store, table, *columns):
+    with store.reading() as reader:
+        return reader.read(table, columns).rows()
+
+
+def test_a_rerun_leaves_no_trace(store):
+    put_speakers(store, key=["007", "7"])
+    published = store.snapshot.stat().st_mtime_ns
+    again = put_speakers(store, key=["7", "007", "7"])
+    assert (again.added, again.unchanged, again.frame["id"].to_list()) == (0, 2, [2, 1, 2])
+    assert read(store, schema.batch, "command") == [("test",)]
+    assert store.snapshot.stat().st_mtime_ns == published
+
+
+def test_filling_a_null_keeps_the_old_value_and_null_erases_nothing(store):
+    put_speakers(store, key=["a"], sex=["f"])
+    assert put_speakers(store, key=["a"], sex=[None], age=[30]).updated == 1
+    assert read(store, schema.speaker, "sex", "age") == [("f", 30)]
+    assert [json.loads(old) for (old,) in read(store, schema.change, "old")] == [{"age": None}]
+
+
+def test_a_contradiction_shows_both_sides_and_stores_nothing(store):
+    put_speakers(store, key=["a"], sex=["f"])
+    with pytest.raises(
+        Contradiction, match=r"x.csv, line 3: .*'a' has sex 'm' here, but is stored with sex 'f'"
+    ):
+        put_speakers(store, key=["b", "a"], sex=["m", "m"], _file=["x.csv"] * 2, _line=[2, 3])
+    assert read(store, schema.speaker, "key") == [("a",)]
+    put_speakers(store, key=["a"], sex=["m"], replace=True)
+    assert read(store, schema.speaker, "sex") == [("m",)]
+
+
+@pytest.mark.parametrize("columns", [{"key": ["a"], "age": [float("nan")]}, {"key": ["a\0b"]}])
+def test_what_one_database_would_mangle_is_refused_on_both(store, columns):
+    with pytest.raises(UserError, match="cannot be stored"):
+        put_speakers(store, **columns)
+
+
+@pytest.mark.parametrize(
+    "row",
+    [
+        "(9, 1, 'a', NULL, 1)",  # a second speaker with this key
+        "(9, 2, 'b', NULL, 1)",  # in no corpus
+        "(9, 1, 'b', -1, 1)",
+        "(9, 1, 'b', '0,5', 1)",
+    ],
+)
+def test_the_database_itself_holds_the_constraints(store, row):
+    put_speakers(store, key=["a"])
+    insert = "INSERT INTO speaker (id, corpus_id, key, age, revision_id) VALUES "
+    with pytest.raises((sa.exc.IntegrityError, sa.exc.DataError)), store.database.writing() as connection:
+        connection.exec_driver_sql(insert + row)
+    with store.database.writing() as connection:
+        assert connection.exec_driver_sql(insert + "(9, 1, 'b', 1, 1)").rowcount == 1
+
+
+texts = st.text(st.characters(exclude_characters="\0", exclude_categories=["Cs"]), max_size=8)
+awkward = st.sampled_from(["", "\\N", "\\.", "NULL", '"', "a,b", "a\r\nb", "%s", "?1", " 7"])
+
+
+@settings(max_examples=15)
+@given(
+    rows=st.dictionaries(
+        texts | awkward, st.tuples(st.none() | texts | awkward, st.none() | st.floats(0, 150)), min_size=1
+    )
+)
+def test_values_come_back_exactly(store, rows):
+    frame = pl.DataFrame(
+        [(key, *values) for key, values in rows.items()],
+        schema={"key": pl.String, "variety": pl.String, "age": pl.Float64},
+        orient="row",
+    )
+    with store.batch("test", dry_run=True) as batch, batch.transaction() as transaction:
+        frame = frame.with_columns(corpus_id=transaction.put(schema.corpus, {"name": "c"}).id)
+        transaction.put(schema.speaker, frame)
+        assert transaction.read(schema.speaker, frame.columns).rows() == frame.rows()
+        assert transaction.put(schema.speaker, frame).unchanged == len(rows)
