@@ -10,7 +10,9 @@ import polars as pl
 from . import schema
 from .reader import Reader
 
-Kind = Literal["listener", "speaker", "utterance"]
+Kind = Literal["listener", "speaker", "utterance", "label"]
+
+TRIAL_LABELS = ("key", "item", "condition")
 
 
 def digests(reader: Reader, scope: str, keys: Iterable[str]) -> list[str]:
@@ -27,3 +29,18 @@ def withdrawn(reader: Reader, kind: Kind, scope: str, keys: pl.Series) -> pl.Ser
     distinct = keys.drop_nulls().unique()
     hashed = pl.Series(digests(reader, scope, distinct), dtype=pl.String)
     return keys.is_in(distinct.filter(hashed.is_in(forgotten.implode())).implode()).fill_null(False)
+
+
+def pseudonyms(reader: Reader, study: str, labels: Iterable[str]) -> list[str]:
+    """What stands in for trial labels that named someone who withdrew."""
+    return [f"forgotten-{digest[:12]}" for digest in digests(reader, study, labels)]
+
+
+def with_pseudonyms(reader: Reader, study_id: int, trials: pl.DataFrame) -> pl.DataFrame:
+    """Give incoming trials the labels that `forget` gave the stored ones, so that the two still match."""
+    study = reader.read(schema.study, ["name"], id=study_id).item()
+    for name in TRIAL_LABELS:
+        if name in trials.columns and (gone := withdrawn(reader, "label", study, trials[name])).any():
+            labels = trials[name].filter(gone).unique()
+            trials = trials.with_columns(pl.col(name).replace(labels, pseudonyms(reader, study, labels)))
+    return trials

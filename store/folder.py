@@ -1,18 +1,22 @@
 """The store: a folder with the system of record, or its address, and the published snapshot."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-import sqlalchemy as sa
-
 from . import schema
+from .address import read_address, without_secrets
 from .batch import Batch
 from .database import Database
 from .errors import UserError
 from .layout import ADDRESS, SNAPSHOT, SQLITE, require_store
 from .reader import Reader
+
+STORED_BUT_UNPUBLISHED = (
+    "The database has all of this command's changes, but the snapshot is behind. "
+    "The next command brings it up to date."
+)
 
 
 class Store:
@@ -26,11 +30,14 @@ class Store:
     @classmethod
     def at(cls, folder: Path) -> "Store":
         """The store in a folder, whatever its schema version."""
-        if (folder / ADDRESS).exists():
-            url = sa.make_url((folder / ADDRESS).read_text(encoding="utf-8").strip())
-        else:
-            url = sa.URL.create("sqlite", database=str((folder / SQLITE).absolute()))
-        return cls(folder, Database(url))
+        if not (folder / ADDRESS).exists():
+            return cls(folder, Database.in_file(folder / SQLITE))
+        if (folder / SQLITE).exists():
+            raise UserError(
+                f"The store in {folder} is part of the way through a move to PostgreSQL. Finish it with "
+                f"`earwitness init --database {without_secrets(read_address(folder))}`."
+            )
+        return cls(folder, Database(read_address(folder)))
 
     @classmethod
     def open(cls, folder: Path, *, create: bool = False) -> "Store":
@@ -40,20 +47,24 @@ class Store:
         else:
             require_store(folder)
         store = cls.at(folder)
-        version = store.database.version()
+        store.prepare()
+        return store
+
+    def prepare(self) -> None:
+        """Lay out an empty database. Raises UserError if it has another schema version."""
+        version = self.database.version()
         if version is None:
             from .migrations import migrate
 
-            migrate(store.database)
-        elif version < schema.VERSION:
+            migrate(self.database)
+        elif version != schema.VERSION:
+            age, remedy = "newer", "Install a newer earwitness"
+            if version < schema.VERSION:
+                age, remedy = "older", "Run `earwitness upgrade`, which makes a backup first"
             raise UserError(
-                f"The store in {folder} has the older format {version}. Run `earwitness upgrade`."
+                f"The store in {self.folder} has the {age} format {version}, and this earwitness uses "
+                f"{schema.VERSION}. {remedy}."
             )
-        elif version > schema.VERSION:
-            raise UserError(
-                f"The store in {folder} has the newer format {version}. Install a newer earwitness."
-            )
-        return store
 
     @contextmanager
     def reading(self) -> Iterator[Reader]:
@@ -77,10 +88,15 @@ class Store:
             yield batch
         except Exception:
             if batch.id:
-                self.publish(batch)
+                with suppress(Exception):  # the first error is the one to report
+                    self.publish(batch)
             raise
         if not dry_run:
-            self.publish(batch)
+            try:
+                self.publish(batch)
+            except Exception as error:
+                error.add_note(STORED_BUT_UNPUBLISHED)
+                raise
 
     def publish(self, batch: Batch | None = None, *, rebuild: bool = False, wait: bool = True) -> None:
         """Bring the snapshot up to date. Without `wait`, leave that to a process that is already at it."""

@@ -26,3 +26,19 @@ def require_store(folder: Path) -> None:
             f"There is no store in {folder}. Name one with --store or EARWITNESS_STORE, "
             "or start one with `earwitness ingest` or `earwitness demo`."
         )
+
+
+def replace_durably(finished: Path, path: Path) -> None:
+    """Rename a file so that, even after a power cut, `path` is either what it was or the whole new file."""
+    _flush(finished)
+    finished.replace(path)
+    _flush(path.parent)
+
+
+def _flush(path: Path) -> None:
+    if os.name == "posix":  # elsewhere, neither a folder nor a read-only file can be flushed
+        descriptor = os.open(path, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)

@@ -11,6 +11,7 @@ import pytest
 import sqlalchemy as sa
 from provided import provided
 
+from earwitness.store.address import without_secrets
 from earwitness.store.database import Database
 from earwitness.store.layout import ADDRESS
 
@@ -34,7 +35,7 @@ class Server:
     """Makes databases on the test server. `url` has the password, and those that it hands out do not."""
 
     def __init__(self, url):
-        self.url = url.set(drivername="postgresql+psycopg")
+        self.url = url
         self.made = []
 
     def execute(self, statement):
@@ -44,8 +45,7 @@ class Server:
     def create(self, options=""):
         self.made.append(f"earwitness_test_{secrets.token_hex(6)}")
         self.execute(f"CREATE DATABASE {self.made[-1]} {options}")
-        url = self.url
-        return sa.URL.create(url.drivername, url.username, None, url.host, url.port, self.made[-1], url.query)
+        return without_secrets(self.url.set(database=self.made[-1]))
 
     def drop_all(self):
         while self.made:

@@ -52,13 +52,14 @@ change = sa.Table(
     sa.Index(None, "revision_id"),
 )
 
-# Salted digests of the keys of people who withdrew consent, and of their utterances.
+# Salted digests of the keys of people who withdrew consent, of their utterances, and of the trial
+# labels that named them.
 withdrawal = sa.Table(
     "withdrawal",
     metadata,
     identifier(),
     text("kind"),
     text("digest"),
-    one_of("kind", ("listener", "speaker", "utterance")),
+    one_of("kind", ("listener", "speaker", "utterance", "label")),
     sa.UniqueConstraint("kind", "digest"),
 )

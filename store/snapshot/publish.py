@@ -3,12 +3,12 @@
 Revisions that only inserted are appended to a copy of the last snapshot. Anything else rebuilds from empty.
 """
 
-import os
 import shutil
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import closing, suppress
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
+import duckdb
 import polars as pl
 import sqlalchemy as sa
 from filelock import FileLock, Timeout
@@ -16,6 +16,7 @@ from filelock import FileLock, Timeout
 from .. import schema
 from ..batch import now
 from ..database import Database
+from ..layout import replace_durably
 from ..reader import Reader
 from . import build, catalog
 from .attach import State, attach, read_state
@@ -25,6 +26,7 @@ from .selects import literal
 STORAGE = "STORAGE_VERSION 'v1.4.0'"
 MEMORY_LIMIT = "2GB"  # DuckDB spills to the work folder past this
 ROWS_PER_READ = 500_000
+WORK = "publishing"
 
 Inserted = Mapping[int, Mapping[str, Sequence[pl.DataFrame]]]
 
@@ -37,24 +39,46 @@ def publishing_lock(path: Path) -> FileLock:
 def publish(
     database: Database, path: Path, inserted: Inserted, *, rebuild: bool = False, wait: bool = True
 ) -> None:
-    """Bring the snapshot at `path` up to date. `inserted` has the rows of revisions still in memory."""
-    work = path.with_name("publishing")
-    with suppress(Timeout), publishing_lock(path).acquire(blocking=wait):
-        shutil.rmtree(work, ignore_errors=True)  # left by a publisher that was killed
+    """Bring the snapshot at `path` up to date. `inserted` has the rows of revisions still in memory.
+
+    Raises OSError if it cannot be written, and leaves the last one in place.
+    """
+    if not (inserted or rebuild or path.with_name(WORK).exists()):
+        # Without the lock, so that readers need no right to write to the folder.
         state = read_state(path)
+        with database.reading() as connection:
+            if is_current(Reader(connection), state):
+                return
+    with suppress(Timeout), work_folder(path, wait=wait) as work, database.reading() as connection:
+        refresh(Reader(connection), path, work, inserted, rebuild=rebuild)
+
+
+@contextmanager
+def work_folder(path: Path, *, wait: bool = True) -> Iterator[Path]:
+    """An empty folder beside the snapshot, held under the publishing lock. Raises Timeout unless waiting."""
+    work = path.with_name(WORK)
+    with publishing_lock(path).acquire(blocking=wait):
+        shutil.rmtree(work, ignore_errors=True)  # left by a publisher that was killed
+        work.mkdir()
         try:
-            with database.reading() as connection:
-                reader = Reader(connection)
-                since = None if rebuild else _appendable_since(reader, state)
-                if since == reader.last_revision:
-                    return
-                work.mkdir()
-                if since is not None:
-                    shutil.copyfile(path, work / path.name)
-                _fill(reader, work / path.name, since, inserted, state.generation + 1 if state else 1)
-            _swap(work / path.name, path)
+            yield work
+        except (duckdb.IOException, duckdb.FatalException, duckdb.TransactionException) as error:
+            raise OSError(f"Cannot write the snapshot: {str(error).splitlines()[0]}") from error
         finally:
             shutil.rmtree(work, ignore_errors=True)
+
+
+def refresh(reader: Reader, path: Path, work: Path, inserted: Inserted, *, rebuild: bool = False) -> None:
+    """Publish what a reader sees, building it in the `work_folder`."""
+    state = read_state(path)
+    since = None if rebuild else _appendable_since(reader, state)
+    if since == reader.last_revision:
+        return
+    built = work / path.name
+    if since is not None:
+        shutil.copyfile(path, built)
+    fill(reader, built, since, inserted, state.generation + 1 if state else 1)
+    swap(built, path)
 
 
 def is_current(reader: Reader, state: State | None) -> bool:
@@ -77,7 +101,8 @@ def _token(reader: Reader, revision: int) -> str | None:
     )
 
 
-def _fill(reader: Reader, path: Path, since: int | None, inserted: Inserted, generation: int) -> None:
+def fill(reader: Reader, path: Path, since: int | None, inserted: Inserted, generation: int) -> None:
+    """Add to a snapshot file the revisions after `since`, or make a new file where that is None."""
     revision = reader.last_revision
     wanted = range((since or 0) + 1, revision + 1)
     rewritten = since is None and not reader.read(schema.revision, ["id"], rewrites=True).is_empty()
@@ -117,9 +142,8 @@ def _rows_after(
         last = frame["id"][-1]
 
 
-def _swap(built: Path, path: Path) -> None:
-    with built.open("rb+") as file:
-        os.fsync(file.fileno())
+def swap(built: Path, path: Path) -> None:
+    """Put a finished snapshot in place of the last."""
     built.chmod(built.stat().st_mode & 0o444)  # a client in read-write mode would lock out all others
     path.with_name(path.name + ".wal").unlink(missing_ok=True)  # or it would be replayed on the new file
-    built.replace(path)
+    replace_durably(built, path)
