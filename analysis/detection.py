@@ -76,6 +76,24 @@ def roc(scores: ArrayLike, is_target: ArrayLike) -> Roc:
     )
 
 
+def equal_error_threshold(curve: Roc) -> float | None:
+    """The score at which the two error rates are nearest each other."""
+    gaps = np.abs(curve.miss_rates - curve.false_alarm_rates)[:-1]
+    return float(curve.thresholds[gaps.argmin()]) if len(gaps) else None
+
+
+def thin(curve: Roc, points: int) -> Roc:
+    """At most this many points, with both ends, spaced evenly along the curve as a DET plot draws it."""
+    if len(curve.thresholds) <= points:
+        return curve
+    rates = np.stack([curve.miss_rates, 1 - curve.false_alarm_rates])
+    floor = np.minimum(rates, 1 - rates)
+    floor = floor[floor > 0].min(initial=0.5) / 2
+    travelled = np.log((rates + floor) / (1 - rates + floor)).sum(axis=0)  # the logit is near the probit
+    kept = np.unique(np.searchsorted(travelled, np.linspace(travelled[0], travelled[-1], points)))
+    return Roc(curve.thresholds[kept], curve.false_alarm_rates[kept], curve.miss_rates[kept])
+
+
 def _sorted_classes(scores: ArrayLike, is_target: ArrayLike) -> tuple[Floats, Floats]:
     values, truth = np.asarray(scores, dtype=np.float64), np.asarray(is_target, dtype=bool)
     if values.ndim != 1 or values.shape != truth.shape:

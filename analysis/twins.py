@@ -35,7 +35,7 @@ def find_twins(
     vectors: Vectors,
     speakers: Indices,
     epsilons: Sequence[float],
-    advance: Callable[[int], object] = lambda cells: None,
+    advance: Callable[[int], object] = lambda done: None,
 ) -> list[TwinPair]:
     """Find the clusters of exactly two speakers, with two or more utterances each."""
     radii = sorted(set(epsilons))
@@ -55,11 +55,11 @@ def find_twins(
 
 
 def clusters(
-    vectors: Vectors, radii: Sequence[float], advance: Callable[[int], object] = lambda cells: None
+    vectors: Vectors, radii: Sequence[float], advance: Callable[[int], object] = lambda done: None
 ) -> Indices:
     """A row of cluster labels for each of the rising `radii`. DBSCAN's noise points are clusters of one.
 
-    `advance` is told of the work done, which adds up to the square of the number of vectors.
+    `advance` is told of the work done, which adds up to the number of vectors.
     """
     units, limits = unit(vectors, np.float32), np.asarray(radii, dtype=np.float64)
     labels = np.tile(np.arange(len(vectors), dtype=np.int32), (len(radii), 1))
@@ -84,7 +84,8 @@ def clusters(
             if waiting > LINKS_AT_ONCE or len(pending) > 4096 or number == len(tiles) - 1:
                 _merge(labels, np.concatenate(pending, axis=1))
                 pending, waiting = [], 0
-            advance(cosines.size if rows == columns else 2 * cosines.size)
+        before, after = ((len(units) - edge) ** 2 // len(units) for edge in (rows.start, rows.stop))
+        advance(before - after)
     return labels
 
 

@@ -1,8 +1,10 @@
 """Scoring a study's trials with a model and a back end."""
 
 import json
+import logging
 from collections.abc import Mapping
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -19,8 +21,11 @@ from ..store.folder import Store
 from ..store.reader import Reader
 from ..store.transaction import Transaction
 from ..store.vectors import VECTORS_PER_READ, read_vectors
+from .embed import embed_utterances
 from .pairs import needed_pairs
 from .trained import load_trained, warn_of_training_speakers
+
+log = logging.getLogger(__name__)
 
 # Scores that differ by less than this are one score, computed on machines that round differently.
 SAME_SCORE = 1e-6
@@ -64,9 +69,16 @@ def score_study(store: Store, batch: Batch, study: str, system: str, scoring: Sc
             )
         ids = pl.concat([pairs["a_id"].unique(), pairs["b_id"].unique()]).unique().sort()
         stimuli = reader.read(schema.utterance, ["id", "key", "kind", "speaker_id"], id=ids)
-        voices = _voices(reader, model, backend, stimuli)
+        enrolments = stimuli.filter(kind="enrolment")["id"]
+        members = reader.read(
+            schema.enrolment_member, ["enrolment_id", "utterance_id"], enrolment_id=enrolments
+        )
         for name in filter(None, (scoring.model, scoring.backend, scoring.cohort)):
             warn_of_training_speakers(reader, name, stimuli["speaker_id"])
+    if not batch.dry_run:
+        _embed(store, batch, model, pl.concat([ids, members["utterance_id"]]).unique())
+    with store.reading() as reader:
+        voices = _voices(reader, model, backend, stimuli, members)
 
     known = voices.counts > 0
     first, second = (_positions(ids, pairs[side]) for side in ("a_id", "b_id"))
@@ -96,7 +108,7 @@ def lack_of_vectors(missing: tuple[str, ...], model: str) -> str:
     """Name the stimuli that have no vector, and the remedy."""
     return (
         f"{len(missing):,} stimuli have no vector of model {model!r}: {examples(missing)}. "
-        "Run `earwitness embed` on their corpus, or `earwitness ingest embeddings`, and score again."
+        "Load usable audio with `ingest corpus`, or vectors with `ingest embeddings`, and score again."
     )
 
 
@@ -164,7 +176,18 @@ def _require_unbound(reader: Reader, system: str, binding: Mapping[str, Any]) ->
         )
 
 
-def _voices(reader: Reader, model: Mapping[str, Any], backend: Backend, stimuli: pl.DataFrame) -> Voices:
+def _embed(store: Store, batch: Batch, model: Mapping[str, Any], ids: pl.Series) -> None:
+    """Embed the audio that has no vector yet, such as a design's clips. Vectors of changed files go."""
+    outcome = embed_utterances(store, batch, model, ids)
+    if outcome.added:
+        log.info(f"Embedded {outcome.added:,} stimuli that had no vector of model {model['name']!r}.")
+    for key, reason in islice(outcome.failures.items(), 5):
+        log.warning(f"Cannot embed {key!r}: {reason}.")
+
+
+def _voices(
+    reader: Reader, model: Mapping[str, Any], backend: Backend, stimuli: pl.DataFrame, members: pl.DataFrame
+) -> Voices:
     """A voice for each stimulus, with a count of 0 where a vector is missing.
 
     An enrolment without a vector of its own is the sum of its members, if they all have one.
@@ -177,8 +200,7 @@ def _voices(reader: Reader, model: Mapping[str, Any], backend: Backend, stimuli:
         found, vectors = read_vectors(reader, model, stimuli["id"][block])
         voices.sums[block][found] = backend.project(vectors)
         voices.counts[block] = found
-    enrolments = stimuli.filter(pl.col("kind") == "enrolment", voices.counts == 0)["id"]
-    members = reader.read(schema.enrolment_member, ["enrolment_id", "utterance_id"], enrolment_id=enrolments)
+    members = members.filter(voices.counts[_positions(stimuli["id"], members["enrolment_id"])] == 0)
     member_ids = members["utterance_id"].unique().sort()
     found, vectors = read_vectors(reader, model, member_ids)
     owners, places = (

@@ -37,7 +37,7 @@ def select_utterances(reader: Reader, corpus: str, where: Sequence[str] = ()) ->
     """A corpus's utterances that pass every filter, in the order of their keys, without clips or enrolments.
 
     The columns are the utterance table's, `corpus`, `duration`, and the speaker's `speaker` (key), `sex`,
-    `age`, `age_band` and `variety`. An utterance with no value for a field fails any filter on it.
+    `age`, `age_band` and `variety`. An utterance with no value for a field passes only `!=` on it.
     Raises UserError for an unknown corpus or field, and where nothing passes.
     """
     conditions = [parse(text) for text in where]
@@ -63,7 +63,7 @@ def select_utterances(reader: Reader, corpus: str, where: Sequence[str] = ()) ->
                 f"field of corpus {corpus!r} called", condition.field, _fields(reader, utterances)
             )
             raise UserError(f"{error} Measurements such as snr come from `earwitness measure`.")
-        if lacking := values.filter(kept).null_count():
+        if condition.operator != "!=" and (lacking := values.filter(kept).null_count()):
             log.warning(
                 f"The filter {text!r} leaves out {lacking:,} utterances that have no {condition.field}."
             )
@@ -156,7 +156,7 @@ def _passes(values: pl.Series, condition: Condition, text: str) -> pl.Series:
     absent = wanted.filter(~wanted.is_in(values.implode()))
     if len(absent) and len(absent) + (condition.operator == "=") <= len(wanted):
         log.warning(f"The filter {text!r} names {examples(absent)}, which no utterance has.")
-    return (values.is_in(wanted.implode()) == (condition.operator == "=")).fill_null(False)
+    return values.is_in(wanted.implode()).fill_null(False) == (condition.operator == "=")
 
 
 def as_numbers(values: pl.Series) -> pl.Series:

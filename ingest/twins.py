@@ -1,7 +1,7 @@
 """Searching a corpus for voice twins, and storing the pairs."""
 
 import logging
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,6 +14,7 @@ from ..store.batch import Batch
 from ..store.errors import UserError, examples
 from ..store.folder import Store
 from ..store.transaction import Transaction
+from .jobs.progress import progress
 from .selection import select_utterances, warn_of_unknown_sex, with_speakers, with_vectors
 
 log = logging.getLogger(__name__)
@@ -41,9 +42,8 @@ def search_twins(
     model: str,
     epsilons: Sequence[float] = (),
     where: Sequence[str] = (),
-    progress: Callable[[float], object] = lambda share: None,
 ) -> TwinSearch:
-    """Search within each sex, on a grid that by default comes from the data. `progress` gets shares of 1.
+    """Search within each sex, on a grid that by default comes from the data.
 
     Raises UserError for a bad grid, and where no two speakers of one sex have two vectors each.
     """
@@ -69,12 +69,12 @@ def search_twins(
             "Different speakers have identical vectors, so there is no default grid. Give --epsilon."
         )
 
-    work = sum((sex.stop - sex.start) ** 2 for sex in sexes)
-    found = [
-        (twins.first, twins.second, twins.epsilon, utterances["id"][sex].gather(twins.members).to_list())
-        for sex in sexes
-        for twins in find_twins(vectors[sex], numbers[sex], grid, lambda cells: progress(cells / work))
-    ]
+    with progress("twins", len(vectors)) as advance:
+        found = [
+            (twins.first, twins.second, twins.epsilon, utterances["id"][sex].gather(twins.members).to_list())
+            for sex in sexes
+            for twins in find_twins(vectors[sex], numbers[sex], grid, advance)
+        ]
     types = {"a": pl.Int64, "b": pl.Int64, "epsilon": pl.Float64, "utterance_id": pl.List(pl.Int64)}
     pairs = pl.DataFrame(found, schema=types, orient="row")
     means, a, b = speaker_means(vectors, numbers), pairs["a"].to_numpy(), pairs["b"].to_numpy()

@@ -30,20 +30,10 @@ def twins(
 
     Example: earwitness twins --corpus voices --model ecapa --where 'snr>18'
     """
-    from rich.console import Console
-    from rich.progress import Progress
-
     from ...ingest.twins import search_twins
 
-    console = Console(stderr=True)
-    with (
-        writing(context, create=False) as (opened, batch),
-        Progress(console=console, transient=True, disable=not console.is_terminal) as bar,
-    ):
-        task = bar.add_task("Comparing utterances", total=1)
-        done = search_twins(
-            opened, batch, corpus, model, epsilon or (), where or (), lambda share: bar.advance(task, share)
-        )
+    with writing(context, create=False) as (opened, batch):
+        done = search_twins(opened, batch, corpus, model, epsilon or (), where or ())
     print(f"epsilon: {', '.join(f'{value:g}' for value in done.epsilons)}")
     for pair in done.pairs.head(PAIRS_SHOWN).iter_rows(named=True):
         doubt = ", may be one person" if pair["suspect"] else ""

@@ -9,7 +9,7 @@ from ...store.batch import Batch
 from ...store.errors import UserError
 from ...store.folder import Store
 from ..trials import StoredTrials, store_trials
-from .storing import Request, open_study
+from .storing import Request, study_of
 
 MOST_PAIRS = 5_000_000
 
@@ -32,4 +32,4 @@ def design_all_pairs(store: Store, batch: Batch, request: Request) -> StoredTria
     )
     del first, second
     with batch.transaction() as transaction:
-        return store_trials(transaction, open_study(transaction, request), trials)
+        return store_trials(transaction, study_of(transaction, request), trials)

@@ -1,4 +1,4 @@
-"""Finding a stimulus's audio, and the stretch of a long utterance that holds the most speech."""
+"""Cutting a long utterance down to the stretch that holds the most speech."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -13,22 +13,13 @@ from ...store.reader import Reader
 from .. import audio
 from ..acoustics.frames import FRAMES_PER_SECOND, Flags
 from ..acoustics.speech import speech_frames
+from ..jobs.utterances import with_audio
 
 RATE = 8000
 LONGEST_CLIP = 120
 WINDOW_SECONDS = 5 * LONGEST_CLIP
 # A cut that falls between words is worth this share of the clip in speech.
 CLEAN_CUT = 0.1
-
-
-def with_audio(reader: Reader, utterance_ids: Sequence[int] | pl.Series) -> pl.DataFrame:
-    """Utterances with the columns of their recordings, which are NULL where there is no audio."""
-    utterances = reader.read(schema.utterance, id=utterance_ids)
-    columns = ["id", "path", "checksum", "sample_rate", "size_bytes", "modified_ns"]
-    recordings = reader.read(schema.recording, columns, id=utterances["recording_id"].drop_nulls().unique())
-    return utterances.join(
-        recordings, left_on="recording_id", right_on="id", how="left", maintain_order="left"
-    )
 
 
 @contextmanager
@@ -55,9 +46,9 @@ def cut_clips(reader: Reader, utterance_ids: Sequence[int], seconds: float) -> p
         raise UserError(f"--clip-seconds must be from 0.2 to {LONGEST_CLIP}, or 0 to use whole utterances.")
     frames = round(seconds * FRAMES_PER_SECOND)
     spare = pl.col("end_s") - pl.col("start_s") - frames / FRAMES_PER_SECOND
-    sources = with_audio(reader, utterance_ids if seconds else []).filter(
-        pl.col("path").is_not_null(), spare > 2 / FRAMES_PER_SECOND
-    )
+    sources = with_audio(
+        reader, reader.among(schema.utterance.c.id, utterance_ids if seconds else [])
+    ).filter(pl.col("path").is_not_null(), spare > 2 / FRAMES_PER_SECOND)
     offsets = []
     for source in sources.iter_rows(named=True):
         with intact(source):
@@ -72,6 +63,8 @@ def cut_clips(reader: Reader, utterance_ids: Sequence[int], seconds: float) -> p
         start_s=start, end_s=pl.min_horizontal(start + frames / FRAMES_PER_SECOND, "end_s")
     )
     keys = [f"{key}@{a:.2f}-{b:.2f}" for key, a, b in spans.select("key", "start_s", "end_s").iter_rows()]
+    origins = reader.read(schema.utterance, ["id", "recording_id", "session"], id=spans["id"])
+    spans = spans.join(origins, on="id", maintain_order="left")
     inherited = ("corpus_id", "speaker_id", "recording_id", "channel", "session", "start_s", "end_s")
     return spans.select(*inherited, key=pl.Series(keys, dtype=pl.String), kind=pl.lit("clip"), source_id="id")
 

@@ -15,6 +15,7 @@ from ...store.folder import Store
 from ...store.reader import Reader
 from ...store.transaction import Transaction
 from ..selection import select_utterances
+from ..studies import StudyOptions, open_study
 from ..trial_keys import keyed_trials
 from ..trials import StoredTrials, store_trials
 from .clips import cut_clips
@@ -39,14 +40,9 @@ class Request:
         )
 
 
-def open_study(transaction: Transaction, request: Request) -> int:
+def study_of(transaction: Transaction, request: Request) -> int:
     """Find or create the study, tie it to its corpora, and return its id."""
-    if not request.study.strip():
-        raise UserError("--study needs a name.")
-    study_id = transaction.put(schema.study, {"name": request.study}).id
-    corpora = transaction.read(schema.corpus, ["id"], name=list(request.corpora))
-    transaction.put(schema.study_corpus, corpora.select(corpus_id="id", study_id=study_id))
-    return study_id
+    return open_study(transaction, StudyOptions(request.study, request.corpora)).id
 
 
 def store_design(
@@ -63,7 +59,7 @@ def store_design(
             reader, [stimulus for trial in plan for stimulus in trial.stimuli], request.clip_seconds
         )
     with batch.transaction() as transaction:
-        study_id = open_study(transaction, request)
+        study_id = study_of(transaction, request)
         cut = transaction.put(schema.utterance, clips)
         heard = dict(cut.frame.select("source_id", "id").iter_rows())
         rows = [_row(f"{name}-{number:03}", trial, heard) for number, trial in enumerate(plan, 1)]
@@ -71,7 +67,7 @@ def store_design(
         _require_no_other_design(transaction, study_id, request.study, name, trials)
         stored = store_trials(transaction, study_id, trials, attributes=["block"])
     if cut.added and not batch.dry_run:
-        log.info(f"Cut {cut.added:,} clips, which are new utterances. Run `earwitness embed` before scoring.")
+        log.info(f"Cut {cut.added:,} clips, which are stored as utterances of their own.")
     return stored
 
 

@@ -1,0 +1,143 @@
+"""Whom a system gets wrong: its errors by speaker and by group, and its scores by pair of speakers."""
+
+from collections.abc import Sequence
+from dataclasses import asdict
+
+import polars as pl
+
+from ...analysis.detection import evaluate
+from ...store.errors import unknown
+from ...store.snapshot.selects import SPEAKER_COLUMNS, literal
+from ..snapshot import Snapshot
+from .curves import METRICS
+from .scored import ScoredPairs, for_each_system, require_within
+
+MOST_PAIRS = 10_000
+
+
+def speaker_error_rates(
+    snapshot: Snapshot, study: str, system: str | None = None, *, threshold: float | None = None
+) -> pl.DataFrame:
+    """Each speaker's errors at one threshold, by default that of equal errors, and their place in the zoo.
+
+    A different-speaker pair counts for both its speakers. Raises UserError for an unknown study or system.
+    """
+
+    def answer(pairs: ScoredPairs) -> pl.DataFrame:
+        rows = snapshot.frame(
+            f"""WITH pair AS ({pairs.sql}), owned AS (
+                SELECT speaker_a_id AS speaker_id, likeness, is_target FROM pair
+                UNION ALL
+                SELECT speaker_b_id, likeness, is_target FROM pair
+                WHERE speaker_b_id IS DISTINCT FROM speaker_a_id
+            )
+            SELECT s.corpus, s.speaker, s.sex, e.* EXCLUDE (speaker_id)
+            FROM (
+                SELECT speaker_id, {_errors(pairs, threshold)},
+                    avg(likeness) FILTER (is_target) AS target_mean,
+                    avg(likeness) FILTER (NOT is_target) AS nontarget_mean
+                FROM owned GROUP BY speaker_id
+            ) AS e JOIN speakers AS s USING (speaker_id)
+            ORDER BY s.corpus, s.speaker"""
+        )
+        return rows.with_columns(pl.col("target_mean", "nontarget_mean") * pairs.sign, animal=_animal())
+
+    return for_each_system(snapshot, study, system, ("speaker error rates", threshold), answer)
+
+
+def group_error_rates(
+    snapshot: Snapshot,
+    study: str,
+    system: str | None = None,
+    *,
+    by: str = "sex",
+    threshold: float | None = None,
+) -> pl.DataFrame:
+    """For each `group` of speakers, their own EER, and their errors at the whole study's threshold.
+
+    `by` is `corpus`, `sex`, `variety`, `age`, `age_band` or a speaker attribute. A pair counts where both
+    speakers are in the group. Raises UserError for an unknown study, system or attribute.
+    """
+    columns = ("corpus", *SPEAKER_COLUMNS)
+    attributes = snapshot.cached_frame("SELECT DISTINCT name FROM raw.speaker_attribute")["name"].to_list()
+    if by not in (*columns, *attributes):
+        raise unknown("speaker attribute", by, [*columns, *attributes])
+    value = by if by in columns else f"attributes[{literal(by)}]"
+
+    def answer(pairs: ScoredPairs) -> pl.DataFrame:
+        within = f"""
+            WITH member AS (SELECT speaker_id, CAST({value} AS VARCHAR) AS "group" FROM speakers)
+            SELECT a."group", p.likeness, p.is_target FROM ({pairs.sql}) AS p
+            JOIN member AS a ON a.speaker_id = p.speaker_a_id
+            JOIN member AS b ON b.speaker_id = p.speaker_b_id AND b."group" = a."group"
+        """
+        rows = snapshot.frame(
+            f'SELECT "group", {_errors(pairs, threshold)} FROM ({within}) GROUP BY 1 ORDER BY 1'
+        )
+        groups = snapshot.frame(within).partition_by("group", as_dict=True, include_key=False)
+        metrics = []
+        for group in rows["group"]:
+            metrics.append(asdict(evaluate(*groups[group,].iter_columns(), llr=pairs.scale == "llr")))
+        return rows.hstack(pl.DataFrame(metrics, schema=METRICS).drop("targets", "nontargets"))
+
+    return for_each_system(snapshot, study, system, ("group error rates", by, threshold), answer)
+
+
+def speaker_pair_scores(
+    snapshot: Snapshot,
+    study: str,
+    system: str | None = None,
+    *,
+    speakers: Sequence[str] | None = None,
+    first: int = 1000,
+) -> pl.DataFrame:
+    """The mean score of each pair of speakers that a study compares, most alike first, for a heat map.
+
+    A speaker paired with themselves is there too. `speakers` keeps the pairs within those keys.
+    Raises UserError for an unknown study or system.
+    """
+    require_within("first", first, 1, MOST_PAIRS)
+    among = f"speaker IN ({', '.join(map(literal, speakers))})" if speakers else "true"
+
+    def answer(pairs: ScoredPairs) -> pl.DataFrame:
+        return snapshot.frame(
+            f"""WITH chosen AS (SELECT speaker_id, corpus, speaker FROM speakers WHERE {among})
+            SELECT a.corpus AS corpus_a, a.speaker AS speaker_a, b.corpus AS corpus_b, b.speaker AS speaker_b,
+                p.pairs, p.likeness * {pairs.sign} AS score
+            FROM (
+                SELECT least(speaker_a_id, speaker_b_id) AS a_id,
+                    greatest(speaker_a_id, speaker_b_id) AS b_id,
+                    count(*) AS pairs, avg(likeness) AS likeness
+                FROM ({pairs.sql}) WHERE speaker_a_id IS NOT NULL AND speaker_b_id IS NOT NULL GROUP BY 1, 2
+            ) AS p JOIN chosen AS a ON a.speaker_id = p.a_id JOIN chosen AS b ON b.speaker_id = p.b_id
+            ORDER BY p.likeness DESC, p.a_id, p.b_id LIMIT {first}"""
+        )
+
+    return for_each_system(snapshot, study, system, ("speaker pair scores", among, first), answer)
+
+
+def _errors(pairs: ScoredPairs, stated: float | None) -> str:
+    """Aggregates of a set of pairs. Where there is no threshold, the errors are NULL."""
+    likeness = pairs.threshold(stated)
+    threshold = f"CAST({'NULL' if likeness is None else literal(repr(float(likeness)))} AS DOUBLE)"
+    return f"""{threshold} * {pairs.sign} AS threshold,
+        count(*) FILTER (is_target) AS targets, count(*) FILTER (NOT is_target) AS nontargets,
+        CAST(sum(CAST(likeness < {threshold} AS INTEGER) * CAST(is_target AS INTEGER)) AS BIGINT) AS misses,
+        CAST(sum(CAST(likeness >= {threshold} AS INTEGER) * CAST(NOT is_target AS INTEGER)) AS BIGINT)
+            AS false_alarms,
+        rate(misses, targets) AS miss_rate, rate(false_alarms, nontargets) AS false_alarm_rate"""
+
+
+def _animal() -> pl.Expr:
+    """The biometric zoo: speakers in an outer quarter on both their same- and different-speaker means."""
+    (low_own, high_own), (low_others, high_others) = (
+        (mean < mean.quantile(0.25, "linear"), mean > mean.quantile(0.75, "linear"))
+        for mean in (pl.col("target_mean"), pl.col("nontarget_mean"))
+    )
+    animals = {
+        "dove": high_own & low_others,
+        "chameleon": high_own & high_others,
+        "phantom": low_own & low_others,
+        "worm": low_own & high_others,
+    }
+    return pl.coalesce(pl.when(fits).then(pl.lit(animal)) for animal, fits in animals.items())

@@ -1,0 +1,166 @@
+"""Who sounds like whom, by a model's vectors. These read the system of record, which alone holds vectors."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from ...analysis.neighbours import SpeakerMeans, closest_pairs, nearest
+from ...analysis.similarity import Indices, Vectors, add_by_group, blocks, unit
+from ...store.errors import UserError, unknown
+from ...store.layout import has_database
+from ...store.snapshot.selects import literal
+from ..questions import key_conditions
+from ..snapshot import Snapshot
+from .scored import require_within
+
+MOST_ROWS = 10_000
+MOST_IN_A_MATRIX = 300
+VECTORS_AT_ONCE = 20_000
+
+
+@dataclass(frozen=True)
+class _Speakers:
+    """A corpus's speakers who have vectors, with `speaker` and `sex` in the order of their `means`."""
+
+    names: pl.DataFrame
+    means: SpeakerMeans
+
+    def position(self, key: str) -> int:
+        if (found := self.names["speaker"].index_of(key)) is None:
+            raise unknown("speaker with vectors called", key, self.names["speaker"])
+        return found
+
+    def pairs(self, first: Indices, second: Indices) -> pl.DataFrame:
+        own, flagged = self.means.own_distances(first), self.means.may_be_one_person(first, second)
+        distances = np.where(first == second, own, self.means.distances(first, second))
+        return pl.DataFrame(
+            {
+                "speaker_a": self.names["speaker"].gather(first),
+                "speaker_b": self.names["speaker"].gather(second),
+                "sex_a": self.names["sex"].gather(first),
+                "sex_b": self.names["sex"].gather(second),
+                "distance": pl.Series(distances, nan_to_null=True),
+                "may_be_one_person": flagged & (first != second),
+            }
+        )
+
+
+def nearest_speakers(
+    snapshot: Snapshot, corpus: str, model: str, speaker: str, *, first: int = 10, same_sex: bool = False
+) -> pl.DataFrame:
+    """The speakers nearest to one, as `speaker_b`, by the mean of 1 - cosine between their utterances.
+
+    Raises UserError for an unknown name, and without the system of record.
+    """
+    require_within("first", first, 1, MOST_ROWS)
+    speakers = _speakers(snapshot, corpus, model)
+    own, sexes = speakers.position(speaker), speakers.names["sex"]
+    distances = speakers.means.distances(np.array([own]), np.arange(len(sexes)))
+    distances[own] = np.inf
+    if same_sex:
+        distances[sexes.ne_missing(sexes[own]).to_numpy()] = np.inf
+    others = nearest(distances, first)
+    return speakers.pairs(np.full(len(others), own), others)
+
+
+def closest_speakers(snapshot: Snapshot, corpus: str, model: str, *, first: int = 100) -> pl.DataFrame:
+    """The head of the ranking of all a corpus's pairs of speakers. Raises UserError for an unknown name."""
+    require_within("first", first, 1, MOST_ROWS)
+    speakers = _speakers(snapshot, corpus, model)
+    return speakers.pairs(*closest_pairs(speakers.means, np.arange(speakers.names.height), first))
+
+
+def speaker_distances(
+    snapshot: Snapshot, corpus: str, model: str, *, speakers: Sequence[str] | None = None
+) -> pl.DataFrame:
+    """The whole matrix of up to 300 speakers, a row a cell. The diagonal holds their own distances.
+
+    Raises UserError for an unknown name, or for too many speakers.
+    """
+    known = _speakers(snapshot, corpus, model)
+    keys = list(dict.fromkeys(speakers or known.names["speaker"]))
+    if len(keys) > MOST_IN_A_MATRIX:
+        raise UserError(
+            f"A matrix takes at most {MOST_IN_A_MATRIX} speakers, and these are {len(keys):,}. Name some in "
+            "`speakers`, or ask for the closest speakers."
+        )
+    chosen = np.array([known.position(key) for key in keys])
+    return pl.concat(known.pairs(np.full(len(chosen), row), chosen) for row in chosen)
+
+
+def nearest_utterances(
+    snapshot: Snapshot,
+    corpus: str,
+    model: str,
+    utterance: str,
+    *,
+    first: int = 10,
+    other_speakers: bool = False,
+) -> pl.DataFrame:
+    """The utterances nearest to one, by 1 - cosine. `other_speakers` leaves out its own speaker's.
+
+    Raises UserError for an unknown name, an utterance with no vector, and without the system of record.
+    """
+    require_within("first", first, 1, MOST_ROWS)
+    everything = _utterances(snapshot, corpus, model)
+    own = everything.filter(utterance=utterance)
+    probe = [vectors[0] for _, vectors in _unit_vectors(snapshot, model, own) if len(vectors)]
+    if not probe:
+        raise UserError(f"Corpus {corpus!r} has no utterance {utterance!r} with a vector of model {model!r}.")
+    others = everything.filter(pl.col("kind") == "speech", pl.col("utterance") != utterance)
+    if other_speakers and own["speaker"].count():
+        others = others.filter(pl.col("speaker").ne_missing(own["speaker"].item()))
+    distances = np.full(others.height, np.inf)
+    for rows, vectors in _unit_vectors(snapshot, model, others):
+        distances[rows] = np.maximum(1 - vectors @ probe[0], 0)
+    best = nearest(distances, first)
+    return (
+        others[best].select("utterance", "speaker", "sex").with_columns(distance=pl.Series(distances[best]))
+    )
+
+
+def _speakers(snapshot: Snapshot, corpus: str, model: str) -> _Speakers:
+    def compute() -> _Speakers:
+        utterances = _utterances(snapshot, corpus, model).filter(kind="speech").drop_nulls("speaker")
+        names = utterances.select("speaker", "sex").unique().sort("speaker")
+        numbers = utterances["speaker"].rank("dense").cast(pl.Int64).to_numpy() - 1
+        width = snapshot.frame(f"SELECT dimensions FROM raw.model WHERE name = {literal(model)}").item()
+        sums, counts = np.zeros((names.height, width)), np.zeros(names.height, np.int64)
+        for rows, vectors in _unit_vectors(snapshot, model, utterances):
+            add_by_group(sums, numbers[rows], vectors)
+            np.add.at(counts, numbers[rows], 1)
+        if not (known := counts > 0).any():
+            raise UserError(f"No speaker of corpus {corpus!r} has a vector of model {model!r}.")
+        return _Speakers(names.filter(known), SpeakerMeans(sums[known] / counts[known, None], counts[known]))
+
+    return snapshot.cached(("speaker means", corpus, model), compute)
+
+
+def _utterances(snapshot: Snapshot, corpus: str, model: str) -> pl.DataFrame:
+    key_conditions(snapshot, {"corpus": corpus, "model": model})
+    return snapshot.frame(
+        "SELECT u.id, u.key AS utterance, u.kind, s.key AS speaker, s.sex FROM raw.utterance AS u "
+        "JOIN raw.corpus AS c ON c.id = u.corpus_id LEFT JOIN raw.speaker AS s ON s.id = u.speaker_id "
+        f"WHERE c.name = {literal(corpus)} ORDER BY u.id"
+    )
+
+
+def _unit_vectors(
+    snapshot: Snapshot, model: str, utterances: pl.DataFrame
+) -> Iterator[tuple[Indices, Vectors]]:
+    """The rows that have a vector, and those vectors, a part at a time."""
+    from ...store import schema
+    from ...store.folder import Store
+    from ...store.vectors import read_vectors
+
+    if not has_database(snapshot.folder):
+        raise UserError(
+            "This needs the vectors, which a copy of analytics.duckdb lacks. Ask the store itself."
+        )
+    with Store.open(snapshot.folder).reading() as reader:
+        row = reader.named(schema.model, model)
+        for block in blocks(utterances.height, VECTORS_AT_ONCE):
+            found, vectors = read_vectors(reader, row, utterances["id"][block])
+            yield block.start + np.flatnonzero(found), unit(vectors)

@@ -1,0 +1,96 @@
+from collections import Counter
+
+import numpy as np
+import pytest
+from commands import Commands
+from simulated_voices import load_voices
+
+from earwitness.ingest.designs.clips import best_start
+
+ON = ("--corpus", "voices", "--study", "s")
+
+
+def test_foils_are_the_nearest_of_the_same_sex_by_f0_and_tempo(voices):
+    assert (
+        "target s10: foils s08, s12\n" in voices("design", "lineup", *ON, "--target", "s10", "--size", 2).out
+    )
+
+
+def test_foils_can_be_chosen_by_embedding_by_another_field_or_by_name(voices):
+    one = ("design", "same-different", *ON, "--foil-count", 1, "--dry-run", "--target")
+    assert "foils s03\n" in voices(*one, "s01", "--model", "sim").out
+    assert "foils s21\n" in voices(*one, "s23", "--match", "age").out
+    assert "foils s09\n" in voices(*one, "voices:s01", "--foil", "s09", "--match", "height").out
+    assert "earwitness measure" in voices(*one, "s01", "--match", "height", fails=True).err
+    assert not voices.sql("FROM studies")
+
+
+@pytest.mark.parametrize(
+    ("task", "expected"),
+    [
+        ("same-different", {"same": 100, "different": 100}),
+        ("lineup", {"same": 30, "different": 30}),
+        ("sort", {None: 20}),
+    ],
+)
+def test_a_design_is_stored_once_and_never_mixed_with_another(voices, task, expected):
+    voices("design", task, *ON)
+    trials = voices.sql("FROM trials")
+    assert Counter(trial["truth"] for trial in trials) == expected
+    assert "stored 0" in voices("design", task, *ON).out
+    for other in (("--seed", 1), ("--target-count", 3), ("--clip-seconds", 1)):
+        assert "Use a new --study" in voices("design", task, *ON, *other, fails=True).err
+    assert len(voices.sql("FROM trials")) == len(trials) and len(voices.sql("FROM utterances")) == 120
+
+
+def test_the_same_seed_gives_the_same_trials_in_another_store(voices, tmp_path):
+    other = Commands(tmp_path / "other")
+    load_voices(other.folder, corpus="loaded first")
+    load_voices(other.folder)
+    for store in (voices, other):
+        store("design", "same-different", *ON, "--seed", 5)
+    query = "SELECT trial, stimulus_a, stimulus_b FROM trials ORDER BY trial"
+    assert voices.sql(query) == other.sql(query)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["lineup", "--where", "age<28"], "needs 5 foils of the same corpus and sex"),
+        (["sort", "--where", "snr<15"], "a target needs 3 utterances"),
+        (["sort", "--target", "s1"], "Did you mean"),
+        (["sort", "--target", "s01", "--foil", "s01"], "as a target and as a foil"),
+        (["sort", "--clip-seconds", "nan"], "must be from"),
+        (["twins", "--model", "sim"], "`earwitness twins` finds pairs"),
+    ],
+)
+def test_a_design_that_cannot_be_made_says_what_is_missing(voices, arguments, message):
+    assert message in voices("design", *arguments, *ON, fails=True).err
+
+
+def test_twins_of_two_corpora_come_in_blocks_and_keep_to_the_searchs_filter(earwitness):
+    for corpus in ("voices", "more"):
+        load_voices(earwitness.folder, corpus=corpus)
+        earwitness("twins", "--corpus", corpus, "--model", "sim", "--epsilon", 0.3, "--where", "snr>15")
+    earwitness("design", "twins", *ON, "--corpus", "more", "--model", "sim")
+    trials = earwitness.sql("SELECT *, attributes['block'] AS block FROM trials")
+    assert Counter((t["corpus_a"], t["block"], t["condition"], t["truth"]) for t in trials) == {
+        (corpus, block, *kind): 4
+        for corpus, block in (("more", "1"), ("voices", "2"))
+        for kind in (("VT", "different"), ("SS", "same"), ("DS", "different"))
+    }
+    assert {
+        t[side][-1] for t in trials for side in ("stimulus_a", "stimulus_b") if t["condition"] != "DS"
+    } <= set("234")
+
+
+def test_clips_are_cut_where_the_speech_is(voices):
+    voices("design", "sort", *ON, "--clip-seconds", 1, "--target-count", 1)
+    clips = voices.sql("FROM utterances WHERE kind = 'clip'")
+    assert len(clips) >= 12 and all(clip["speaker"] == clip["utterance"][:3] for clip in clips)
+    assert all(0.95 <= c["start_s"] <= 1.55 and c["end_s"] - c["start_s"] == pytest.approx(1) for c in clips)
+
+
+def test_a_cut_prefers_the_edge_of_a_word():
+    speech = np.repeat([False, True, False, True, False, True], [20, 30, 10, 95, 5, 400])
+    assert best_start(speech, 100) == 55

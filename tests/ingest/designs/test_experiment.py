@@ -1,0 +1,130 @@
+import numpy as np
+import polars as pl
+import pytest
+import soundfile
+from simulated_platforms import gorilla_results, psychopy_results, read_sheet
+from simulated_voices import load_voices
+
+ON = ("--corpus", "voices", "--study", "s")
+
+
+def export(earwitness, out, *options, fails=False):
+    return earwitness("export", "experiment", "--study", "s", "--out", out, *options, fails=fails)
+
+
+def speaker_by_ear(path):
+    """The simulated speakers hum at 100 Hz, 110 Hz and so on."""
+    samples, rate = soundfile.read(path)
+    return round((np.abs(np.fft.rfft(samples, rate * 4)).argmax() / 4 - 100) / 10)
+
+
+def listen(row, folder):
+    """A perfect listener, who has only the audio."""
+    names = [name for name in row if name in ("first", "second", "probe") or name.startswith("voice_")]
+    first, *rest = (speaker_by_ear(folder / row[name]) for name in names)
+    if "probe" in row:
+        return str(rest.index(first) + 1) if first in rest else "absent"
+    return "same" if first in rest else "different"
+
+
+def test_stimuli_are_level_padded_and_anonymous(voices, tmp_path):
+    voices("design", "same-different", *ON, "--target-count", 2, "--clip-seconds", 1)
+    export(voices, tmp_path / "out", "--rate", 16000)
+    key = pl.read_csv(tmp_path / "out/key.csv").unique("file")
+    assert sorted(path.name for path in (tmp_path / "out/stimuli").iterdir()) == sorted(key["file"])
+    assert key["file"].str.contains(r"^s[0-9a-f]{15}\.wav$").all()
+    for file, speaker in key.select("file", "speaker").iter_rows():
+        samples, rate = soundfile.read(tmp_path / "out/stimuli" / file)
+        assert (rate, len(samples)) == (16000, 19200)
+        assert not samples[:1600].any() and not samples[-1600:].any()
+        assert 10 * np.log10(np.mean(samples[2400:-2400] ** 2)) == pytest.approx(-26, abs=0.2)
+        assert speaker_by_ear(tmp_path / "out/stimuli" / file) == int(speaker[1:])
+
+
+@pytest.mark.parametrize("platform", ["gorilla", "gorilla 1", "psychopy"])
+def test_answers_to_the_spreadsheets_load_back_to_their_trials(voices, tmp_path, platform):
+    for task in ("same-different", "lineup"):
+        voices("design", task, *ON, "--target-count", 2)
+    out = tmp_path / "out"
+    export(voices, out, "--platform", platform.split()[0])
+    rows = {}
+    for listener, sheets in {"1": ["same_different_1", "lineup"], "2": ["same_different_2"]}.items():
+        for name in sheets:
+            for row in read_sheet(out / f"{name}.csv"):
+                assert listen(row, out if platform == "psychopy" else out / "stimuli") == row["answer"]
+                rows.setdefault(listener, []).append((row, row["answer"], 4))
+    results = (
+        psychopy_results(rows) if platform == "psychopy" else gorilla_results(rows, platform == "gorilla 1")
+    )
+    (tmp_path / "results.csv").write_text(results)
+    for task in ("same_different", "lineup"):
+        voices(
+            "ingest", "responses", tmp_path / "results.csv", "--study", "s", "--mapping", out / f"{task}.toml"
+        )
+    totals = "SELECT task, sum(responses)::INT AS n, min(accuracy) AS a, min(confidence_mean) AS c"
+    assert voices.sql(f"{totals} FROM confidence_by_condition GROUP BY task ORDER BY task") == [
+        {"task": "lineup", "n": 12, "a": 1, "c": 4},
+        {"task": "same_different", "n": 80, "a": 1, "c": 4},
+    ]
+
+
+def test_sorts_load_back_under_their_made_up_names(voices, tmp_path):
+    voices("design", "sort", *ON, "--target-count", 1, "--clip-seconds", 1)
+    out = tmp_path / "out"
+    export(voices, out)
+    placed = [
+        f"ann,{row['trial_id']},{file},{speaker_by_ear(out / 'stimuli' / file)}\n"
+        for row in read_sheet(out / "sort.csv")
+        for file in (row[f"voice_{number}"] for number in range(1, 13))
+    ]
+    (tmp_path / "sorts.csv").write_text("listener,trial_id,stimulus,group\n" + "".join(placed))
+    voices("ingest", "responses", tmp_path / "sorts.csv", "--study", "s", "--mapping", out / "sort.toml")
+    assert voices.sql("SELECT sensitivity, specificity FROM task_performance") == [
+        {"sensitivity": 1, "specificity": 1}
+    ]
+    assert len(voices.sql("FROM trials")) == 2
+
+
+def test_users_text_stays_out_of_the_spreadsheet_and_stays_text_in_the_key(voices, tmp_path):
+    (tmp_path / "t.csv").write_text(
+        "trial,condition,stimulus_a,stimulus_b\n=1+1,@x,s00/u0,s00/u1\n"
+        '"same ""é""",,s00/u0,s01/u1\n,,s02/u0,s02/u1\n',
+        encoding="utf-8",
+    )
+    voices("ingest", "trials", tmp_path / "t.csv", *ON)
+    out = tmp_path / "out"
+    export(voices, out)
+    first, second = (read_sheet(out / f"same_different_{order}.csv") for order in (1, 2))
+    assert all(row["trial_id"].startswith("trial-") for row in first)
+    assert [(row["first"], row["second"]) for row in first] == [
+        (row["second"], row["first"]) for row in second
+    ]
+    assert {"'=1+1", "'@x"} <= set(pl.read_csv(out / "key.csv").row(0))
+    (tmp_path / "r.csv").write_text(gorilla_results({"1": [(row, row["answer"], 3) for row in second]}))
+    voices(
+        "ingest", "responses", tmp_path / "r.csv", "--study", "s", "--mapping", out / "same_different.toml"
+    )
+    assert voices.sql("SELECT accuracy, target_responses FROM task_performance") == [
+        {"accuracy": 1, "target_responses": 2}
+    ]
+    assert len(voices.sql("FROM trials")) == 3
+
+
+def test_a_rerun_is_harmless_and_an_edited_file_is_kept(voices, tmp_path):
+    voices("design", "lineup", *ON, "--target-count", 1)
+    assert export(voices, tmp_path).out == export(voices, tmp_path).out
+    (tmp_path / "lineup.toml").write_text("# mine")
+    assert "'lineup.toml'" in export(voices, tmp_path, fails=True).err
+    assert (tmp_path / "lineup.toml").read_text() == "# mine"
+    export(voices, tmp_path, "--overwrite")
+    assert "gorilla" in (tmp_path / "lineup.toml").read_text()
+
+
+@pytest.mark.parametrize(("has_audio", "message"), [(True, "has changed"), (False, "have no audio")])
+def test_unusable_audio_is_named_and_nothing_is_written(earwitness, tmp_path, has_audio, message):
+    load_voices(earwitness.folder, audio=has_audio and tmp_path / "audio")
+    earwitness("design", "lineup", *ON, "--target", "s00")
+    for path in tmp_path.glob("audio/s00/*.wav"):
+        path.write_bytes(path.read_bytes()[:-2])
+    assert message in export(earwitness, tmp_path / "out", fails=True).err
+    assert not (tmp_path / "out").exists()
