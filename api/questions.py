@@ -20,6 +20,7 @@ MOST_GROUPS = 8
 
 # Keys whose values are so few that a wrong one is a slip, and deserves an error and not an empty answer.
 _NAMED = {"study": "studies", "corpus": "corpora", "system": "systems", "model": "models"}
+_SUBSETS = ("all", "same", "different")
 _TASKS = ("same_different", "lineup", "sort")
 
 
@@ -45,15 +46,20 @@ class Question:
 
     def rows(self, snapshot: Snapshot) -> str:
         """The SQL of the rows, unsorted. Raises UserError for a name that does not exist."""
-        filters = [*key_conditions(snapshot, self.keys), *_parse(self.where)]
+        keys, subset = dict(self.keys), listed(self.subset)
+        if "subset" in self.view.keys:
+            # Here `subset` is a key as well, whose values pick rows while filters still pick responses.
+            keys["subset"] = [name for name in subset if name in _SUBSETS] or None
+            subset = [text for text in subset if text not in _SUBSETS]
+        filters = [*key_conditions(snapshot, keys), *_parse(self.where)]
         tests = [predicate(self._column(condition.field), condition) for condition in filters]
         source = self.view.name
-        if self.subset or self.group_by:
+        if subset or self.group_by:
             if not self.view.by:
                 raise UserError(
                     f"{self.view.name} is not computed from responses, so it has no subsets or groups."
                 )
-            source = f"({selects.select(self.view, *_checked(snapshot, self.subset, self.groups))})"
+            source = f"({selects.select(self.view, *_checked(snapshot, subset, self.groups))})"
         return f"SELECT * FROM {source} WHERE {' AND '.join(tests) or 'true'}"
 
     @property

@@ -99,3 +99,14 @@ def test_groups_name_their_field(demo_store):
 def test_a_mistake_gets_a_message_and_a_failing_status(demo_store, field, message):
     response = json.loads(demo_store("query", f"{{ {field} {{ totalCount }} }}", fails=True).out)
     assert message in response["errors"][0]["message"]
+
+
+def test_subset_is_both_a_key_and_a_filter_of_the_correlations(demo_store):
+    def points(subset):
+        field = f'humanMachineCorrelation(task: "same_different", measure: "same_rate", subset: {subset})'
+        nodes = demo_store.graphql(f"{{ rows: {field} {{ nodes {{ subset trials }} }} }}")["rows"]["nodes"]
+        return [(node["subset"], node["trials"]) for node in nodes]
+
+    # Each of 8 targets has 10 same-speaker pairs.
+    assert points('"same"') == [("same", 80)]
+    assert points('["same", "speaker=f01"]') == [("same", 10)]
