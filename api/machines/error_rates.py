@@ -8,6 +8,7 @@ import polars as pl
 from ...analysis.detection import evaluate
 from ...store.errors import unknown
 from ...store.snapshot.selects import SPEAKER_COLUMNS, literal
+from .. import deadline
 from ..snapshot import Snapshot
 from .curves import METRICS
 from .scored import ScoredPairs, for_each_system, require_within
@@ -77,6 +78,7 @@ def group_error_rates(
         groups = snapshot.frame(within).partition_by("group", as_dict=True, include_key=False)
         metrics = []
         for group in rows["group"]:
+            deadline.check()
             metrics.append(asdict(evaluate(*groups[group,].iter_columns(), llr=pairs.scale == "llr")))
         return rows.hstack(pl.DataFrame(metrics, schema=METRICS).drop("targets", "nontargets"))
 

@@ -11,6 +11,7 @@ from ...analysis.similarity import Indices, Vectors, add_by_group, blocks, unit
 from ...store.errors import UserError, unknown
 from ...store.layout import has_database
 from ...store.snapshot.selects import literal
+from .. import deadline
 from ..questions import key_conditions
 from ..snapshot import Snapshot
 from .scored import require_within
@@ -162,5 +163,6 @@ def _unit_vectors(
     with Store.open(snapshot.folder).reading() as reader:
         row = reader.named(schema.model, model)
         for block in blocks(utterances.height, VECTORS_AT_ONCE):
+            deadline.check()
             found, vectors = read_vectors(reader, row, utterances["id"][block])
             yield block.start + np.flatnonzero(found), unit(vectors)
