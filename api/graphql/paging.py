@@ -1,7 +1,6 @@
 """Connections: one page of a view's rows, at the root or under a link."""
 
 import base64
-from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -15,7 +14,7 @@ from ...store.snapshot.catalog import Link
 from ...store.snapshot.selects import quote
 from ..questions import Question
 from .request import Request
-from .rows import Row, rows
+from .rows import Row, finite, rows
 
 PAGE = 1_000
 LINKED_PAGE = 100
@@ -32,7 +31,7 @@ class PageInfo:
 
 @dataclass(frozen=True)
 class Page:
-    nodes: list[Any]
+    nodes: Any  # Rows, or a list of them
     offset: int
     more: bool
     count: Callable[[], int]  # run only if `totalCount` is selected
@@ -83,7 +82,8 @@ def linked_page(request: Request, row: Row, link: Link, first: int, after: str |
     offset, siblings = _offset(first, after), row._siblings
     asked = (link.view, *link.on.items(), first, offset)
     if asked not in siblings.links:
-        siblings.links[asked] = _load(request, siblings.frame, link, first, offset)
+        frame = linked_frame(request, siblings.frame, link, first, offset)
+        siblings.links[asked] = _by_parent(frame, link, first, offset)
     nodes, total = siblings.links[asked].get(tuple(getattr(row, name) for name in link.on.values()), ([], 0))
     if link.many:
         # Counted for each row that shows them, since many rows can share one linked row.
@@ -91,33 +91,39 @@ def linked_page(request: Request, row: Row, link: Link, first: int, after: str |
     return Page(nodes, offset, total > offset + first, lambda: total)
 
 
-def _load(
+def linked_frame(
     request: Request, parents: pl.DataFrame, link: Link, first: int, offset: int
-) -> dict[tuple[Any, ...], tuple[list[Any], int]]:
+) -> pl.DataFrame:
+    """The linked rows on each parent's page, with their `_place` from 1 and the parent's `_total`.
+
+    Each parent's first row comes along even when it is not on the page, to bring the total.
+    """
     keys = parents.select(pl.col(own).alias(theirs) for theirs, own in link.on.items()).drop_nulls()
-    if keys.is_empty():
-        return {}
     question = Question(
-        catalog.view(link.view), {name: keys[name].unique().sort().to_list() for name in link.on}
+        catalog.view(link.view), {name: keys[name].unique().sort().to_list() or None for name in link.on}
     )
     partition = f"PARTITION BY {', '.join(map(quote, link.on))}"
-    # Each parent's first row comes along even when it is not on the page, to bring the total.
+    most = max(request.rows_left, 0) + 2 * keys.height
     frame = request.snapshot.cached_frame(
         f"SELECT *, row_number() OVER ({partition} ORDER BY {question.order}) AS _place, "
         f"count(*) OVER ({partition}) AS _total FROM ({question.rows(request.snapshot)}) "
         f"QUALIFY _place = 1 OR _place BETWEEN {offset + 1} AND {offset + first} "
-        f"ORDER BY _place LIMIT {max(request.rows_left, 0) + 2 * keys.height + 1}"
+        f"ORDER BY _place LIMIT {most + 1 if keys.height else 0}"
     )
-    if frame.height > request.rows_left + 2 * keys.height:
+    if frame.height > most:
         request.spend(frame.height)
-    nodes: dict[tuple[Any, ...], list[Any]] = defaultdict(list)
-    totals = {}
+    return finite(frame)
+
+
+def _by_parent(
+    frame: pl.DataFrame, link: Link, first: int, offset: int
+) -> dict[tuple[Any, ...], tuple[list[Any], int]]:
+    pages: dict[tuple[Any, ...], tuple[list[Any], int]] = {}
     for row in rows(frame):
-        key = tuple(getattr(row, name) for name in link.on)
-        totals[key] = row._total
+        nodes, _ = pages.setdefault(tuple(getattr(row, name) for name in link.on), ([], row._total))
         if offset < row._place <= offset + first:
-            nodes[key].append(row)
-    return {key: (nodes[key], total) for key, total in totals.items()}
+            nodes.append(row)
+    return pages
 
 
 def _cursor(rows_before: int) -> str:

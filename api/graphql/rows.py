@@ -1,6 +1,6 @@
 """Turning described columns into a GraphQL type, and a frame into objects of it."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import datetime
 from typing import Any
 
@@ -33,30 +33,42 @@ GROUPS = Column("groups", "attributes", True, "This row's value of each `groupBy
 class Row:
     """A frame's row. It knows its siblings, so that a link is loaded for all of them in one query."""
 
-    def __init__(self, values: dict[str, Any], siblings: "Siblings") -> None:
+    def __init__(self, values: dict[str, Any], siblings: "Rows") -> None:
         self.__dict__ = values
         self._siblings = siblings
 
 
-class Siblings:
-    """Rows that were read together, and the links loaded for them so far."""
+class Rows:
+    """Rows that were read together, and the links loaded for them so far.
 
-    def __init__(self, frame: pl.DataFrame) -> None:
+    They stay a frame, for `columnar`, until something iterates over them.
+    """
+
+    def __init__(self, frame: pl.DataFrame, group_by: Sequence[str]) -> None:
         self.frame = frame
         self.links: dict[Any, Any] = {}
+        self._group_by = group_by
+
+    def __len__(self) -> int:
+        return self.frame.height
+
+    def __iter__(self) -> Iterator[Any]:
+        for record in self.frame.iter_rows(named=True):
+            record["groups"] = [NamedValue(name=name, value=record[name]) for name in self._group_by]
+            if "attributes" in record:
+                pairs = record["attributes"].items()
+                record["attributes"] = [NamedValue(name=name, value=value) for name, value in pairs]
+            yield Row(record, self)
 
 
-def rows(frame: pl.DataFrame, group_by: Sequence[str] = ()) -> list[Any]:
-    """A frame's rows as objects. The columns named in `group_by` become `groups`."""
-    frame = frame.with_columns(pl.when(cs.float().is_finite()).then(cs.float()))  # GraphQL has no NaN
-    siblings, records = Siblings(frame), frame.to_dicts()
-    for record in records:
-        record["groups"] = [NamedValue(name=name, value=record[name]) for name in group_by]
-        if "attributes" in record:
-            record["attributes"] = [
-                NamedValue(name=name, value=value) for name, value in record["attributes"].items()
-            ]
-    return [Row(record, siblings) for record in records]
+def finite(frame: pl.DataFrame) -> pl.DataFrame:
+    """The frame with NULL for NaN and infinity, which GraphQL's Float lacks."""
+    return frame.with_columns(pl.when(cs.float().is_finite()).then(cs.float()))
+
+
+def rows(frame: pl.DataFrame, group_by: Sequence[str] = ()) -> Any:
+    """A frame as the value of a list field. The columns named in `group_by` become `groups`."""
+    return Rows(finite(frame), group_by)
 
 
 def describe(

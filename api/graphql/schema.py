@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import strawberry
-from graphql import GraphQLError
+from graphql import GraphQLError, GraphQLObjectType, get_named_type
 from strawberry.extensions import SchemaExtension, ValidationCache
 from strawberry.schema.exceptions import CannotGetOperationTypeError, InvalidOperationTypeError
 from strawberry.schema.schema import StrawberryGraphQLCoreExecutionContext
@@ -20,8 +20,9 @@ from ...store.snapshot import catalog
 from .. import deadline
 from ..errors import explain
 from ..snapshot import Snapshot
-from . import limits, roots, views
+from . import columnar, limits, roots, views
 from .request import Request, TooManyRows
+from .rows import Rows
 
 MOST_ERRORS = 20
 
@@ -40,7 +41,16 @@ class _Limited(SchemaExtension):
 
 
 class _Executor(StrawberryGraphQLCoreExecutionContext):
-    """Gives up on the whole request when it runs out of time or rows."""
+    """Answers for whole frames where it can, and gives up when a request runs out of time or rows."""
+
+    def complete_list_value(self, *arguments: Any) -> Any:  # pyright: ignore[reportIncompatibleMethodOverride]
+        kind, details, info, _, result, _ = arguments
+        node = get_named_type(kind)
+        if isinstance(result, Rows) and result and isinstance(node, GraphQLObjectType):
+            structs = columnar.selected(info.context, self.collect_subfields, node, details, result.frame)
+            if structs is not None:
+                return structs.to_list()
+        return super().complete_list_value(*arguments)
 
     def execute_fields(self, *arguments: Any, **options: Any) -> Any:
         deadline.check()

@@ -90,7 +90,9 @@ def _link_field(name: str, link: Link, nodes: Mapping[str, type], pages: Mapping
         resolver, kind, about = many, pages[link.view], f"Its rows of `{to_camel_case(link.view)}`."
     else:
         resolver, kind, about = one, nodes[link.view] | None, f"The {name.replace('_', ' ')}, in full."
-    return strawberry.field(resolver, name=to_camel_case(name), graphql_type=kind, description=about)
+    return strawberry.field(
+        resolver, name=to_camel_case(name), graphql_type=kind, description=about, metadata={"link": link}
+    )
 
 
 def _root_field(view: View, node: type, page: type) -> Any:

@@ -4,6 +4,7 @@ import pytest
 from graphql import GraphQLObjectType, build_schema
 
 from earwitness.api import connect
+from earwitness.api.graphql import columnar
 from earwitness.api.graphql.schema import schema
 from earwitness.api.snapshot import Snapshot
 from earwitness.store.snapshot import catalog
@@ -110,3 +111,19 @@ def test_subset_is_both_a_key_and_a_filter_of_the_correlations(demo_store):
     # Each of 8 targets has 10 same-speaker pairs.
     assert points('"same"') == [("same", 80)]
     assert points('["same", "speaker=f01"]') == [("same", 10)]
+
+
+def test_whole_frames_give_the_same_response_as_resolvers(demo_store, monkeypatch):
+    query = """{
+        trials(first: 300) { nodes { trialId ...Pair n: lineupSize probe { key speaker { age } } truth @skip(if: true) } }
+        speakerSensitivity { nodes { __typename a: speaker { key } b: speaker { sex } hits dPrime } }
+        listeners { nodes { key excluded } }
+    } fragment Pair on Trial { stimulusA { key hasAudio } speakerB { key } }"""
+    answered, selected = [], columnar.selected
+    monkeypatch.setattr(
+        columnar, "selected", lambda *given: answered.append(selected(*given)) or answered[-1]
+    )
+    quick = demo_store("query", query).out
+    assert answered and all(structs is not None for structs in answered)
+    monkeypatch.setattr(columnar, "selected", lambda *given: None)
+    assert quick == demo_store("query", query).out
