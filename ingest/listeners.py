@@ -62,7 +62,7 @@ def store_listeners(
     refuse(frame, pl.col("listener").is_null(), "listener", "names no listener. Each row needs one.")
     gone = withdrawn(tx, "listener", study.name, frame["listener"])
     frame = frame.filter(~gone) if gone.any() else frame
-    keys = frame["listener"].unique(maintain_order=True)
+    keys = frame["listener"].filter(frame["listener"].is_first_distinct())
     stored = tx.put(schema.listener, keys.to_frame("key").with_columns(study_id=study.id))
     ids = frame["listener"].replace_strict(keys, stored.frame["id"], return_dtype=pl.Int64)
     values = [

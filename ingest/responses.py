@@ -10,7 +10,7 @@ from ..store.transaction import Transaction
 from .listeners import store_listeners
 from .readers.columns import LISTENER_ATTRIBUTE
 from .readers.standard import Rows
-from .scales import Scale, apply_scale, check_stored_values
+from .scales import Scale, check_stored_values, check_values
 from .sorts import SECOND_SITTING, require_one_sort_each, store_placements
 from .studies import (
     PLACE,
@@ -53,7 +53,12 @@ def ingest_responses(
     if "task" in frame.columns and "group" not in frame.columns:
         frame = frame.filter(pl.col("task").ne_missing("sort"))
     ungrouped = rows.frame.height - frame.height
-    study = open_study(tx, options)
+    study = open_study(
+        tx,
+        options,
+        confidence=confidence_scale or rows.confidence_scale,
+        rating=rating_scale or rows.rating_scale,
+    )
     attributes = {
         name: name.removeprefix(LISTENER_ATTRIBUTE)
         for name in frame.columns
@@ -64,8 +69,8 @@ def ingest_responses(
         pl.lit(sitting or None, pl.String), pl.col("^sitting$"), separator="/", ignore_nulls=True
     )
     frame = listeners.frame.with_columns(sitting=named)
-    apply_scale(tx, study, frame, "confidence", confidence_scale or rows.confidence_scale)
-    apply_scale(tx, study, frame, "rating", rating_scale or rows.rating_scale)
+    check_values(tx, study, frame, "confidence")
+    check_values(tx, study, frame, "rating")
     _check_measures(frame)
 
     described = describe_trials(tx, study, frame, sorter=("listener", "listener_id", "sitting"))
@@ -83,8 +88,9 @@ def ingest_responses(
     )
     placements = []
     if sorts.height:
-        ids = stored.frame["id"].filter(frame["task"] == "sort")
-        placements = [Tally.of("placements", store_placements(tx, sorts.with_columns(response_id=ids)))]
+        ids = stored.frame.select(*_IDENTITY, "_file", response_id="id")
+        sorts = sorts.join(ids, on=[*_IDENTITY, "_file"], maintain_order="left")
+        placements = [Tally.of("placements", store_placements(tx, sorts))]
     check_stored_values(tx, study, "confidence")
     check_stored_values(tx, study, "rating")
 
@@ -161,7 +167,17 @@ def _check_choices(reader: Reader, chosen: pl.DataFrame) -> None:
 
 
 def _with_occurrences(frame: pl.DataFrame) -> pl.DataFrame:
-    """Number a listener's responses to one trial within each file, so that a file can be loaded again."""
-    varying = [name for name in (*_IDENTITY, "_file") if not (frame[name] == frame[name].head(1)).all()]
-    occurrence = pl.int_range(1, pl.len() + 1)
-    return frame.with_columns(occurrence=occurrence.over(varying) if varying else occurrence)
+    """Number a listener's responses to one trial within each file, so that a file can be loaded again.
+
+    The rows come back in the order of the table's index, in which they are a quarter quicker to insert.
+    """
+    listener, trial = (pl.col("listener_id"), pl.col("trial_id"))
+    frame = frame.with_columns(_pair=(listener - listener.min()) * (trial.max() + 1) + trial)
+    frame = frame.sort("_pair", maintain_order=True)
+    pair = pl.col("_pair")
+    repeated = frame.select(pair.eq_missing(pair.shift(1)) | pair.eq_missing(pair.shift(-1))).to_series()
+    numbers = frame.filter(repeated).select(pl.int_range(1, pl.len() + 1).over("_pair", "sitting", "_file"))
+    occurrence = pl.repeat(1, frame.height, dtype=pl.Int64, eager=True)
+    return frame.drop("_pair").with_columns(
+        occurrence=occurrence.scatter(repeated.arg_true(), numbers.to_series())
+    )

@@ -9,6 +9,7 @@ import sqlalchemy as sa
 
 from ..store import schema
 from ..store.errors import UserError
+from ..store.reader import Reader
 from ..store.transaction import Transaction
 from .studies import Study, refuse
 
@@ -31,19 +32,11 @@ def parse_scale(measure: Measure, text: str) -> Scale:
     return low, high
 
 
-def apply_scale(
-    tx: Transaction, study: Study, frame: pl.DataFrame, measure: Measure, given: Scale | None
-) -> None:
-    """Store the scale if one is given, and check the frame's values against the study's.
-
-    Raises UserError for a value outside it and for ratings without one, and Contradiction for a second scale.
-    """
-    ends = [f"{measure}_min", f"{measure}_max"]
-    if given:
-        tx.put(schema.study, {"name": study.name, ends[0]: given[0], ends[1]: given[1]})
+def check_values(reader: Reader, study: Study, frame: pl.DataFrame, measure: Measure) -> None:
+    """Raises UserError for a value outside the study's scale, and for ratings without one."""
     if measure not in frame.columns or not frame[measure].count():
         return
-    low, high = tx.read(schema.study, ends, id=study.id).row(0)
+    low, high = reader.read(schema.study, [f"{measure}_min", f"{measure}_max"], id=study.id).row(0)
     if low is not None:
         problem = (
             f"is outside the {measure} scale, {low:g} to {high:g}. Correct it, or write NA if it is missing."

@@ -140,7 +140,7 @@ def _warn_of_unscored(reader: Reader, study_id: int, system_id: int, lacking: pl
         lacking = _without(lacking, scored)
     if lacking.height:
         log.warning(
-            f"Pairs that the trials need and that are left without a score from this system: {lacking.height:,}, "
+            f"Pairs in the study's trials without a score from this system: {lacking.height:,}, "
             f"such as {_listed(_named(reader, lacking))}. Its results cover the scored trials alone."
         )
 

@@ -122,8 +122,10 @@ def _mentions(frame: pl.DataFrame) -> pl.DataFrame:
     for column, speakers in SPEAKER_COLUMNS.items():
         if column in frame.columns and frame[column].count():
             stated = {"speaker": speakers} if speakers in frame.columns and frame[speakers].count() else {}
-            part = frame.select(*PLACE, name=column, **stated)
-            part = part.unique(["name", *stated], keep="first", maintain_order=True)
+            mention = pl.struct(column, *stated.values()) if stated else pl.col(column)
+            part = frame.select(*PLACE, name=column, **stated).filter(
+                frame.select(mention.is_first_distinct()).to_series()
+            )
             if column == "lineup":
                 part = part.with_columns(pl.col("name").str.split("|")).explode("name")
             parts.append(part.drop_nulls("name").with_columns(_column=pl.lit(column)))

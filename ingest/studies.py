@@ -68,11 +68,19 @@ class Ingested:
     preview: pl.DataFrame
 
 
-def open_study(tx: Transaction, options: StudyOptions) -> Study:
-    """Find or create the study, and remember its corpora. Raises UserError for an unknown corpus."""
+def open_study(tx: Transaction, options: StudyOptions, **scales: tuple[float, float] | None) -> Study:
+    """Find or create the study, and remember its corpora and any `confidence` or `rating` scale.
+
+    Raises UserError for an unknown corpus, and Contradiction for a second scale.
+    """
     if not all(name.strip() for name in (options.name, *options.corpora)):
         raise UserError("The name of a study or corpus cannot be empty.")
-    study_id = tx.put(schema.study, {"name": options.name}).id
+    ends = {
+        f"{measure}_{end}": value
+        for measure, scale in scales.items()
+        for end, value in zip(("min", "max"), scale or (), strict=False)
+    }
+    study_id = tx.put(schema.study, {"name": options.name, **ends}).id
     remembered = tx.read(schema.study_corpus, ["corpus_id"], study_id=study_id)["corpus_id"]
     own = tx.find(schema.corpus, options.name)
     elsewhere = options.corpora and options.name not in options.corpora

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import polars as pl
 
 from ..store import schema
+from ..store.consent import with_pseudonyms
 from ..store.errors import UserError, examples, locate, unknown
 from ..store.reader import Reader
 from ..store.transaction import Transaction
@@ -66,8 +67,8 @@ def describe_trials(
     tx: Transaction, study: Study, frame: pl.DataFrame, sorter: Sequence[str] = ()
 ) -> Described:
     """Give each row its task and the ids of its stimuli. `sorter` has the columns that say who responded."""
-    frame = _with_tasks(tx, study, frame.rename({"trial": "key"}, strict=False), bool(sorter))
-    frame = _without_foreign_cells(frame)
+    frame = with_pseudonyms(tx, study.id, frame.rename({"trial": "key"}, strict=False))
+    frame = _without_foreign_cells(_with_tasks(tx, study, frame, bool(sorter)))
     if "lineup" in frame.columns:
         refuse(frame, pl.col("lineup").str.contains(r"(^|\|)(\||$)"), "lineup", "has an empty position.")
     before = frame.height

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import polars as pl
 
 from ..store import schema
+from ..store.consent import with_pseudonyms
 from ..store.errors import UserError, locate
 from ..store.transaction import Transaction
 from . import trial_identity as identity
@@ -68,12 +69,14 @@ def store_trials(
     tables and designs, as against trials that are only implied by responses or scores.
     Raises UserError for a malformed or ambiguous trial, and Contradiction for one that disagrees.
     """
+    frame = with_pseudonyms(tx, study_id, frame)
     stated = [n for n in (*COLUMNS, *attributes) if n in frame.columns and frame[n].count()]
     if not frame.height:
         return StoredTrials(frame.with_columns(trial_id=pl.lit(None, pl.Int64)), 0, 0, 0)
     places = [name for name in ("_file", "_line") if name in frame.columns]
     rows = identity.mark_plain(frame.select(*stated, *places)).with_row_index("_row")
-    first = rows.select(pl.col("_row").first().over(*stated, "_plain")).to_series()
+    varying = [name for name in (*stated, "_plain") if not rows[name].eq_missing(rows[name].head(1)).all()]
+    first = rows.select(pl.col("_row").first().over(varying or "task")).to_series()
     rows = rows.filter(pl.col("_row") == first).with_columns(
         pl.col(name).cast(kind) if name in stated else pl.lit(None, kind).alias(name)
         for name, kind in COLUMNS.items()
@@ -98,7 +101,7 @@ def store_trials(
         trial_keys.absorb_partial_sorts(tx, study_id, rows)
     _store_attributes(tx, rows, [name for name in attributes if name in stated])
 
-    ids = first.replace_strict(rows["_row"], rows["id"], return_dtype=pl.Int64)
+    ids = pl.zeros(frame.height, pl.Int64, eager=True).scatter(rows["_row"], rows["id"]).gather(first)
     changed = pl.concat(updated).n_unique()
     return StoredTrials(
         frame.with_columns(trial_id=ids), added, changed, max(rows["id"].n_unique() - added - changed, 0)

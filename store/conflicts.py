@@ -29,7 +29,8 @@ def merge_repeats(
     remedy: str = CORRECT_ONE,
 ) -> pl.DataFrame:
     """One row for each key, with all that its rows say. Raises Contradiction where they disagree."""
-    if frame.n_unique(key) == frame.height:
+    hashes = frame.select(key).hash_rows().sort()  # distinct hashes prove distinct keys, at less cost
+    if not (hashes == hashes.shift()).any() or frame.n_unique(key) == frame.height:
         return frame
     places = [name for name in ("_file", "_line") if name in frame.columns]
     merged = frame.group_by(key, maintain_order=True).agg(

@@ -40,7 +40,7 @@ class Reader:
         types = {name: dtype(column) for name, column in select.selected_columns.items()}
         with self.connection.execute(select) as result:
             # The driver's own cursor is twice as quick, as it makes no Row objects.
-            while rows := result.cursor.fetchmany(ROWS_PER_FETCH):
+            while result.cursor and (rows := result.cursor.fetchmany(ROWS_PER_FETCH)):
                 yield pl.DataFrame(rows, schema=types, orient="row")
         yield pl.DataFrame(schema=types)
 
