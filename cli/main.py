@@ -9,9 +9,11 @@ from typing import Annotated
 
 import typer
 
-from ..store.errors import UserError
 from . import commands
 from .app import StoreOption, app
+from .failures import explain
+
+INTERRUPTED = 130  # the shell's status for Ctrl-C
 
 
 def _print_version(wanted: bool) -> None:
@@ -48,11 +50,24 @@ def run(arguments: Sequence[str]) -> int:
     try:
         registered()(args=list(arguments), prog_name="earwitness")
     except SystemExit as done:
+        if done.code == INTERRUPTED:
+            print(f"\n{_after_interruption(done)}", file=sys.stderr)
         return int(done.code or 0)
-    except (UserError, OSError) as error:
-        print(f"Error: {error}", file=sys.stderr)
+    except KeyboardInterrupt:  # while the commands were loading
+        return INTERRUPTED
+    except Exception as error:
+        if (message := explain(error)) is None:
+            raise
+        print(f"Error: {message}", file=sys.stderr)
         return 1
     return 0
+
+
+def _after_interruption(error: BaseException | None) -> str:
+    """Typer turns Ctrl-C into an exit, at the end of whose chain a command may have left a note."""
+    while error and not hasattr(error, "__notes__"):
+        error = error.__context__
+    return f"Stopped. {' '.join(error.__notes__) if error else 'Whatever was finished is stored.'}"
 
 
 def main() -> None:

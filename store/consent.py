@@ -13,6 +13,7 @@ from .reader import Reader
 Kind = Literal["listener", "speaker", "utterance", "label"]
 
 TRIAL_LABELS = ("key", "item", "condition")
+PSEUDONYM = "forgotten-"
 
 
 def digests(reader: Reader, scope: str, keys: Iterable[str]) -> list[str]:
@@ -33,7 +34,7 @@ def withdrawn(reader: Reader, kind: Kind, scope: str, keys: pl.Series) -> pl.Ser
 
 def pseudonyms(reader: Reader, study: str, labels: Iterable[str]) -> list[str]:
     """What stands in for trial labels that named someone who withdrew."""
-    return [f"forgotten-{digest[:12]}" for digest in digests(reader, study, labels)]
+    return [PSEUDONYM + digest[:12] for digest in digests(reader, study, labels)]
 
 
 def with_pseudonyms(reader: Reader, study_id: int, trials: pl.DataFrame) -> pl.DataFrame:

@@ -6,7 +6,9 @@ from pathlib import Path
 
 import sqlalchemy as sa
 from alembic import command
+from alembic.autogenerate import compare_metadata
 from alembic.config import Config
+from alembic.migration import MigrationContext
 
 from . import schema
 from .database import Database
@@ -23,6 +25,22 @@ def configuration(connection: sa.Connection | None = None) -> Config:
     return config
 
 
+def apply_migrations(connection: sa.Connection, version: str) -> None:
+    """Run the migrations up to a format, within the connection's transaction."""
+    command.upgrade(configuration(connection), version)
+
+
+def schema_differences(connection: sa.Connection) -> list[str]:
+    """The tables, columns, keys and indexes in which a database departs from the models."""
+
+    def describe(part: object) -> str:
+        if isinstance(part, tuple | list):
+            return " ".join(filter(None, map(describe, part)))
+        return part if isinstance(part, str) else str(getattr(part, "name", None) or "")
+
+    return list(map(describe, compare_metadata(MigrationContext.configure(connection), schema.metadata)))
+
+
 def migrate(database: Database) -> None:
     """Bring an empty or older database to the newest schema, in one transaction.
 
@@ -30,7 +48,7 @@ def migrate(database: Database) -> None:
     """
     # With foreign keys on, SQLite would act on the child rows of each table that Alembic recreates.
     with database.writing(foreign_keys=False) as connection:
-        command.upgrade(configuration(connection), "head")
+        apply_migrations(connection, schema.VERSION)
         if database.is_sqlite and connection.exec_driver_sql("PRAGMA foreign_key_check").first():
             raise UserError("The migration would leave rows that refer to nothing, so it was not applied.")
         if not connection.execute(sa.select(schema.identity)).first():

@@ -17,6 +17,7 @@ from .. import schema
 from ..batch import now
 from ..database import Database
 from ..layout import replace_durably
+from ..pages import pages
 from ..reader import Reader
 from . import build, catalog
 from .attach import State, attach, read_state
@@ -120,26 +121,18 @@ def fill(reader: Reader, path: Path, since: int | None, inserted: Inserted, gene
             else:
                 # Ids are allotted under the writer lock and never reused, so they rise with the revisions.
                 (last,) = snapshot.execute(f"SELECT coalesce(max(id), 0) FROM raw.{table.name}").fetchall()[0]
-                frames = _rows_after(reader, table, columns, last)
+                frames = pages(reader, sa.select(*columns), table.c.id, ROWS_PER_READ, last)
             build.append(snapshot, table, frames)
         snapshot.commit()
         build.derive(snapshot, since or 0)
         token = _token(reader, revision)
-        texts = ", ".join(map(literal, (catalog.fingerprint(), schema.VERSION, now()[:19])))
+        texts = (token, catalog.fingerprint(), schema.VERSION, now()[:19])
+        values = ", ".join(literal(text) if text else "NULL" for text in texts)
         snapshot.execute(
             "DELETE FROM derived.state; "
-            f"INSERT INTO derived.state VALUES ({generation}, {revision}, {literal(token) if token else 'NULL'}, {texts}); "
+            f"INSERT INTO derived.state VALUES ({generation}, {revision}, {values}); "
             "CHECKPOINT analytics"
         )
-
-
-def _rows_after(
-    reader: Reader, table: sa.Table, columns: Sequence[sa.Column[object]], last: int
-) -> Iterator[pl.DataFrame]:
-    select = sa.select(*columns).order_by(table.c.id).limit(ROWS_PER_READ)
-    while (frame := reader.query(select.where(table.c.id > last))).height:
-        yield frame
-        last = frame["id"][-1]
 
 
 def swap(built: Path, path: Path) -> None:

@@ -1,0 +1,161 @@
+"""`undo`, `forget` and `relocate`."""
+
+import os
+import sys
+from collections.abc import Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from ...store.errors import UserError, examples
+from ..app import MAINTAIN, DryRunOption, StoreOption, app
+from ..asking import PreviewOption, YesOption, confirm
+from ..writing import open_store, writing
+
+if TYPE_CHECKING:
+    from sqlalchemy import Table
+
+    from ...ingest.forgetting.forget import Forgetting
+
+FILES_SHOWN = 20
+
+
+@app.command(rich_help_panel=MAINTAIN)
+def undo(
+    context: typer.Context,
+    batches: Annotated[
+        list[int], typer.Argument(metavar="BATCH...", help="Their numbers, as `status` shows them.")
+    ],
+    yes: YesOption = False,
+    dry_run: PreviewOption = False,
+    store: StoreOption = None,
+) -> None:
+    """Delete the rows that a batch added, and restore those that it replaced.
+
+    It refuses where later batches depend on that one, unless you name them too.
+
+    Example: earwitness undo 12
+    """
+    from ...store.upkeep import undo as undoing
+
+    opened = open_store(context)
+    with opened.reading() as reader:
+        plan = undoing.plan_undo(reader, set(batches))
+    for number, command, started, undone in plan.batches.iter_rows():
+        print(f"batch {number}: {command}, started {started}{', undone already' if undone else ''}")
+    if not (plan.added or len(plan.changes)):
+        print("There is nothing to undo.")
+        return
+    _list("delete", {table: len(ids) for table, ids in plan.added.items()})
+    _list("put back", {table: rows.height for table, rows in plan.deleted.items()})
+    _list("restore the old values of", {table: rows.height for table, rows in plan.updated.items()})
+    if not dry_run:
+        confirm("Only running the commands again can reverse this. Undo?", yes)
+        with opened.batch("undo", {"batches": batches}) as batch:
+            undoing.undo(opened, batch, plan)
+        print("Undone.")
+
+
+@app.command(rich_help_panel=MAINTAIN)
+def forget(
+    context: typer.Context,
+    listener: Annotated[str | None, typer.Option(metavar="KEY", help="The listener who withdrew.")] = None,
+    speaker: Annotated[str | None, typer.Option(metavar="KEY", help="The speaker who withdrew.")] = None,
+    study: Annotated[
+        str | None, typer.Option(metavar="NAME", help="The listener's study, where several have the key.")
+    ] = None,
+    corpus: Annotated[
+        str | None, typer.Option(metavar="NAME", help="The speaker's corpus, where several have the key.")
+    ] = None,
+    absent: Annotated[
+        bool, typer.Option("--absent", help="Accept a key whose rows were undone or are not loaded yet.")
+    ] = False,
+    yes: YesOption = False,
+    dry_run: PreviewOption = False,
+    store: StoreOption = None,
+) -> None:
+    """Remove a person who withdrew consent, for good. Later ingests leave them out.
+
+    Example: earwitness forget --listener p07 --study pilot
+    """
+    from ...ingest.forgetting import forget as forgetting
+    from ...ingest.forgetting.person import find_person
+
+    if listener and not (speaker or corpus):
+        who = ("listener", listener, study)
+    elif speaker and not (listener or study):
+        who = ("speaker", speaker, corpus)
+    else:
+        raise UserError("Give either --listener, with its --study, or --speaker, with its --corpus.")
+    opened = open_store(context)
+    with opened.reading() as reader:
+        plan = forgetting.plan_forgetting(reader, find_person(reader, *who, absent))
+    _show_forgetting(plan)
+    if dry_run:
+        return
+    confirm("This cannot be reversed. Forget them?", yes)
+    remaining = forgetting.forget(opened, plan)
+    print("Forgotten. Later ingests will leave them out.")
+    if remaining:
+        places = ", ".join(f"{place} ({count:,})" for place, count in remaining.items())
+        print(f"The same text still occurs in other people's rows: {places}.")
+    print("Your own input files, exports, reports and copies of the snapshot are as they were.")
+    if not opened.database.is_sqlite:
+        print(
+            "So are the server's write-ahead log and backups. Each colleague's snapshot is cleaned by their "
+            "next command, such as `earwitness status`."
+        )
+
+
+def _show_forgetting(plan: "Forgetting") -> None:
+    person = plan.person
+    print(f"{person.role} {person.key!r} of {person.scope!r}")
+    _list("delete", plan.counts)
+    if len(plan.sorts):
+        print(f"  keep {len(plan.sorts):,} sorts, without this speaker's recordings")
+    if plan.labels.height:
+        labels = examples(plan.labels["label"].unique(maintain_order=True), 3)
+        print(f"  give pseudonyms to {plan.labels.height:,} labels of other trials: {labels}")
+    if plan.edits:
+        print(f"  blank the key in {len(plan.edits):,} texts: batches' arguments and inputs, and reasons")
+    if person.elsewhere:
+        print(f"The {person.role} with this key in {examples(person.elsewhere, 12)} stays.")
+    folders = sorted({os.path.dirname(path) for path in plan.audio})  # noqa: PTH120
+    uncleaned = [
+        *([f"{len(plan.audio):,} audio files, in {examples(folders)}"] if plan.audio else []),
+        *(f"the trained model {name!r}, and what was computed with it" for name in plan.trained),
+        *(f"the backup {folder}" for folder in plan.backups),
+    ]
+    if uncleaned:
+        print("This cannot clean:", *uncleaned, sep="\n  ")
+
+
+def _list(verb: str, counts: Mapping["Table", int]) -> None:
+    for name, count in sorted((table.name, count) for table, count in counts.items()):
+        print(f"  {verb} {count:,} {name.replace('_', ' ')} {'row' if count == 1 else 'rows'}")
+
+
+@app.command(rich_help_panel=MAINTAIN)
+def relocate(
+    context: typer.Context,
+    old: Annotated[Path, typer.Argument(help="The folder where the audio was.")],
+    new: Annotated[Path, typer.Argument(help="The folder where it is now.")],
+    corpus: Annotated[str | None, typer.Option(metavar="NAME", help="One corpus. Default: all.")] = None,
+    dry_run: DryRunOption = False,
+    store: StoreOption = None,
+) -> None:
+    """Follow audio that has moved. Its vectors, measurements and scores stay.
+
+    Example: earwitness relocate /mnt/old/voices /data/voices
+    """
+    from ...ingest import recording_files
+
+    with writing(context, create=False) as (opened, batch):
+        moved = recording_files.relocate(opened, batch, old, new, corpus)
+    verb = "would relocate" if dry_run else "relocated"
+    print(f"recordings: {verb} {moved.good:,}, left {len(moved.faults):,} with the old path")
+    for path, fault in list(moved.faults.items())[:FILES_SHOWN]:
+        print(f"  {path}: {fault}", file=sys.stderr)
+    if moved.faults:
+        raise typer.Exit(1)

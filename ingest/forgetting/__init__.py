@@ -1,0 +1,1 @@
+"""Removing a listener or speaker who has withdrawn consent."""
