@@ -1,4 +1,4 @@
-"""Listeners against systems: how far a score can track them, which tracks better, and where they say "same".
+"""Listeners against systems: how far a score can track them, and where they say "same".
 
 Each function takes one row per response, with its `listener`, `item` and `trial`.
 """
@@ -9,18 +9,13 @@ import numpy as np
 import polars as pl
 from scipy import sparse, special
 
-from .cluster_robust import Clusters, Difference, Estimate, Floats, codes, difference
+from .cluster_robust import Clusters, Estimate, codes
+from .correlation import standardise
 from .mixed.logistic import logistic_regression
 from .undefined import Undefined
 
 _SPLITS = 200
 _ROWS_OVER_ALL_SPLITS = 10_000_000
-
-
-def _standardise(values: Floats, what: str) -> Floats:
-    if np.ptp(values) <= 1e-12 * np.abs(values).max():
-        raise Undefined(f"{what} the same on every trial.")
-    return (values - values.mean()) / values.std()
 
 
 @dataclass(frozen=True)
@@ -61,47 +56,6 @@ def noise_ceiling(responses: pl.DataFrame, seed: int = 0) -> NoiseCeiling:
 
 
 @dataclass(frozen=True)
-class SystemComparison:
-    """Two systems' correlations with the listeners on the same trials, and the first less the second."""
-
-    trials: int
-    first_r: float
-    second_r: float
-    between_r: float
-    difference: Difference
-
-
-def compare_systems(responses: pl.DataFrame) -> SystemComparison:
-    """Correlate each trial's mean `value` with its `first` and `second` score.
-
-    Raises `Undefined` with fewer than four trials, or where a column is constant or the systems agree fully.
-    """
-    if responses["trial"].n_unique() < 4:
-        raise Undefined("A comparison needs four trials that both systems scored.")
-    _, row, trial, sizes = np.unique(codes(responses["trial"]), True, True, True)
-    values, count = responses["value"].cast(pl.Float64).to_numpy(), len(sizes)
-    means = np.bincount(trial, values) / sizes
-    y = _standardise(means, "The listeners' mean is")
-    x = np.array(
-        [_standardise(responses[name].to_numpy()[row], "A score is") for name in ("first", "second")]
-    )
-    r = x @ y / count
-    # A response moves r through its trial's presence, and through its pull on the trial's mean.
-    presence = x * y - r[:, None] * (x**2 + y**2) / 2
-    pull = (x - r[:, None] * y)[:, trial] * (values - means[trial]) / means.std()
-    influence = (presence[:, trial] + pull) / (count * sizes[trial])
-    se, df = Clusters(responses).standard_error(influence[0] - influence[1])
-
-    # The floor is the variance for independent normal trials (Pearson and Filon).
-    (a, b), between = r.tolist(), float(x[0] @ x[1] / count)
-    shared = between * (1 - a**2 - b**2) - a * b * (1 - a**2 - b**2 - between**2) / 2
-    floor = ((1 - a**2) ** 2 + (1 - b**2) ** 2 - 2 * shared) / (count - 3)
-    if between > 1 - 1e-12:
-        raise Undefined("One system's scores are a linear function of the other's.")
-    return SystemComparison(count, a, b, between, difference(a - b, max(se**2, floor) ** 0.5, df))
-
-
-@dataclass(frozen=True)
 class HumanThreshold:
     """The score at which listeners say "same" half the time, and the log odds gained per unit of score."""
 
@@ -117,7 +71,7 @@ def human_threshold(responses: pl.DataFrame) -> HumanThreshold:
     if responses["same"].n_unique() < 2:
         raise Undefined('A threshold needs both "same" and "different" answers on scored trials.')
     scores, same = responses["score"].to_numpy(), responses["same"].cast(pl.Float64).to_numpy()
-    matrix = np.column_stack([np.ones(len(same)), _standardise(scores, "The score is")])
+    matrix = np.column_stack([np.ones(len(same)), standardise(scores, "The score")])
     if scores[same == 1].min() >= scores[same == 0].max():
         raise Undefined('Separation: every "same" answer has a score at least as high as every "different".')
     intercept, slope = coefficients = logistic_regression(sparse.csr_array(matrix), same)

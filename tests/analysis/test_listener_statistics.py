@@ -11,8 +11,9 @@ from sklearn.metrics import roc_auc_score
 
 from earwitness.analysis import mixed
 from earwitness.analysis.cluster_robust import GroupMeans
+from earwitness.analysis.correlation import compare_systems, correlate
 from earwitness.analysis.discrimination import discrimination, type_two_auc
-from earwitness.analysis.human_machine import compare_systems, human_threshold, noise_ceiling
+from earwitness.analysis.human_machine import human_threshold, noise_ceiling
 from earwitness.analysis.ranking import rank_listeners
 from earwitness.analysis.undefined import Undefined
 
@@ -129,7 +130,7 @@ def test_tiny_studies_give_finite_answers_or_a_reason(cells):
         second=trial * 1.0, same=value > 0, correct=value > 0, confidence=value + trial % 2,
     )  # fmt: skip
     for statistic in [
-        discrimination, type_two_auc, noise_ceiling, compare_systems, human_threshold, rank_listeners,
+        discrimination, type_two_auc, noise_ceiling, compare_systems, human_threshold, correlate, rank_listeners,
         lambda rows: GroupMeans(rows).test(), lambda rows: GroupMeans(rows).pairs(),
         lambda rows: fit(mixed.fit_linear, rows), lambda rows: fit(mixed.fit_logistic, rows),
     ]:  # fmt: skip

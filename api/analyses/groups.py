@@ -1,0 +1,132 @@
+"""Whether a measure differs between conditions, or between any other groups of responses."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import asdict
+from typing import Annotated, Any
+
+import polars as pl
+
+from ..snapshot import Snapshot
+from .scope import MEASURE_NAMES, GroupBy, Part, Scope, Study, Subset, Table, Task, choose, interval, value_of
+
+METHODS = ("cluster_robust", "welch", "kruskal_wallis", "friedman")
+_OF_WHOLE_SORTS = ("confidence", "rt_ms", "listens")
+
+SUMMARIES = Table(
+    "GroupSummary",
+    "One of the compared groups. For `welch` and `friedman`, its observations are the listeners' means.",
+    group="text: The group's value of `by`.",
+    n="int: Its observations.",
+    mean="float: Their mean.",
+    sd="float: Their sample standard deviation.",
+    median="float: Their median.",
+)
+TEST = Table(
+    "GroupTest",
+    "The test that all the groups are alike.",
+    statistic="float: F for `cluster_robust` and `welch`, H for `kruskal_wallis` and χ² for `friedman`.",
+    df="int: The number of groups, less one.",
+    denominator_df="float: The second degrees of freedom of an F.",
+    p="float: The p-value.",
+)
+PAIRS = Table(
+    "GroupPair",
+    "Two groups compared: by Games-Howell after `welch`, Dunn after `kruskal_wallis`, and otherwise by robust t.",
+    first="text: One group.",
+    second="text: The other.",
+    **interval(
+        "estimate",
+        "The first's mean less the second's; for Dunn, in ranks. Games-Howell adjusts the interval.",
+    ),
+    se="float: Its standard error.",
+    df="float: The degrees of freedom of t.",
+    statistic="float: t, or Dunn's z.",
+    p="float: The two-sided p, adjusted for all pairs: by Tukey's range for Games-Howell, else by Holm's method.",
+    p_unadjusted="float: The p of this pair alone.",
+)
+
+
+class GroupComparison:
+    """A comparison of groups of responses."""
+
+    def __init__(self, scope: Scope, by: str, measure: str, method: str) -> None:
+        self.scope, self._options = scope, (by, measure, choose("method", method, METHODS))
+        self._columns = f"{value_of(measure)} AS value, d.response_id"
+        scope.decisions([by])
+
+    def _table(
+        self, table: Table, compute: Callable[[pl.DataFrame], Mapping[str, Any] | pl.DataFrame]
+    ) -> pl.DataFrame:
+        by, measure, method = self._options
+
+        def parts() -> list[Part]:
+            rows = self.scope.read(self._columns, fields=[by]).rename({"field_0": "group"})
+            return self.scope.split(
+                rows.unique() if measure in _OF_WHOLE_SORTS else rows, by_task=by != "task"
+            )
+
+        def observations(part: Part) -> pl.DataFrame:
+            if method in ("welch", "friedman"):
+                return part.rows.group_by("group", "listener").agg(pl.mean("value"))
+            return part.rows
+
+        return self.scope.tabulate(table, self._options, parts, lambda part: compute(observations(part)))
+
+    def summaries(self) -> Annotated[pl.DataFrame, SUMMARIES]:
+        """Each group's size, mean, SD and median."""
+        from ...analysis.group_tests import summarise
+
+        return self._table(SUMMARIES, summarise)
+
+    def test(self) -> Annotated[pl.DataFrame, TEST]:
+        """The test that all the groups are alike."""
+        from ...analysis import cluster_robust, group_tests
+
+        test = {
+            "cluster_robust": lambda rows: cluster_robust.GroupMeans(rows).test(),
+            "welch": group_tests.welch_anova,
+            "kruskal_wallis": group_tests.kruskal_wallis,
+            "friedman": group_tests.friedman,
+        }[self._options[2]]
+        return self._table(TEST, lambda rows: asdict(test(rows)))
+
+    def pairs(self) -> Annotated[pl.DataFrame, PAIRS]:
+        """Each pair of groups, adjusted for their number."""
+        from ...analysis import cluster_robust, group_tests
+
+        def none(rows: pl.DataFrame) -> pl.DataFrame:
+            return pl.DataFrame({"reason": ["Friedman's test has no test of pairs. Use `cluster_robust`."]})
+
+        compare = {
+            "cluster_robust": lambda rows: cluster_robust.GroupMeans(rows).pairs(),
+            "welch": lambda rows: group_tests.games_howell(group_tests.summarise(rows)),
+            "kruskal_wallis": group_tests.dunn,
+            "friedman": none,
+        }[self._options[2]]
+        return self._table(PAIRS, lambda rows: name_bounds(compare(rows)))
+
+
+def name_bounds(table: pl.DataFrame) -> pl.DataFrame:
+    """Name `low` and `high` after the estimate, as all other intervals are."""
+    return table.rename({"low": "estimate_low", "high": "estimate_high"}, strict=False)
+
+
+def compare_groups(
+    snapshot: Snapshot,
+    study: Study,
+    *,
+    by: Annotated[
+        str, "What the groups are, such as `condition`, `task`, `listener.group` or `speaker.sex`."
+    ] = "condition",
+    measure: Annotated[str, f"One of {MEASURE_NAMES}."] = "accuracy",
+    method: Annotated[
+        str,
+        "`cluster_robust` allows for listeners and items. `welch` and `kruskal_wallis` (Gerlach et al. 2023) and "
+        "`friedman` do not, and find too many differences where items differ.",
+    ] = "cluster_robust",
+    task: Task = None,
+    subset: Subset = None,
+    group_by: GroupBy = None,
+) -> GroupComparison:
+    """Whether accuracy, or another measure, differs between conditions or other groups."""
+    return GroupComparison(Scope(snapshot, study, task, subset, group_by), by, measure, method)

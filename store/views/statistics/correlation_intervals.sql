@@ -1,0 +1,95 @@
+/*
+[view.human_machine_correlation_intervals]
+about = "The correlations of `human_machine_correlation`, with 95% intervals that allow for listeners and items."
+by = ["study", "task"]
+keys = ["system", "measure", "subset"]
+
+[view.speaker_human_machine_correlation_intervals]
+about = "The correlations of `speaker_human_machine_correlation`, with 95% intervals."
+by = ["study", "task", "corpus", "speaker"]
+keys = ["system", "measure", "subset"]
+
+[columns]
+measure = "text!: `accuracy`, `same_rate`, `similarity`, `rating`, `confidence`, `rt_ms` or `listens`."
+subset = "text!: `all` trials, or only those whose truth is `same` or `different`."
+trials = "int!: The number of points. The two orders of a pair are one point."
+responses = "int!: The responses behind them that have a decision or a rating."
+pearson_r = "float: Pearson's r, with scores turned so that higher means more alike."
+pearson_low = "float: The lower end of its 95% interval. NULL below four points, and where r is ±1."
+pearson_high = "float: The upper end."
+pearson_se = "float: The standard error of Fisher's z of r."
+spearman_rho = "float: Spearman's rho, with tied values given their mean rank."
+spearman_low = "float: The lower end of its 95% interval."
+spearman_high = "float: The upper end."
+spearman_se = "float: The standard error of Fisher's z of rho."
+df = "int: The intervals' degrees of freedom: the fewer of listeners and items, less one."
+excluded_responses = "int!: Responses of excluded listeners, over all subsets. They are in no other column."
+*/
+WITH points AS MATERIALIZED (
+    SELECT *, row($keys, system, measure, subset) AS label, row($keys, measure) AS source FROM ($ranked_points)
+),
+moments AS MATERIALIZED (
+    SELECT
+        $keys, system, measure, subset, any_value(label) AS label, row_number() OVER () AS place,
+        count(*) AS trials, sum(responses) AS responses, max(excluded_responses) AS excluded_responses,
+        count(*) >= 3 AND min(human) < max(human) AND min(likeness) < max(likeness) AS defined,
+        CASE WHEN defined THEN corr(human, likeness) END AS pearson_r,
+        CASE WHEN defined THEN corr(human_rank, machine_rank) END AS spearman_rho,
+        avg(human) AS human_mean, stddev_pop(human) AS human_sd,
+        avg(likeness) AS machine_mean, stddev_pop(likeness) AS machine_sd,
+        stddev_pop(human_rank) AS human_rank_sd, stddev_pop(machine_rank) AS machine_rank_sd
+    FROM points
+    GROUP BY $keys, system, measure, subset
+),
+standardised AS (
+    -- A row for Pearson's r and one for Spearman's rho, which is r on the ranks.
+    SELECT
+        m.place * 2 + k.ranks AS estimate, p.source, p.point_id, p.human, m.human_sd, m.trials,
+        CASE WHEN k.ranks = 1 THEN m.spearman_rho ELSE m.pearson_r END AS r,
+        CASE WHEN k.ranks = 1 THEN (p.machine_rank - m.trials - 1) / m.machine_rank_sd ELSE (p.likeness - m.machine_mean) / m.machine_sd END AS x,
+        CASE WHEN k.ranks = 1 THEN (p.human_rank - m.trials - 1) / m.human_rank_sd ELSE (p.human - m.human_mean) / m.human_sd END AS y
+    FROM points AS p
+    JOIN moments AS m ON m.label IS NOT DISTINCT FROM p.label
+    CROSS JOIN (VALUES (0), (1)) AS k (ranks)
+    WHERE m.defined AND m.trials > 3
+),
+influence AS (
+    -- A response moves r through its point's presence, and through its pull on the point's mean.
+    SELECT
+        s.estimate, o.listener_id, o.item_id,
+        (x * y - r * (x * x + y * y) / 2 + (x - r * y) * (o.value - s.human) / s.human_sd) / (s.trials * o.n) AS pull
+    FROM (
+        SELECT
+            row($keys, measure) AS source, point_id, listener_id, item_id, value,
+            count(*) OVER (PARTITION BY $keys, measure, point_id) AS n
+        FROM ($measures)
+    ) AS o
+    JOIN standardised AS s ON s.point_id = o.point_id AND s.source IS NOT DISTINCT FROM o.source
+),
+errors AS (
+    -- The floors are the variances for independent trials: Fisher's, and Bonett and Wright's.
+    SELECT
+        m.*, v.df,
+        CASE WHEN abs(pearson_r) < 1 - 1e-12 AND v.df > 0 THEN sqrt(greatest(
+            v.of_r / pow(1 - pearson_r * pearson_r, 2), 1e0 / (trials - 3)
+        )) END AS pearson_se,
+        CASE WHEN abs(spearman_rho) < 1 - 1e-12 AND v.df > 0 THEN sqrt(greatest(
+            v.of_rho / pow(1 - spearman_rho * spearman_rho, 2), (1 + spearman_rho * spearman_rho / 2) / (trials - 3)
+        )) END AS spearman_se,
+        t_critical(v.df) AS t
+    FROM moments AS m
+    LEFT JOIN (
+        SELECT
+            estimate // 2 AS place, max(df) AS df,
+            max(variance) FILTER (estimate % 2 = 0) AS of_r, max(variance) FILTER (estimate % 2 = 1) AS of_rho
+        FROM ($cluster_variance)
+        GROUP BY ALL
+    ) AS v USING (place)
+)
+SELECT
+    *,
+    CASE WHEN pearson_se > 0 THEN tanh(atanh(pearson_r) - t * pearson_se) END AS pearson_low,
+    CASE WHEN pearson_se > 0 THEN tanh(atanh(pearson_r) + t * pearson_se) END AS pearson_high,
+    CASE WHEN spearman_se > 0 THEN tanh(atanh(spearman_rho) - t * spearman_se) END AS spearman_low,
+    CASE WHEN spearman_se > 0 THEN tanh(atanh(spearman_rho) + t * spearman_se) END AS spearman_high
+FROM errors

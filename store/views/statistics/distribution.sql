@@ -1,0 +1,25 @@
+/*
+[view.response_distribution]
+about = "How often each confidence, similarity and rating was given, in each condition."
+by = ["study", "task", "condition"]
+keys = ["measure", "value"]
+
+[columns]
+measure = "text!: `confidence`, `similarity` or `rating`."
+value = "float!: The value on that scale."
+responses = "int!: Responses with this value. In a sort, pairs of recordings."
+share = "float!: Those over all the condition's responses that have the measure."
+excluded_responses = "int!: Responses of excluded listeners in the whole condition. They are in no other column."
+*/
+SELECT
+    $keys, measure, value, responses,
+    rate(responses, sum(responses) OVER (PARTITION BY $keys, measure)) AS share,
+    max(excluded) OVER (PARTITION BY $keys) AS excluded_responses
+FROM (
+    SELECT $keys, measure, value, count(*) AS responses
+    FROM ($measures)
+    WHERE measure IN ('confidence', 'similarity', 'rating')
+    GROUP BY ALL
+    UNION ALL BY NAME ($excluded_counts)
+)
+QUALIFY measure IS NOT NULL

@@ -1,0 +1,84 @@
+/*
+[view.confidence_by_condition_intervals]
+about = "Accuracy, confidence and times in each condition, with 95% intervals that allow for listeners and items."
+by = ["study", "task", "condition"]
+shared = ["excluded_responses"]
+
+[view.speaker_confidence_intervals]
+about = "Accuracy, confidence and times for each speaker and condition, with 95% intervals."
+by = ["study", "task", "corpus", "speaker", "condition"]
+shared = ["excluded_responses"]
+
+[view.item_accuracy]
+about = "Accuracy, confidence and times for each item, such as a twin pair, with 95% intervals over listeners."
+by = ["study", "task", "condition", "item"]
+shared = ["excluded_responses"]
+only = "item IS NOT NULL"
+
+[columns]
+scored_responses = "int!: Decisions on trials with a known truth."
+correct_responses = "int!: Decisions that were right."
+listeners = "int!: The listeners behind the row."
+items = "int!: The items behind it. With one, the intervals hold for that item alone."
+accuracy = "float: Right decisions over all that have a truth."
+accuracy_low = "float: The lower end of the 95% interval of `accuracy`."
+accuracy_high = "float: The upper end."
+same_rate = "float: The share of decisions that were same, a pick, or a grouping."
+same_rate_low = "float: The lower end of the 95% interval of `same_rate`."
+same_rate_high = "float: The upper end."
+confidence_mean = "float: The mean confidence."
+confidence_mean_low = "float: The lower end of the 95% interval of `confidence_mean`."
+confidence_mean_high = "float: The upper end."
+similarity_mean = "float: The mean of confidence above the scale's minimum, signed by the decision."
+similarity_mean_low = "float: The lower end of the 95% interval of `similarity_mean`."
+similarity_mean_high = "float: The upper end."
+rating_mean = "float: The mean likeness rating."
+rating_mean_low = "float: The lower end of the 95% interval of `rating_mean`."
+rating_mean_high = "float: The upper end."
+rt_ms_mean = "float: The mean response time, in milliseconds."
+rt_ms_mean_low = "float: The lower end of the 95% interval of `rt_ms_mean`."
+rt_ms_mean_high = "float: The upper end."
+listens_mean = "float: How often the stimuli were played, on average."
+listens_mean_low = "float: The lower end of the 95% interval of `listens_mean`."
+listens_mean_high = "float: The upper end."
+*/
+WITH observed AS ($measures),
+bounds AS (
+    SELECT
+        *,
+        CASE WHEN measure IN ('accuracy', 'same_rate') THEN rate_low(mean, margin, df) ELSE mean - margin END AS low,
+        CASE WHEN measure IN ('accuracy', 'same_rate') THEN rate_high(mean, margin, df) ELSE mean + margin END AS high
+    FROM ($clustered_means)
+    UNION ALL BY NAME ($excluded_counts)
+)
+SELECT
+    $keys,
+    coalesce(max(n) FILTER (measure = 'accuracy'), 0) AS scored_responses,
+    coalesce(max(round(n * mean)) FILTER (measure = 'accuracy'), 0) AS correct_responses,
+    max(listeners) AS listeners,
+    max(items) AS items,
+    max(mean) FILTER (measure = 'accuracy') AS accuracy,
+    max(low) FILTER (measure = 'accuracy') AS accuracy_low,
+    max(high) FILTER (measure = 'accuracy') AS accuracy_high,
+    max(mean) FILTER (measure = 'same_rate') AS same_rate,
+    max(low) FILTER (measure = 'same_rate') AS same_rate_low,
+    max(high) FILTER (measure = 'same_rate') AS same_rate_high,
+    max(mean) FILTER (measure = 'confidence') AS confidence_mean,
+    max(low) FILTER (measure = 'confidence') AS confidence_mean_low,
+    max(high) FILTER (measure = 'confidence') AS confidence_mean_high,
+    max(mean) FILTER (measure = 'similarity') AS similarity_mean,
+    max(low) FILTER (measure = 'similarity') AS similarity_mean_low,
+    max(high) FILTER (measure = 'similarity') AS similarity_mean_high,
+    max(mean) FILTER (measure = 'rating') AS rating_mean,
+    max(low) FILTER (measure = 'rating') AS rating_mean_low,
+    max(high) FILTER (measure = 'rating') AS rating_mean_high,
+    max(mean) FILTER (measure = 'rt_ms') AS rt_ms_mean,
+    max(low) FILTER (measure = 'rt_ms') AS rt_ms_mean_low,
+    max(high) FILTER (measure = 'rt_ms') AS rt_ms_mean_high,
+    max(mean) FILTER (measure = 'listens') AS listens_mean,
+    max(low) FILTER (measure = 'listens') AS listens_mean_low,
+    max(high) FILTER (measure = 'listens') AS listens_mean_high,
+    max(excluded) AS excluded_responses
+FROM bounds
+GROUP BY $keys
+HAVING count(mean) > 0
