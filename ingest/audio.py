@@ -90,7 +90,9 @@ def require_unchanged(path: str | Path, known_checksum: str, size_bytes: int, mo
         if status.st_size != size_bytes or (
             status.st_mtime_ns != modified_ns and checksum(path) != known_checksum
         ):
-            raise ChangedAudio("the file has changed since it was ingested")
+            raise ChangedAudio(
+                "the file has changed since it was ingested; restore it, or run `ingest corpus --replace`"
+            )
 
 
 def read(
@@ -166,7 +168,7 @@ def _opened(path: str | Path) -> Iterator[tuple[soundfile.SoundFile, os.stat_res
         if status.st_size == 0:
             raise BadAudio("the file is empty")
         try:
-            sound = soundfile.SoundFile(os.fsencode(path) if os.name == "posix" else path)
+            sound = soundfile.SoundFile(path)
         except (soundfile.LibsndfileError, TypeError):  # TypeError is its answer to a headerless .raw file
             checksum(path)  # Raises the OSError, where that is the cause.
             raise BadAudio(
@@ -210,5 +212,5 @@ def _require_same_sound(products: NDArray[np.float64]) -> None:
     if (correlation < SAME_SOUND).any():
         raise BadAudio(
             f"its {len(energy)} channels differ, and may hold different speakers; choose one, counted "
-            "from 0, in the corpus table's 'channel' column"
+            "from 0, with `ingest corpus --channel`"
         )

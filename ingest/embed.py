@@ -59,7 +59,7 @@ def embed_corpus(
 
 
 def embed_utterances(store: Store, batch: Batch, model: Mapping[str, Any], ids: pl.Series) -> Outcome:
-    """Bring these utterances' vectors up to date, for a row of the model table. Call it outside a transaction.
+    """Bring these utterances' vectors up to date, for a row of the model table, outside any transaction.
 
     The model is loaded only if there is audio to embed, and UserError raised if it cannot be. Imported
     vectors are left as they are.
@@ -107,17 +107,13 @@ class _Embedding:
         return self._row | {"id": transaction.put(schema.model, self._row, replace=True).id}
 
     def done(self, reader: Reader, ids: pl.Series) -> pl.Series:
-        return self._stored(reader, ids)["utterance_id"]
+        model_ids = reader.read(schema.model, ["id"], name=self._row["name"])["id"]
+        return reader.read(
+            schema.embedding, ["utterance_id"], model_id=model_ids, utterance_id=ids
+        ).to_series()
 
     def save(self, transaction: Transaction, ids: pl.Series, results: Sequence[Vectors]) -> None:
         put_vectors(transaction, self.register(transaction), ids.to_frame("utterance_id"), np.stack(results))
-
-    def discard(self, transaction: Transaction, ids: pl.Series) -> None:
-        transaction.delete(schema.embedding, self._stored(transaction, ids)["id"])
-
-    def _stored(self, reader: Reader, ids: pl.Series) -> pl.DataFrame:
-        model_ids = reader.read(schema.model, ["id"], name=self._row["name"])["id"]
-        return reader.read(schema.embedding, ["id", "utterance_id"], model_id=model_ids, utterance_id=ids)
 
 
 def _taken(model: Mapping[str, Any]) -> UserError:

@@ -16,9 +16,7 @@ from .jobs.run import Outcome, run_job
 from .jobs.span import Span
 from .jobs.utterances import of_corpus
 from .jobs.workers import Workers
-
-#: The method of every value that is computed here, which keeps them apart from supplied ones.
-METHOD = "earwitness"
+from .measurements import OWN_METHOD
 
 Values = dict[str, float]
 
@@ -45,19 +43,15 @@ class _Measuring:
 
     def done(self, reader: Reader, ids: pl.Series) -> pl.Series:
         found = reader.read(
-            schema.measurement, ["utterance_id"], utterance_id=ids, name="net_speech", method=METHOD
+            schema.measurement, ["utterance_id"], utterance_id=ids, name="net_speech", method=OWN_METHOD
         )
         return found["utterance_id"]
 
     def save(self, transaction: Transaction, ids: pl.Series, results: Sequence[Values]) -> None:
         rows = [
-            (utterance_id, name, METHOD, value)
+            (utterance_id, name, OWN_METHOD, value)
             for utterance_id, values in zip(ids, results, strict=True)
             for name, value in values.items()
         ]
         frame = pl.DataFrame(rows, schema=["utterance_id", "name", "method", "value"], orient="row")
         transaction.put(schema.measurement, frame)
-
-    def discard(self, transaction: Transaction, ids: pl.Series) -> None:
-        stale = transaction.read(schema.measurement, ["id"], utterance_id=ids, method=METHOD)
-        transaction.delete(schema.measurement, stale["id"])

@@ -139,7 +139,9 @@ def measurements(
     rows = read_standard(files, "measurements", mapping)
     with writing(context, [*files, mapping], create=False) as (_, batch), batch.transaction() as transaction:
         done = store_measurements(transaction, corpus, rows.frame, method)
-    report(batch, "measurements", done.added, done.unchanged, done.updated, rows.left_out | done.left_out)
+    report(
+        batch, "measurements", done.added, done.unchanged, done.updated, {**rows.left_out, **done.left_out}
+    )
 
 
 @train.command()
@@ -159,7 +161,7 @@ def xvector(
     ] = None,
     epochs: Annotated[
         int, typer.Option(min=0, help="Passes over the speech. With 0, the network is stored untrained.")
-    ] = 30,
+    ] = 10,
     seed: Annotated[
         int, typer.Option(min=0, max=2**32 - 1, help="Decides the first weights and the excerpts.")
     ] = 0,
@@ -171,12 +173,12 @@ def xvector(
 
     Example: earwitness train xvector --corpus voices --name mine --where split=train
     """
+    from ...ingest.jobs.workers import Workers
     from ...ingest.train_xvector import Recipe, train_xvector
 
-    recipe = Recipe(features.value, channels, epochs, seed)
+    recipe = Recipe(features.value, channels, epochs, seed, where or (), device)
     with writing(context, create=False) as (opened, batch):
-        done = train_xvector(opened, batch, corpus, name, where or (), recipe, device, jobs)
-    print(f"Next: earwitness embed --corpus {corpus} --model {name}")
+        done = train_xvector(opened, batch, corpus, name, recipe, Workers(jobs))
     _conclude(batch, f"x-vector network {name}", done)
 
 
@@ -193,6 +195,6 @@ def _conclude(batch: "Batch", what: str, outcome: "Outcome") -> None:
             for key, reason in islice(sorted(problems.items()), FAILURES_SHOWN):
                 log.error(f"  {key}: {reason}")
             if len(problems) > FAILURES_SHOWN:
-                log.error("  … and more. `earwitness verify` lists them.")
+                log.error(f"  and {len(problems) - FAILURES_SHOWN:,} more")
     if outcome.failures or outcome.unconfirmed:
         raise typer.Exit(1)

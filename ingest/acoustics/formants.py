@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..audio import Samples, resample
-from .frames import Flags, Track, windows
+from .frames import Flags, Track, emphasise, windows
 
 FORMANTS = 4
 CEILING_HZ = 5500
@@ -26,7 +26,7 @@ def formants(samples: Samples, rate: int, wanted: Flags, bandwidth: float) -> Tr
         return track
     ceiling = int(min(CEILING_HZ, bandwidth))
     low = resample(samples, rate, 2 * ceiling)
-    emphasised = low[1:] - np.float32(np.exp(-np.pi * _MARGIN_HZ / ceiling)) * low[:-1]
+    emphasised = emphasise(low, float(np.exp(-np.pi * _MARGIN_HZ / ceiling)))
     length = round(2 * ceiling * _WINDOW_SECONDS)
     rows = windows(emphasised, 2 * ceiling, length, frames) * np.hanning(length)
     order = 2 * max(1, round(ceiling / _HZ_PER_FORMANT))

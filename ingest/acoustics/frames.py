@@ -26,6 +26,11 @@ def windows(samples: Samples, rate: int, length: int, frames: NDArray[np.intp]) 
     return sliding_window_view(padded, length)[(2 * frames + 1) * rate // (2 * FRAMES_PER_SECOND)]
 
 
+def emphasise(samples: Samples, coefficient: float) -> Samples:
+    """Lift the high frequencies by 6 dB an octave. The result is one sample shorter."""
+    return np.subtract(samples[1:], coefficient * samples[:-1], dtype=np.float32)
+
+
 def runs(flags: Flags) -> NDArray[np.intp]:
     """The start and the end (exclusive) of each run of true values, a row each."""
     return np.flatnonzero(np.diff(flags, prepend=False, append=False)).reshape(-1, 2)

@@ -48,7 +48,8 @@ def _difference(rows: Samples) -> Samples:
     energy = np.cumsum(rows * rows, axis=1)
     first, shifted = energy[:, _WINDOW - 1, None], energy[:, _WINDOW:] - energy[:, :_LONGEST]
     difference = (first + shifted - 2 * product).clip(1e-20)
-    return difference * np.arange(1, _LONGEST + 1, dtype=np.float32) / np.cumsum(difference, axis=1)
+    mean = np.cumsum(difference, axis=1) / np.arange(1, _LONGEST + 1, dtype=np.float32)
+    return np.divide(difference, mean, dtype=np.float32)
 
 
 def _best_period(difference: Samples) -> tuple[Track, Track]:

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 from scipy import fft
 
 from ..audio import Samples
-from .frames import Flags, Track, smooth, windows
+from .frames import Flags, Track, emphasise, smooth, windows
 from .voice import RATE
 
 _WINDOW = 400  # 25 ms
@@ -24,9 +24,9 @@ def cepstra(samples: Samples, speech: Flags) -> Track:
     The margin takes in weak consonants. The spectrum's floor follows its mean, so gain moves only c0.
     """
     frames = np.flatnonzero(smooth(speech.astype(np.float32), np.ones(2 * _MARGIN + 1)) > 0)
-    rows = windows(samples[1:] - np.float32(0.97) * samples[:-1], RATE, _WINDOW, frames)
+    rows = windows(emphasise(samples, 0.97), RATE, _WINDOW, frames)
     spectrum = np.asarray(fft.rfft(rows * np.hamming(_WINDOW).astype(np.float32), _FFT))
-    energies = (spectrum.real**2 + spectrum.imag**2) @ _filters()
+    energies = np.abs(spectrum) ** 2 @ _filters()
     floor = energies.mean() * np.float32(10 ** (-_RANGE_DB / 10)) + np.float32(1e-20)
     return np.asarray(fft.dct(np.log(energies + floor), norm="ortho"))
 

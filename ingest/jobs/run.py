@@ -13,6 +13,8 @@ from ...store.folder import Store
 from ...store.reader import Reader
 from ...store.transaction import Transaction
 from ..audio import BadAudio
+from ..measurements import OWN_METHOD
+from ..stale import drop_comparisons, with_their_enrolments
 from .progress import progress
 from .utterances import check_files, chunks, warn_of_narrow_band
 from .workers import Task, Workers
@@ -36,8 +38,6 @@ class Job(Protocol[T]):
 
     def save(self, transaction: Transaction, ids: pl.Series, results: Sequence[T]) -> None: ...
 
-    def discard(self, transaction: Transaction, ids: pl.Series) -> None: ...
-
 
 @dataclass
 class Outcome:
@@ -56,28 +56,32 @@ class Outcome:
 def run_job(store: Store, batch: Batch, job: Job[T], utterances: pl.DataFrame, workers: Workers) -> Outcome:
     """Give each row of `utterances.with_audio` a result or a recorded failure.
 
-    The result for a file that has changed is deleted. That for a missing file is kept, since the cause is
-    often a disk that is not mounted.
+    What was computed from a file that has changed is deleted. For a missing file it is kept, since the
+    cause is often a disk that is not mounted.
     """
     audible = check_files(utterances.drop_nulls("path"))
     with store.reading() as reader:
-        audible = audible.with_columns(done=pl.col("id").is_in(job.done(reader, audible["id"]).implode()))
-        settled = audible.filter("done", pl.col("reason").is_null())
-        recovered = _recorded(reader, job.name, settled)
-    unusable = audible.filter(pl.col("reason").is_not_null())
+        done = pl.col("id").is_in(job.done(reader, audible["id"]).implode()) & ~pl.col("changed")
+        audible = audible.with_columns(done=done)
+        kept, lacking = audible.filter("done"), audible.filter(~pl.col("done"))
+        recovered = _recorded(reader, job.name, kept)
+    unusable = lacking.drop_nulls("reason")
     if unusable.height or len(recovered):
         with batch.transaction() as transaction:
-            job.discard(transaction, unusable.filter("done", "changed")["id"])
-            record_failures(transaction, job.name, pl.concat([unusable, settled]))
-    kept = pl.col("done") & ~pl.col("changed")
+            _drop_computed(transaction, unusable.filter("changed")["id"])
+            record_failures(
+                transaction,
+                job.name,
+                pl.concat([unusable, kept.with_columns(reason=None)], how="vertical_relaxed"),
+            )
     outcome = Outcome(
-        had=audible.filter(kept).height,
+        had=kept.height,
         without_audio=utterances.height - audible.height,
-        failures=reasons(unusable.filter(~kept)),
-        unconfirmed=reasons(unusable.filter(kept)),
+        failures=reasons(unusable),
+        unconfirmed=reasons(kept),
     )
 
-    waiting = audible.filter(~pl.col("done"), pl.col("reason").is_null())
+    waiting = lacking.filter(pl.col("reason").is_null())
     if waiting.is_empty():
         return outcome
     warn_of_narrow_band(waiting)
@@ -109,6 +113,20 @@ def record_failures(transaction: Transaction, job: str, utterances: pl.DataFrame
 def reasons(utterances: pl.DataFrame) -> dict[str, str]:
     """The `reason` of each utterance that has one, by key."""
     return dict(utterances.drop_nulls("reason").select("key", "reason").iter_rows())
+
+
+def _drop_computed(transaction: Transaction, ids: pl.Series) -> None:
+    """Delete every model's vectors of these utterances, and what followed. What the user supplied stays."""
+    if ids.is_empty():
+        return
+    ours = transaction.read(schema.model, ["id", "weights_hash"]).drop_nulls()["id"]
+    for table, made_here in (
+        (schema.embedding, {"model_id": ours}),
+        (schema.measurement, {"method": OWN_METHOD}),
+    ):
+        transaction.delete(table, transaction.read(table, ["id"], utterance_id=ids, **made_here)["id"])
+    for model_id in ours:
+        drop_comparisons(transaction, with_their_enrolments(transaction, ids), model_id)
 
 
 def _recorded(reader: Reader, job: str, utterances: pl.DataFrame) -> pl.Series:

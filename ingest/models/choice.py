@@ -14,7 +14,6 @@ from .encoder import ModelSpec
 from .loading import CHOICES
 
 HUB = {"ecapa": "speechbrain/spkrec-ecapa-voxceleb", "xvector": "speechbrain/spkrec-xvect-voxceleb"}
-BUILT_IN = (*HUB, "phonetic")
 TRAINED = "trained:"  # starts the source of a model from `train xvector`
 
 _HUB_ID = re.compile(r"\w[\w.-]*/\w[\w.-]*")
@@ -66,13 +65,23 @@ def stored_spec(reader: Reader, model: Mapping[str, Any]) -> ModelSpec:
     return replace(spec, precision=model["precision"], weights_hash=model["weights_hash"])
 
 
+def is_built_in(name: str) -> bool:
+    """Whether a name is ecapa, xvector or phonetic, in any spelling."""
+    return _folded(name) in (*HUB, "phonetic")
+
+
+def _folded(name: str) -> str:
+    return name.lower().replace("-", "")
+
+
 def _new_spec(reader: Reader, model: str) -> tuple[ModelSpec, str]:
     trained = reader.find(schema.trained, model)
     if trained and trained["kind"] == "xvector":
         archive = trained["parameters"]
         digest = hashlib.sha256(archive).hexdigest()
         return ModelSpec("trained", TRAINED + model, weights_hash=digest, parameters=archive), model
-    if (short := model.lower().replace("-", "")) in BUILT_IN:
+    if is_built_in(model):
+        short = _folded(model)
         return ModelSpec("speechbrain" if short in HUB else "phonetic", HUB.get(short, short)), short
     folder = Path(model).expanduser().absolute()
     if folder.is_dir():

@@ -8,7 +8,7 @@ from ...store.errors import UserError
 
 
 def choose_device(name: str, precision: str = "float32") -> torch.device:
-    """`auto` is CUDA where there is one. Raises UserError for a device that is absent or lacks the precision."""
+    """`auto` is CUDA where there is one. Raises UserError if the device is absent or lacks the precision."""
     if not re.fullmatch(r"auto|cpu|cuda(:\d+)?", name := name.lower()):
         raise UserError(
             f"There is no device {name!r}. Choose auto, cpu, cuda, or a numbered one such as cuda:1."

@@ -44,7 +44,7 @@ def can_pack(modules: Any) -> bool:
 
 
 class PackedEcapa:
-    """The pass for one device. `as_on_gpu` lays clips out as for a GPU, so that a CPU can test that layout."""
+    """The pass for one device. `as_on_gpu` lays clips out as for a GPU, so that a CPU can test that."""
 
     def __init__(
         self, modules: Any, device: torch.device, *, int8: bool = False, as_on_gpu: bool = False

@@ -42,5 +42,5 @@ class Encoder(Protocol):
     on_gpu: bool
 
     def encode(self, clips: Sequence[Clip]) -> Vectors:
-        """A row for each clip, which does not depend on the other clips. It is NaN if the clip has no speech."""
+        """A row for each clip, which does not depend on the others. It is NaN for a clip without speech."""
         ...

@@ -47,7 +47,7 @@ class Pretrained:
             self.rate = int(getattr(getattr(front, "compute_STFT", None), "sample_rate", stated))
             sweep = np.arange(self.rate // 2) / self.rate
             probe = Clip(
-                np.sign(np.sin(2 * np.pi * sweep * (100 + 100 * sweep))).astype("f4") / 8, self.rate / 2
+                np.sign(np.sin(2 * np.pi * sweep * (100 + 100 * sweep))).astype(np.float32), self.rate / 2
             )
             (expected,) = self.encode([probe])
         except Exception as error:  # A model's files can name any code, so they can raise anything.

@@ -68,20 +68,19 @@ def quantised(weights: Tensor) -> Product:
     """
     if min(weights.shape) < INT8_FROM:
         return plain(weights)
-    # Seven bits, because AVX2 adds pairs of 8-bit products in 16 bits, and would saturate.
-    scales = weights.abs().amax(dim=0).clamp(min=1e-20) / 63
+    scales = weights.abs().amax(dim=0).clamp(min=1e-20) / 127
+    integers = (weights / scales).round()
     zero_points = torch.zeros(len(scales), dtype=torch.long)
     try:
-        packed = torch.ops.onednn.qlinear_prepack(
-            (weights / scales).round().to(torch.int8).T.contiguous(), None
-        )
+        packed = torch.ops.onednn.qlinear_prepack(integers.to(torch.int8).T.contiguous(), None)
     except (AttributeError, RuntimeError):
         raise UserError("This build of torch has no int8 matrix product. Leave out --precision.") from None
-    totals = weights.sum(dim=0)
+    totals = integers.sum(dim=0) * scales
 
     def product(frames: Tensor) -> Tensor:
         low = frames.amin(dim=1, keepdim=True)
-        step = (frames.amax(dim=1, keepdim=True) - low).clamp(min=1e-20) / 255
+        # Seven bits, because AVX2 adds pairs of 8-bit products in 16 bits, and would saturate.
+        step = (frames.amax(dim=1, keepdim=True) - low).clamp(min=1e-20) / 127
         levels = (frames - (low - step / 2)).div_(step).to(torch.uint8)
         result = torch.ops.onednn.qlinear_pointwise(
             levels, 1.0, 0, packed, scales, zero_points, None, 1.0, 0, torch.float32, "none", [], ""

@@ -31,7 +31,7 @@ class EmbeddingTask:
         for index in np.flatnonzero(counts == 0).tolist():
             failed.setdefault(index, BadAudio("the model found no speech to embed"))
         vectors = (sums / counts.clip(1)[:, None]).astype(np.float32)
-        return [failed.get(index, vector) for index, vector in enumerate(vectors)]
+        return [failed.get(index) or vectors[index] for index in range(len(spans))]
 
     def _decoded(
         self, spans: Sequence[Span], rate: int, failed: dict[int, BadAudio]
