@@ -18,28 +18,6 @@ pearson_r = "float: Pearson's r, with scores turned so that higher means more al
 spearman_rho = "float: Spearman's rho, with tied values given their mean rank. NULL below three points."
 excluded_responses = "int!: Responses of excluded listeners, over all subsets. They are in no other column."
 */
-WITH paired AS (
-    SELECT h.*, m.system, m.likeness
-    FROM ($point_means) AS h
-    JOIN derived.point_score AS m ON m.point_id = h.point_id
-),
-points AS (
-    SELECT p.*, s.subset
-    FROM paired AS p
-    JOIN (VALUES ('all', 'same'), ('all', 'different'), ('all', NULL), ('same', 'same'), ('different', 'different'))
-        AS s (subset, truth) ON s.truth IS NOT DISTINCT FROM p.point_truth
-),
-ranked AS (
-    -- The first rank of a tie plus its last is twice the mean rank.
-    SELECT
-        $keys, system, measure, subset, human, likeness, excluded_responses,
-        rank() OVER by_human + count(*) OVER by_human AS human_rank,
-        rank() OVER by_machine + count(*) OVER by_machine AS machine_rank
-    FROM points
-    WINDOW
-        by_human AS (PARTITION BY $keys, system, measure, subset ORDER BY human),
-        by_machine AS (PARTITION BY $keys, system, measure, subset ORDER BY likeness)
-)
 SELECT
     $keys, system, measure, subset,
     count(*) AS trials,
@@ -47,5 +25,5 @@ SELECT
     CASE WHEN defined THEN corr(human, likeness) END AS pearson_r,
     CASE WHEN defined THEN corr(human_rank, machine_rank) END AS spearman_rho,
     max(excluded_responses) AS excluded_responses
-FROM ranked
+FROM ($ranked_points)
 GROUP BY $keys, system, measure, subset

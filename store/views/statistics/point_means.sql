@@ -1,7 +1,7 @@
 -- The human side of each point: a row for each measure, with its mean over the responses.
 -- Means are rounded so that equal ones tie in a ranking, in whatever order they were summed.
-SELECT *
-FROM (
+-- Not UNPIVOT, which DuckDB 2 stores in a form that 1.x clients cannot bind.
+WITH means AS (
     SELECT
         $keys, point_id,
         truth_word(bool_or(is_target)) AS point_truth,
@@ -17,4 +17,12 @@ FROM (
     FROM decisions
     GROUP BY $keys, point_id
 )
-UNPIVOT (human FOR measure IN (accuracy, same_rate, similarity, rating, confidence, rt_ms, listens))
+SELECT *
+FROM (
+    SELECT
+        $keys, point_id, point_truth, responses, excluded_responses,
+        unnest(['accuracy', 'same_rate', 'similarity', 'rating', 'confidence', 'rt_ms', 'listens']) AS measure,
+        unnest([accuracy, same_rate, similarity, rating, confidence, rt_ms, listens]) AS human
+    FROM means
+)
+WHERE human IS NOT NULL
