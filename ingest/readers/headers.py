@@ -25,6 +25,10 @@ def known_names(row: Sequence[str | None], known: Collection[str]) -> int:
     return len({fold(cell) for cell in row if cell}.intersection(known))
 
 
+def has_number(row: Sequence[str | None]) -> bool:
+    return any(cell and re.fullmatch(r"[-+]?[\d.,]+(e[-+]?\d+)?", cell) for cell in row)
+
+
 def filled(row: Sequence[str | None]) -> int:
     return sum(1 for cell in row if cell and cell.strip())
 

@@ -192,7 +192,7 @@ def _require_button_meanings(
             continue
         rows = meets(preset.table, source.where) if source.where else pl.col("_answer")
         rows &= meets(preset.table, mapping.keep) if not source.where else True
-        if name not in mapping.values and frame.select((rows & preset.button).any()).item():
+        if not mapping.values.get(name) and frame.select((rows & preset.button).any()).item():
             table = "answers" if name == "response" else f"values.{name}"
             raise UserError(
                 f"{preset.table.file}: `{name}` is read from buttons, which jsPsych numbers from 0. In the "

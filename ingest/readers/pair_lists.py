@@ -22,8 +22,8 @@ def name_list_columns(table: Table, with_scores: bool) -> dict[str, str]:
     Raises UserError if no usual layout fits, or more than one, or a line lacks a field.
     """
     sample = table.frame.gather_every(max(1, table.frame.height // _SAMPLE))
-    held = [sample[name].drop_nulls() for name in table.columns]
-    width = sum(len(cells) > sample.height / 2 for cells in held)
+    width = sum(sample[name].count() > sample.height / 2 for name in table.columns)
+    held = sample.select(table.columns[:width]).drop_nulls().get_columns()
     merits = {}
     for layout in _SCORE_LAYOUTS if with_scores else _TRIAL_LAYOUTS:
         if len(layout) == width and (layout != "pp" or table.separator in (" ", "\t")):

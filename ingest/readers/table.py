@@ -12,7 +12,7 @@ import polars as pl
 
 from ...store.errors import UserError, examples
 from .delimited import find_separator, read_grid, sample_rows
-from .headers import SAMPLE_ROWS, find_header, fold, known_names, unique_names
+from .headers import SAMPLE_ROWS, find_header, fold, has_number, known_names, unique_names
 from .records import JSON_FILES, read_json_table
 from .text import extension, read_text
 from .workbook import WORKBOOKS, read_sheet
@@ -141,7 +141,7 @@ def _name_columns(
     sample = cells.head(SAMPLE_ROWS).rows()
     used = [int(column.name) for column in cells if column.null_count() < grid.height]
     has_header = layout.header is True or (
-        layout.header is None and any(known_names(row, known) for row in sample)
+        layout.header is None and any(known_names(row, known) and not has_number(row) for row in sample)
     )
     if has_header:
         index = find_header(sample, known)
@@ -179,7 +179,7 @@ def _without_asides(
     asides = {}
     if others:
         alone = pl.all_horizontal(other.is_null() for other in others)
-        asides["comment line"] = first.str.starts_with("# ") | (first.str.starts_with("#") & alone)
+        asides["comment line"] = first.str.starts_with("#") & first.str.contains(" ", literal=True) & alone
     if header:
         named = [(i, name) for i, name in enumerate(header) if name][:3]
         asides["repeated header"] = pl.all_horizontal(pl.col(str(i)) == name for i, name in named)

@@ -50,7 +50,9 @@ def read_text(path: Path, encoding: str | None = None) -> str:
     Raises UserError if it is not text in the given encoding, or else in one of ENCODINGS.
     """
     allowed = [encoding] if encoding else ENCODINGS
-    match = from_bytes(read_bytes(path), cp_isolation=allowed, threshold=100, language_threshold=1).best()
+    matches = from_bytes(read_bytes(path), cp_isolation=allowed, threshold=100, language_threshold=1)
+    # Not `best()`, which can rank a Windows reading above valid UTF-8 that has a few symbols in it.
+    match = min(matches, key=lambda match: match.encoding == "cp1252", default=None)
     text = None if match is None else str(match)
     if text is None or "\0" in text:
         raise UserError(

@@ -21,8 +21,8 @@ SPEAKER_FILES = {"spk2gender": "sex", "spk2age": "age", "spk2accent": "variety"}
 _DECODING_PIPE = r"^(?:\S*flac(?: +-[cds]+)+|\S*sph2pipe +-f +wav(?: +-p)?(?: +-c +([12]))?) +(\S+) *\|$"
 
 
-def read_keyed(path: Path, key: str, value: str) -> pl.DataFrame:
-    """Read lines of a key and the rest. Raises UserError where a key has two different lines."""
+def read_keyed(path: Path, key: str, value: str, *, repeats: bool = False) -> pl.DataFrame:
+    """Read lines of a key and the rest. Unless it `repeats`, raises UserError for a key with two values."""
     lines = pl.Series("line", read_text(path).split("\n")).str.strip_chars().to_frame()
     frame = (
         lines.with_columns(_line=pl.int_range(1, pl.len() + 1, dtype=pl.Int64), _file=pl.lit(str(path)))
@@ -33,7 +33,7 @@ def read_keyed(path: Path, key: str, value: str) -> pl.DataFrame:
         )
         .drop("line")
     )
-    if frame[key].n_unique() < frame.height:
+    if not repeats and frame[key].n_unique() < frame.height:
         frame = frame.unique([key, value], keep="first", maintain_order=True)
         if (again := ~frame[key].is_first_distinct()).any():
             refuse(frame, again, key, "is listed twice, with different values. Remove one line.")

@@ -1,0 +1,1 @@
+"""Writing views, standard tables, vectors and Kaldi lists to files."""

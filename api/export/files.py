@@ -1,0 +1,57 @@
+"""Writing a file whole or not at all, and frames as CSV or Parquet."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import polars as pl
+
+from ...store.errors import UserError
+
+SEPARATORS = {".csv": ",", ".tsv": "\t"}
+TABLE_FORMATS = (*SEPARATORS, ".parquet")
+
+# Text that already starts with an apostrophe gets one more, so that reading can always take one off.
+_FORMULA = r"^('*|\s+)[-=+@]"
+
+
+def require_free(path: Path, formats: tuple[str, ...] = (), *, overwrite: bool) -> None:
+    """Raises UserError if the file exists and must be kept, or its extension is not among `formats`."""
+    if formats and path.suffix.lower() not in formats:
+        raise UserError(f"The name of {path} must end in {', '.join(formats[:-1])} or {formats[-1]}.")
+    if path.is_dir():
+        raise UserError(f"{path} is a folder. Name a file.")
+    if path.exists() and not overwrite:
+        raise UserError(f"{path} exists. Choose another name, or add --overwrite.")
+
+
+@contextmanager
+def written(path: Path) -> Iterator[Path]:
+    """Give a draft to write, which becomes the file once it is complete."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f".{path.name}.{os.getpid()}")
+    try:
+        yield draft
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def spreadsheet_safe(frame: pl.DataFrame) -> pl.DataFrame:
+    """Put an apostrophe before text that a spreadsheet would run as a formula. The readers take it off."""
+    names = pl.Series(frame.columns, dtype=pl.String).str.replace(_FORMULA, "'$0")
+    safe = frame.with_columns(pl.col(pl.String).str.replace(_FORMULA, "'$0"))
+    safe.columns = names.to_list()
+    return safe
+
+
+def write_frame(frame: pl.DataFrame, path: Path) -> None:
+    """Write CSV, TSV or Parquet, by the extension. In text, a list is joined by `|`."""
+    suffix = path.suffix.lower()
+    with written(path) as draft:
+        if suffix == ".parquet":
+            frame.write_parquet(draft)
+        else:
+            flat = frame.with_columns(pl.selectors.list().cast(pl.List(pl.String)).list.join("|"))
+            spreadsheet_safe(flat).write_csv(draft, separator=SEPARATORS[suffix])

@@ -1,0 +1,22 @@
+"""`inspect`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from ..app import LOAD, app
+
+
+@app.command("inspect", rich_help_panel=LOAD)
+def inspect_command(
+    file: Annotated[Path, typer.Argument(help="A table, or a listening platform's export.")],
+    sheet: Annotated[str | None, typer.Option(metavar="NAME", help="The workbook's sheet.")] = None,
+) -> None:
+    """Show what a file holds, and print a mapping to start from.
+
+    Example: earwitness inspect data.csv > study.toml
+    """
+    from ...ingest.readers.starter import describe
+
+    print(describe(file, sheet))
