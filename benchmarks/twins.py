@@ -56,7 +56,7 @@ def compare(scratch: Path) -> Iterator[Comparison]:
     ours, _ = timed(lambda: earwitness(store, "twins", "--corpus", "voices", "--model", "sim", *grid))
     stored = connect(store).voice_twins().select("speaker_a", "speaker_b", "epsilon")
     found = {(a, b): epsilon for a, b, epsilon in stored.iter_rows()}
-    for against, search, target in (("DBSCAN", plain, 10), ("DBSCAN on one shared graph", tuned, 1)):
+    for against, search, target in (("DBSCAN", plain, 10), ("DBSCAN on one shared graph", tuned, 2)):
         theirs, partitions = timed(lambda search=search: search(vectors))
         if not found or twins_in(utterances, partitions) != found:
             raise AssertionError(f"{against} finds other twins")

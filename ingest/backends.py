@@ -1,5 +1,6 @@
 """Training the back ends that `score` uses: PLDA, and a cohort for s-norm."""
 
+import logging
 import zlib
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
@@ -15,6 +16,8 @@ from ..store.errors import UserError
 from ..store.folder import Store
 from .selection import select_utterances, with_speakers, with_vectors
 from .trained import Arrays, store_trained
+
+log = logging.getLogger(__name__)
 
 SMALLEST_COHORT = 10
 
@@ -59,6 +62,11 @@ def store_plda(batch: Batch, name: str, data: TrainingSet, dimensions: int | Non
         plda = train_plda(data.vectors, data.speakers, dimensions)
     except TooLittleData as reason:
         raise UserError(f"Cannot train {name!r}: {reason}.") from None
+    if data.speakers.max() < data.vectors.shape[1]:
+        log.warning(
+            "With fewer speakers than a vector has values, PLDA's likelihood ratios are overconfident. "
+            "`earwitness calibrate` corrects them."
+        )
     return _store(batch, name, "plda", data, asdict(plda), len(plda.between))
 
 

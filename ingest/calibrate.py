@@ -27,33 +27,33 @@ def calibrate_system(
     Raises UserError if the study has too few speakers with trials of both kinds.
     """
     with store.reading() as reader:
-        study_id, source_id = (
-            reader.named(schema.study, study)["id"],
-            reader.named(schema.system, source)["id"],
-        )
-        scores = reader.read(schema.score, ["a_id", "b_id", "value"], study_id=study_id, system_id=source_id)
+        study_id, raw = reader.named(schema.study, study)["id"], reader.named(schema.system, source)
+        scores = reader.read(schema.score, ["a_id", "b_id", "value"], study_id=study_id, system_id=raw["id"])
         if scores.is_empty():
             raise UserError(
                 f"System {source!r} has no scores in study {study!r}. Run `earwitness score` first."
             )
-        labelled = _label(reader, study_id, scores)
+        values, first, second, truth = (column.to_numpy() for column in _label(reader, study_id, scores))
     try:
-        ratios = cross_calibrate(
-            *(labelled[name].to_numpy() for name in ("value", "truth", "a", "b")), folds, seed
-        )
+        ratios = cross_calibrate(values, truth, first, second, folds, seed)
     except TooLittleData as reason:
         raise UserError(
             f"Cannot calibrate {source!r}: {reason}, even with the two speakers of any pair left out. "
             f"Study {study!r} needs more speakers whose trials have a truth."
         ) from None
-    settings = json.dumps({"calibrates": source_id, "folds": folds, "seed": seed})
-    binding = {"scale": "llr", "model_id": None, "backend": None, "settings": settings}
+    # Under the source's model, these scores go with its own when a vector is replaced.
+    binding = {
+        "scale": "llr",
+        "model_id": raw["model_id"],
+        "backend": raw["backend"] and f"{raw['backend']}, calibrated",
+        "settings": json.dumps({"calibrates": raw["id"], "folds": folds, "seed": seed}),
+    }
     with batch.transaction() as transaction:
         return put_scores(transaction, study_id, system, binding, scores.with_columns(value=ratios))
 
 
 def _label(reader: Reader, study_id: int, scores: pl.DataFrame) -> pl.DataFrame:
-    """Add each pair's `truth` (1, 0, or -1 if unknown), and its speakers `a` and `b`, numbered from 0."""
+    """Each pair's score, its two speakers numbered from 0, and its truth: 1, 0, or -1 if unknown."""
     ids = pl.concat([scores["a_id"].unique(), scores["b_id"].unique()]).unique()
     stimuli = reader.read(schema.utterance, ["id", "key", "speaker_id"], id=ids).sort("key", "id")
     if nameless := stimuli["speaker_id"].null_count():

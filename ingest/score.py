@@ -164,7 +164,7 @@ def _set_up(
 def _require_unbound(reader: Reader, system: str, binding: Mapping[str, Any]) -> None:
     known = reader.find(schema.system, system)
     if known and any(known[column] != value for column, value in binding.items()):
-        source = "imported or calibrated scores"
+        source = "imported scores"
         if known["model_id"]:
             model = reader.read(schema.model, ["name"], id=known["model_id"]).item()
             cohort = json.loads(known["settings"] or "{}").get("cohort")
@@ -178,7 +178,11 @@ def _require_unbound(reader: Reader, system: str, binding: Mapping[str, Any]) ->
 
 def _embed(store: Store, batch: Batch, model: Mapping[str, Any], ids: pl.Series) -> None:
     """Embed the audio that has no vector yet, such as a design's clips. Vectors of changed files go."""
-    outcome = embed_utterances(store, batch, model, ids)
+    try:
+        outcome = embed_utterances(store, batch, model, ids)
+    except UserError as error:  # The vectors that are stored can still be scored.
+        log.warning(f"Cannot embed the stimuli that have no vector. {error}")
+        return
     if outcome.added:
         log.info(f"Embedded {outcome.added:,} stimuli that had no vector of model {model['name']!r}.")
     for key, reason in islice(outcome.failures.items(), 5):

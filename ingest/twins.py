@@ -71,7 +71,12 @@ def search_twins(
 
     with progress("twins", len(vectors)) as advance:
         found = [
-            (twins.first, twins.second, twins.epsilon, utterances["id"][sex].gather(twins.members).to_list())
+            (
+                twins.first,
+                twins.second,
+                twins.epsilon,
+                utterances["id"][sex].gather(list(twins.members)).to_list(),
+            )
             for sex in sexes
             for twins in find_twins(vectors[sex], numbers[sex], grid, advance)
         ]

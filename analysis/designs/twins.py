@@ -91,7 +91,7 @@ def _best_utterances(a: Speaker, b: Speaker, cosines: Vectors) -> tuple[list[Utt
     theirs: list[Utterance] = []
     for _ in range(min(3, *cosines.shape)):
         allowed = np.outer(_unused(a.utterances, ours), _unused(b.utterances, theirs))
-        row, column = np.unravel_index(np.where(allowed, cosines, -np.inf).argmax(), cosines.shape)
+        row, column = divmod(int(np.where(allowed, cosines, -np.inf).argmax()), cosines.shape[1])
         ours.append(a.utterances[row])
         theirs.append(b.utterances[column])
     return ours, theirs

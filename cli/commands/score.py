@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from ...store.errors import examples
 from ..app import COMPUTE, DryRunOption, ReplaceOption, StoreOption, WhereOption, app, train
 from ..writing import report, writing
 
@@ -51,7 +52,9 @@ def score(
     with writing(context, create=False) as (opened, batch):
         done = score_study(opened, batch, study, system or model, Scoring(model, backend, cohort, top))
     report(batch, "scores", done.added, done.unchanged, done.updated, {"a vector is missing": done.unscored})
-    if done.unscored:
+    if done.unscored and dry_run:
+        log.warning(f"No vector yet for {examples(done.missing)}. A real run embeds those that have audio.")
+    elif done.unscored:
         log.error(
             f"The error rates of this system leave out {done.unscored:,} pairs. "
             + lack_of_vectors(done.missing, model)

@@ -14,6 +14,7 @@ from ...store.batch import Batch
 from ...store.consent import digests
 from ...store.errors import UserError, examples
 from ...store.folder import Store
+from ...store.formulas import spreadsheet_safe
 from ...store.reader import Reader
 from ..jobs.utterances import with_audio
 from ..trial_stimuli import with_items
@@ -41,7 +42,7 @@ class Experiment:
 def export_experiment(
     store: Store, batch: Batch, study: str, out: Path, platform: str, rate: int | None, overwrite: bool
 ) -> Experiment:
-    """Write the folder whole or not at all. Trials that have no key are given one, for the results to name.
+    """Write the folder, once all of it is ready. Trials without a key get one, for results to name.
 
     Raises UserError for too many trials, for unusable audio, and rather than overwrite a different file.
     """
@@ -67,11 +68,12 @@ def export_experiment(
             raise UserError(
                 f"{out} has other versions of {examples(others)}. Choose another --out, or --overwrite."
             )
-        with batch.transaction() as transaction:
-            transaction.update(schema.trial, trials.filter("unnamed").select("id", "key"))
-            (out / STIMULI).mkdir(parents=True, exist_ok=True)
-            for name in written:
-                shutil.copyfile(aside / name, out / name)
+        if trials["unnamed"].any():
+            with batch.transaction() as transaction:
+                transaction.update(schema.trial, trials.filter("unnamed").select("id", "key"))
+        (out / STIMULI).mkdir(parents=True, exist_ok=True)
+        for name in written:
+            shutil.copyfile(aside / name, out / name)
     files = tuple(name.name for name in written if name.suffix != ".wav")
     return Experiment(trials.height, stimuli.height, rate, level, files)
 
@@ -153,4 +155,4 @@ def _key(trials: pl.DataFrame, stimuli: pl.DataFrame) -> pl.DataFrame:
     key = places.join(stimuli.rename({"key": "utterance"}), on="file", maintain_order="left").select(
         "task", "trial_id", "trial", "condition", "item", "file", "corpus", "speaker", "utterance"
     )
-    return key.select(pl.all().str.replace(r"^'*[-=+@\t\r]", "'$0"))
+    return spreadsheet_safe(key)

@@ -55,7 +55,10 @@ def as_speakers(utterances: pl.DataFrame) -> list[Speaker]:
         .agg("id", "text", "source")
         .sort("corpus", "speaker")
     )
-    return [Speaker(*row[:5], list(map(Utterance, *row[5:]))) for row in groups.iter_rows()]
+    return [
+        Speaker(number, key, corpus, sex, variety, list(map(Utterance, *said)))
+        for number, key, corpus, sex, variety, *said in groups.iter_rows()
+    ]
 
 
 def find_speakers(speakers: Sequence[Speaker], names: Sequence[str]) -> list[Speaker]:

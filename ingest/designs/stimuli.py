@@ -37,7 +37,7 @@ def write_stimuli(stimuli: pl.DataFrame, folder: Path, rate: int | None = None) 
             f"{len(keys):,} stimuli last over {LONGEST_STIMULUS} s: {examples(keys)}. "
             "Design the study with --clip-seconds."
         )
-    rate = rate or min(max(stimuli["sample_rate"]), HIGHEST_RATE)
+    rate = rate or int(min(max(stimuli["sample_rate"]), HIGHEST_RATE))
     # Written in the order of their names, so that the files' times tell nothing either.
     rows = stimuli.sort("file").to_dicts()
     crest = max(np.abs(_at_unit_level(row, rate)).max() for row in rows)

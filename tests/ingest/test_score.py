@@ -3,7 +3,7 @@ from itertools import combinations
 import numpy as np
 import pytest
 from scipy.stats import norm
-from simulated_voices import KEYS, VECTORS, add_enrolment, cosine, load_voices
+from simulated_voices import KEYS, VECTORS, add_enrolment, cosine, load_voices, write_audio
 
 from earwitness.analysis.plda import train_plda
 from earwitness.api import connect
@@ -155,3 +155,17 @@ def test_calibration_uses_stated_truths_and_distances(earwitness, tmp_path):
     assert "no known speaker" in earwitness("calibrate", "--study", "s", "--from", "d", "--system", "c").err
     distances, ratios = (np.array([v for _, v in sorted(scores(earwitness, "s", y).items())]) for y in "dc")
     assert np.polyfit(distances, ratios, 1) == pytest.approx([-2, 8], rel=0.1)
+
+
+def test_a_changed_file_takes_its_raw_and_calibrated_scores_with_it(earwitness, tmp_path):
+    for number in range(0, 60, 5):
+        for take in range(2):
+            write_audio(tmp_path / f"audio/s{number}/{take}.wav", number + take)
+    earwitness("ingest", "corpus", tmp_path / "audio", "--corpus", "voices")
+    earwitness("embed", "--corpus", "voices", "--model", "phonetic")
+    earwitness("design", "all-pairs", "--corpus", "voices", "--study", "all")
+    earwitness("score", "--study", "all", "--model", "phonetic")
+    earwitness("calibrate", "--study", "all", "--from", "phonetic")
+    write_audio(tmp_path / "audio/s0/0.wav", 77)
+    assert "'s0/0'" in earwitness("score", "--study", "all", "--model", "phonetic", fails=True).err
+    assert earwitness.sql("SELECT unscored FROM system_performance") == [{"unscored": 23}] * 2
