@@ -11,11 +11,11 @@ from starlette.applications import Starlette
 from starlette.exceptions import HTTPException
 from starlette.middleware import Middleware
 from starlette.requests import ClientDisconnect, Request
-from starlette.responses import JSONResponse, PlainTextResponse, Response
+from starlette.responses import HTMLResponse, JSONResponse, PlainTextResponse, Response
 from starlette.routing import Route
 
 from ...store.errors import UserError
-from .. import deadline
+from .. import deadline, questions
 from ..connection import Connection
 from ..errors import explain
 from ..graphql.schema import execute, refusal, runs_analyses, schema
@@ -40,6 +40,7 @@ def create_app(
     site = _Site(connection, decoder, time_limit)
     return Starlette(
         routes=[
+            Route("/", site.report),
             Route("/graphql", site.graphql, methods=["GET", "POST"]),
             Route("/audio/{utterance_id:int}", site.audio),
         ],
@@ -58,7 +59,7 @@ class _Site:
         self._decoder = decoder
         self._queries = Lane("queries", 8, time_limit)
         self._analyses = Lane("analyses", 2, time_limit)
-        self._reports = Lane("reports", 1, time_limit * REPORT_TIME_FACTOR)
+        self._reports = Lane("reports", 2, time_limit * REPORT_TIME_FACTOR)
         self._recordings = Lane("recordings", 2, time_limit)
         schema()
 
@@ -79,6 +80,22 @@ class _Site:
 
         body = await self._run(self._queries, lambda at: None if runs_analyses(asked.query) else answer(at))
         return Response(body or await self._run(self._analyses, answer), media_type="application/json")
+
+    async def report(self, request: Request) -> Response:
+        asked = request.query_params
+
+        def draw(snapshot: Snapshot) -> str:
+            from ..report import page  # matplotlib takes a second to import
+
+            studies = questions.view(snapshot, "studies")["study"]
+            name = asked.get("study", studies[0] if len(studies) == 1 and "all" not in asked else None)
+            if name is None:
+                return page.index(snapshot)
+            return snapshot.cached(
+                ("report", name), lambda: page.report(snapshot, name, "audio/{}".format, served=True)
+            )
+
+        return HTMLResponse(await self._run(self._reports, draw, 404))
 
     async def audio(self, request: Request) -> Response:
         wanted = request.path_params["utterance_id"]

@@ -1,0 +1,82 @@
+"""Putting a study's sections on one page that needs no other file."""
+
+import base64
+import hashlib
+from collections.abc import Callable
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import jinja2
+import polars as pl
+import polars.selectors as cs
+
+from .. import deadline, questions
+from ..snapshot import Snapshot
+from . import drawing, wording
+from .sections import agreement, confidence, listening, sensitivity, voices
+from .study import Study
+
+TEMPLATES = Path(__file__).parent / "templates"
+
+# Gives the address of an utterance's sound, or None if it is not to be played.
+Sounds = Callable[[int], str | None]
+
+
+def report(snapshot: Snapshot, name: str, sounds: Sounds | None = None, *, served: bool = False) -> str:
+    """A study's report, as HTML. Raises UserError for an unknown study."""
+    study, sections = Study(snapshot, name), []
+    with drawing.styled():
+        for module in (sensitivity, confidence, agreement, voices, listening):
+            deadline.check()
+            section = module.section(study)
+            if exhibits := [exhibit for exhibit in section.exhibits if exhibit]:
+                sections.append(replace(section, exhibits=exhibits))
+    sound = cache(sounds or (lambda _: None))
+    return _render("report.html", snapshot, study=study, sections=sections, sound=sound, served=served)
+
+
+def index(snapshot: Snapshot) -> str:
+    """A served page that links to each study's report."""
+    studies = questions.view(snapshot, "studies").to_dicts()
+    return _render("index.html", snapshot, studies=studies, served=True)
+
+
+def data_address(content: bytes, media_type: str) -> str:
+    return f"data:{media_type};base64,{base64.b64encode(content).decode()}"
+
+
+def _csv(frame: pl.DataFrame) -> bytes:
+    """An apostrophe keeps a spreadsheet from running a name as a formula, and the mark says it is UTF-8."""
+    inert = frame.with_columns(
+        cs.string().str.replace(r"^(\s*[=+\-@]|[\t\r])", "'$1"), cs.float().round_sig_figs(6)
+    )
+    return inert.write_csv().encode("utf-8-sig")
+
+
+def _render(template: str, snapshot: Snapshot, **values: Any) -> str:
+    script = (TEMPLATES / "report.js").read_text(encoding="utf-8")
+    return (
+        _environment()
+        .get_template(template)
+        .render(
+            published=questions.view(snapshot, "snapshot").row(0, named=True),
+            script=script,
+            script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+            **values,
+        )
+    )
+
+
+@cache
+def _environment() -> jinja2.Environment:
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(TEMPLATES),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters |= {"data_address": data_address, "csv": _csv, "counted": wording.count}
+    return environment

@@ -1,0 +1,64 @@
+"""What a report is made of. Sections return these, and the template lays them out."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import polars as pl
+
+
+@dataclass(frozen=True)
+class Panel:
+    """A drawing as wide as a journal's column."""
+
+    title: str
+    svg: bytes
+
+
+@dataclass(frozen=True)
+class Voice:
+    """A table's cell that names an utterance, which can be played if it has an id."""
+
+    speaker: str | None
+    utterance: str
+    playable_id: int | None
+
+
+@dataclass(frozen=True)
+class Table:
+    """Its first `labels` columns are text, and the rest are numbers."""
+
+    header: Sequence[str]
+    rows: Sequence[Sequence[str | Voice]]
+    labels: int = 1
+
+
+@dataclass(frozen=True)
+class Exhibit:
+    """A figure or a table, with how to read it, what it counts, and the rows behind it."""
+
+    slug: str
+    title: str
+    reading: str
+    counts: str
+    data: pl.DataFrame
+    panels: Sequence[Panel] = ()
+    table: Table | None = None
+
+
+@dataclass(frozen=True)
+class Answer:
+    """One of the answers at the top: a number, what it is, and some sentences."""
+
+    number: str
+    meaning: str
+    sentences: Sequence[str]
+
+
+@dataclass(frozen=True)
+class Section:
+    """A question. Exhibits for which the study lacks the data are None."""
+
+    slug: str
+    question: str
+    exhibits: Sequence[Exhibit | None]
+    answer: Answer | None = None

@@ -1,0 +1,92 @@
+"""What is worth hearing: voice twins, and the trials on which listeners and a system disagree."""
+
+from typing import Any
+
+import polars as pl
+
+from ....store.snapshot.selects import literal
+from ... import questions
+from ..parts import Exhibit, Section, Table, Voice
+from ..study import Study, by_task
+from ..wording import UNDEFINED, count, number
+
+ROWS_SHOWN = 10
+ROWS_IN_THE_CSV = 1_000
+
+
+def section(study: Study) -> Section:
+    return Section("listening", "Which voices are worth hearing?", [_disagreements(study), _twins(study)])
+
+
+def _voices(study: Study, row: dict[str, Any], corpus: str, utterance: str) -> list[Voice | str]:
+    """Both sides of a pair. `corpus` and `utterance` name columns, with `{}` for the side."""
+    voices: list[Voice | str] = []
+    for side in "ab":
+        if (key := row[utterance.format(side)]) is None:
+            voices.append(row[f"speaker_{side}"] or UNDEFINED)
+            continue
+        playable = study.snapshot.frame(
+            "SELECT max(u.id) FROM raw.utterance AS u JOIN raw.corpus AS c ON c.id = u.corpus_id "
+            f"WHERE c.name = {literal(row[corpus.format(side)])} AND u.key = {literal(key)} "
+            "AND u.recording_id IS NOT NULL"
+        )
+        voices.append(Voice(row[f"speaker_{side}"], key, playable.item()))
+    return voices
+
+
+def _disagreements(study: Study) -> Exhibit | None:
+    if not study.systems:
+        return None
+    system = study.systems[0]
+    found = study.view("trial_disagreement", system=system, task=["same_different", "sort"])
+    if found.is_empty():
+        return None
+    title, trials = by_task(found)[0]
+    rows = [
+        [
+            *_voices(study, row, "corpus_{}", "stimulus_{}"),
+            row["truth"] or UNDEFINED,
+            "listeners" if row["disagreement"] > 0 else system,
+            *(number(row[column]) for column in ("human", "human_z", "likeness", "machine_z")),
+            f"{row['responses']:,}",
+        ]
+        for row in trials.head(ROWS_SHOWN).iter_rows(named=True)
+    ]
+    header = ["Voice A", "Voice B", "Truth", "More alike to", "Listeners", "z", "Score", "z", "Responses"]
+    return Exhibit(
+        "disagreements",
+        f"Where listeners and {system} disagree most",
+        "Listeners' mean rating, or else their rate of “same”, and the system's score are each a z-score "
+        "among the task's trials. The largest gaps come first.",
+        f"{title}: {len(rows)} of {count(trials.height, 'trial')}. The CSV has up to {ROWS_IN_THE_CSV:,}.",
+        trials.head(ROWS_IN_THE_CSV),
+        table=Table(header, rows, labels=4),
+    )
+
+
+def _twins(study: Study) -> Exhibit | None:
+    if not study.corpora:
+        return None
+    twins = questions.view(study.snapshot, "voice_twins", corpus=study.corpora, order_by=["model", "epsilon"])
+    if twins.is_empty():
+        return None
+    shown = twins.filter(pl.int_range(pl.len()).over("model") < ROWS_SHOWN)
+    rows = [
+        [
+            *_voices(study, row, "corpus", "utterance_{}"),
+            row["model"],
+            "yes" if row["may_be_one_person"] else "no",
+            number(row["epsilon"], 3),
+            number(row["distance"], 3),
+        ]
+        for row in shown.iter_rows(named=True)
+    ]
+    return Exhibit(
+        "twins",
+        "Voice twins",
+        "These speakers of the study's corpora form a cluster of two, first at the radius ε. A pair that "
+        "is as close as one of them is to themselves may be one person under two names.",
+        f"{len(rows)} of {count(twins.height, 'pair')}.",
+        twins,
+        table=Table(["Voice A", "Voice B", "Model", "May be one person", "ε", "Distance"], rows, labels=4),
+    )

@@ -1,0 +1,79 @@
+"""The study that a report is about, and what its sections need to know of it."""
+
+from functools import cached_property
+from typing import Any
+
+import polars as pl
+
+from ...store.snapshot.selects import literal
+from .. import questions
+from ..snapshot import Snapshot
+
+TASKS = {"same_different": "Same/different", "lineup": "Lineup", "sort": "Sort"}
+MOST_SYSTEMS = 6
+
+PAIR_TRUTHS = {"same": "same speaker", "different": "different speakers"}
+LINEUP_TRUTHS = {"same": "target present", "different": "target absent"}
+
+# A trial without a stated condition has its truth for one, which a figure spells out.
+CONDITION_NAME = (
+    pl.when(task="lineup")
+    .then(pl.col("condition").replace(LINEUP_TRUTHS))
+    .otherwise(pl.col("condition").replace(PAIR_TRUTHS))
+    .fill_null("no condition")
+)
+
+
+class Study:
+    """One study in one snapshot. Raises UserError, suggesting the nearest name, if there is none."""
+
+    def __init__(self, snapshot: Snapshot, name: str) -> None:
+        self.snapshot = snapshot
+        self.name = name
+        self.sizes: dict[str, Any] = self.view("studies").row(0, named=True)
+
+    def view(self, name: str, **options: Any) -> pl.DataFrame:
+        """This study's rows of a view."""
+        return questions.view(self.snapshot, name, study=self.name, **options)
+
+    @cached_property
+    def all_systems(self) -> list[str]:
+        """The systems that scored it, from the lowest equal error rate."""
+        return self.view("system_performance", order_by="eer")["system"].to_list()
+
+    @property
+    def systems(self) -> list[str]:
+        """Those that the figures have room for."""
+        return self.all_systems[:MOST_SYSTEMS]
+
+    @cached_property
+    def corpora(self) -> list[str]:
+        """The corpora of its speakers."""
+        return self.snapshot.frame(
+            "SELECT DISTINCT corpus FROM speakers WHERE speaker_id IN "
+            "(SELECT unnest([speaker_a_id, speaker_b_id, target_id]) FROM derived.comparison "
+            f"WHERE study = {literal(self.name)}) ORDER BY 1"
+        )["corpus"].to_list()
+
+    @property
+    def is_simulated(self) -> bool:
+        """Whether `earwitness demo` made it."""
+        return (
+            self.name == "demo"
+            and self.corpora == ["demo"]
+            and not questions.view(
+                self.snapshot, "speakers", corpus="demo", where="variety=synthetic"
+            ).is_empty()
+        )
+
+    def speaker_name(self, end: str = "") -> pl.Expr:
+        """The column `speaker`, or `speaker_a` and so on, with its corpus where the study has several."""
+        if len(self.corpora) > 1:
+            return pl.format("{} ({})", f"speaker{end}", f"corpus{end}")
+        return pl.col(f"speaker{end}")
+
+
+def by_task(frame: pl.DataFrame) -> list[tuple[str, pl.DataFrame]]:
+    """The tasks that have rows, each under its title, with same/different first."""
+    parts = ((title, frame.filter(task=task)) for task, title in TASKS.items())
+    return [(title, rows) for title, rows in parts if not rows.is_empty()]

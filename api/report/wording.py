@@ -1,0 +1,35 @@
+"""Numbers and counts as the report prints them."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import polars as pl
+
+UNDEFINED = "–"
+
+
+def number(value: float | None, digits: int = 2) -> str:
+    """With a true minus sign, and none on a zero."""
+    return UNDEFINED if value is None else f"{value:z.{digits}f}".replace("-", "−")
+
+
+def percent(rate: float | None, digits: int = 0) -> str:
+    return UNDEFINED if rate is None else f"{number(100 * rate, digits)}%"
+
+
+def estimate(row: Mapping[str, Any], column: str, *, rate: bool = False, stem: str | None = None) -> str:
+    """A value and, if it has one, the interval in the columns `STEM_low` and `STEM_high`."""
+    show = percent if rate else number
+    low, high = (row.get(f"{stem or column}_{end}") for end in ("low", "high"))
+    interval = "" if low is None or high is None else f" [{show(low)},\N{NO-BREAK SPACE}{show(high)}]"
+    return show(row[column]) + interval
+
+
+def count(amount: float, noun: str) -> str:
+    """As in `1 trial` and `1,200 trials`."""
+    return f"{amount:,.0f} {noun}{'' if amount == 1 else 's'}"
+
+
+def per_task(parts: list[tuple[str, pl.DataFrame]], amount: pl.Expr, noun: str) -> str:
+    """A sentence for each task, as in `Lineup: 576 decisions.`"""
+    return " ".join(f"{title}: {count(rows.select(amount).item(), noun)}." for title, rows in parts)
