@@ -15,5 +15,8 @@ def voices_template(tmp_path_factory):
 @pytest.fixture
 def voices(voices_template, store_folder):
     """Commands on a fresh store with the simulated corpus `voices` and its model `sim`."""
-    shutil.copytree(voices_template, store_folder)
+    if store_folder.exists():  # It names a PostgreSQL database, which cannot be copied.
+        load_voices(store_folder, audio=store_folder.parent / "audio")
+    else:
+        shutil.copytree(voices_template, store_folder)
     return Commands(store_folder)
