@@ -64,7 +64,7 @@ def probe(path: str | Path) -> AudioInfo:
         return AudioInfo(
             checksum(path),
             sound.samplerate,
-            sound.frames,
+            _length(sound, path),
             sound.channels,
             status.st_size,
             status.st_mtime_ns,
@@ -119,7 +119,7 @@ def read_windows(
     """Decode a span as `read` does, in equal windows of at most `longest` seconds, one at a time."""
     with _opened(path) as (sound, _):
         first = round(start * sound.samplerate)
-        last = sound.frames if end is None else round(end * sound.samplerate)
+        last = _length(sound, path) if end is None else round(end * sound.samplerate)
         if not 0 <= first < last <= sound.frames:
             raise BadAudio(
                 f"the span from {start:g} to {last / sound.samplerate:g} s is not within the file's "
@@ -127,7 +127,7 @@ def read_windows(
             )
         if channel is not None and not 0 <= channel < sound.channels:
             raise BadAudio(f"there is no channel {channel}: the file has {sound.channels}, counted from 0")
-        if first:
+        if first != sound.tell():
             sound.seek(first)
         windows = max(1, math.ceil((last - first) / sound.samplerate / longest))
         products = np.zeros((sound.channels, sound.channels))
@@ -194,11 +194,25 @@ def _is_cut_off(log: str) -> bool:
     return _UNFINISHED_OGG in log
 
 
+def _length(sound: soundfile.SoundFile, path: str | Path) -> int:
+    """The number of samples. For an MP3 without a Xing header, libsndfile only guesses it from the size."""
+    if sound.format != "MP3":
+        return sound.frames
+    with Path(path).open("rb") as file:
+        tag = file.read(10)
+        tag_size = sum(byte << shift for byte, shift in zip(tag[6:], (21, 14, 7, 0), strict=False))
+        file.seek(10 + tag_size if tag.startswith(b"ID3") else 0)
+        if re.search(b"Xing|Info", file.read(64)):
+            return sound.frames
+    length = 0
+    while count := len(sound.read(1 << 16, dtype="float32")):
+        length += count
+    return length
+
+
 def _decode(sound: soundfile.SoundFile, length: int) -> Samples:
     block = sound.read(length, dtype="float32", always_2d=True)
-    # The length of an MP3 file without a Xing header is an estimate from its size.
-    slack = 0.02 * sound.frames + 2304 if sound.format == "MP3" else 0
-    if len(block) < max(1, length - slack):
+    if len(block) < length:
         raise BadAudio("the file is cut off: it is shorter than its header says")
     if not np.isfinite(block).all():
         raise BadAudio("the file holds samples that are not finite numbers")

@@ -1,6 +1,7 @@
 """Load a model once in each process, importing torch only for those that need it."""
 
 import gc
+import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -43,6 +44,9 @@ def importing_torch() -> Iterator[None]:
             "This needs torch and SpeechBrain: install earwitness with its `embed` extra. "
             "`embed --model phonetic` needs neither."
         )
+    if "torch" in sys.modules:
+        yield
+        return
     # They make a million objects that live until exit. Searching those for garbage costs a second.
     gc.disable()
     try:

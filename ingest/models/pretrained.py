@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 import torch
 
-from ...store.errors import UserError
+from ...store.errors import UserError, examples
 from .device import choose_device
 from .encoder import Clip, ModelSpec, Vectors
 from .loading import CHOICES
@@ -103,6 +103,11 @@ def _fetch(source: str) -> Any:
         overrides_must_match=False,
         run_opts={"device": "cpu"},
     )
+    if path := model.hparams.pretrainer.paths.get("embedding_model"):
+        # SpeechBrain would only warn, and leave those layers random.
+        wanted = dict(model.mods.embedding_model.named_parameters())
+        if missing := sorted(wanted.keys() - torch.load(path, map_location="meta").keys()):
+            raise ValueError(f"{Path(path).name} has no weights for {examples(missing)}")
     without_noise(model)
     return model
 

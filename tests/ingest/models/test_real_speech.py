@@ -1,0 +1,115 @@
+"""The models on real recordings. The expected EER of ECAPA was computed with SpeechBrain alone."""
+
+from contextlib import nullcontext
+
+import numpy as np
+import pytest
+import soundfile
+import soxr
+from synthetic_speech import cosine, speechbrain_model, speechbrain_vector, stored, vectors, write
+
+pytestmark = pytest.mark.slow
+
+
+@pytest.fixture(scope="module")
+def files(test_data):
+    return sorted((test_data / "speech/speechocean762").rglob("*.flac"))
+
+
+def eer(earwitness, model, corpus="so762", where=()):
+    earwitness("design", "all-pairs", "--corpus", corpus, "--study", "pairs", *where)
+    earwitness("score", "--study", "pairs", "--model", model)
+    (row,) = earwitness.sql(f"SELECT eer FROM system_performance WHERE system = '{model}'")
+    return row["eer"]
+
+
+def test_error_rates_over_all_pairs(speechocean):
+    assert (stored(speechocean, "speaker").height, len(vectors(speechocean, "ecapa"))) == (128, 640)
+    assert eer(speechocean, "ecapa") == pytest.approx(0.0281, abs=0.00005)
+    assert eer(speechocean, "phonetic") <= 0.10
+    counts = speechocean.sql("SELECT DISTINCT targets, nontargets FROM system_performance")
+    assert counts == [{"targets": 1280, "nontargets": 203_200}]
+
+
+def test_ecapa_vectors_are_speechbrains_own(speechocean_store, ecapa_folder, files):
+    """On 40 files, from the shortest to the longest. benchmarks/embed.py compares all 640."""
+    import torch
+
+    from earwitness.ingest.models.ecapa import PackedEcapa
+
+    model, found = speechbrain_model(ecapa_folder), vectors(speechocean_store, "ecapa")
+    ordered = sorted(files, key=lambda path: soundfile.info(path).frames)
+    chosen = [ordered[index] for index in np.linspace(0, 639, 40).astype(int)]
+    clips = [soundfile.read(path, dtype="float32")[0] for path in chosen]
+    expected = [speechbrain_vector(model, clip) for clip in clips]
+    for path, vector in zip(chosen, expected, strict=True):
+        assert cosine(found[path.stem], vector) >= 0.9999
+        assert found[path.stem] == pytest.approx(vector, abs=0.01)
+    with torch.inference_mode():
+        as_on_gpu = PackedEcapa(model.mods, torch.device("cpu"), as_on_gpu=True).encode(
+            clips[:8], nullcontext()
+        )
+    assert min(map(cosine, as_on_gpu, expected)) >= 0.9999
+
+
+def test_int8_is_a_model_of_its_own_and_as_accurate(speechocean):
+    speechocean("embed", "--corpus", "so762", "--precision", "int8")
+    exact, quick = vectors(speechocean, "ecapa"), vectors(speechocean, "ecapa-int8")
+    assert 0.995 <= min(cosine(exact[key], quick[key]) for key in exact) < 0.99999
+    assert eer(speechocean, "ecapa-int8") == pytest.approx(0.0281, abs=0.001)
+    assert stored(speechocean, "model", name="ecapa-int8")["precision"].item() == "int8"
+
+
+@pytest.mark.parametrize("precision", ["float32", "int8"])
+def test_a_clip_has_one_vector_whatever_is_beside_it(earwitness, tmp_path, ecapa_folder, files, precision):
+    joined = np.concatenate([soundfile.read(path)[0] for path in files[:12]])
+    write(tmp_path / "audio/a/short.wav", joined[10000:26000])
+    command = ("embed", "--corpus", "c", "--model", ecapa_folder, "--precision", precision, "--name")
+    earwitness("ingest", "corpus", tmp_path / "audio", "--corpus", "c")
+    earwitness(*command, "alone")
+    write(tmp_path / "audio/b/long.wav", joined[:320000])
+    write(tmp_path / "audio/b/medium.wav", joined[:33333])
+    earwitness("ingest", "corpus", tmp_path / "audio", "--corpus", "c")
+    earwitness(*command, "beside")
+    earwitness(*command, "alone")
+    resumed, beside = vectors(earwitness, "alone"), vectors(earwitness, "beside")
+    for key in ("a/short", "b/medium", "b/long"):
+        assert cosine(resumed[key], beside[key]) > 0.999999
+
+
+@pytest.mark.parametrize("model", ["phonetic", "ecapa"])
+def test_rates_and_formats_give_near_equal_vectors(earwitness, tmp_path, ecapa_folder, files, model):
+    samples = soundfile.read(files[0])[0]
+    for rate in (16000, 44100, 48000):
+        for kind in ("wav", "flac", "ogg", "mp3"):
+            write(tmp_path / f"audio/{kind}/{rate}.{kind}", soxr.resample(samples, 16000, rate), rate)
+    write(tmp_path / "audio/wav/8000.wav", soxr.resample(samples, 16000, 8000), 8000)
+    earwitness("ingest", "corpus", tmp_path / "audio", "--corpus", "c")
+    source = ecapa_folder if model == "ecapa" else model
+    outcome = earwitness("embed", "--corpus", "c", "--model", source, "--name", model)
+    assert "1 of 13 utterances are narrow-band, such as 'wav/8000' at 8,000 Hz" in outcome.err
+    found = vectors(earwitness, model)
+    assert np.isfinite(found.pop("wav/8000")).all()
+    likeness = {key: cosine(vector, found["wav/16000"]) for key, vector in found.items()}
+    print(likeness)
+    assert all(value > (0.99 if key.startswith(("wav", "flac")) else 0.95) for key, value in likeness.items())
+
+
+def test_phonetic_holds_up_on_single_narrow_band_words(earwitness, test_data):
+    folder = test_data / "speech/fsdd/recordings"
+    earwitness("ingest", "corpus", folder, "--corpus", "fsdd", "--pattern", r"_(?P<speaker>[a-z]+)_")
+    assert "stored 300," in earwitness("embed", "--corpus", "fsdd", "--model", "phonetic").out
+    assert eer(earwitness, "phonetic", "fsdd") < 0.28
+
+
+@pytest.mark.parametrize(("features", "most"), [("mfcc", 0.15), ("formants", 0.25)])
+def test_a_trained_xvector_tells_new_speakers_apart(earwitness, test_data, features, most):
+    earwitness("ingest", "corpus", test_data / "speech/speechocean762", "--corpus", "so762")
+    rates = {}
+    for name, options in (("untrained", ["--epochs", 0]), ("trained", [])):
+        recipe = ("--features", features, "--where", "split=train", *options)
+        earwitness("train", "xvector", "--corpus", "so762", "--name", name, *recipe)
+        earwitness("embed", "--corpus", "so762", "--model", name)
+        rates[name] = eer(earwitness, name, where=("--where", "split=test"))
+    print(rates)
+    assert rates["trained"] <= min(most, rates["untrained"] - 0.03)
