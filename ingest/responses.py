@@ -95,7 +95,7 @@ def ingest_responses(
     check_stored_values(tx, study, "rating")
 
     if count := frame["reason"].count():
-        log.info(f"{count:,} of the responses are non-answers, and are kept with their reason.")
+        log.info(f"Non-answers, which are kept with their reason: {count:,}.")
     left_out = rows.left_out | {
         WITHDRAWN: listeners.withdrew + described.withdrawn,
         "a sort, in a table without the group column": ungrouped,

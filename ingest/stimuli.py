@@ -12,7 +12,7 @@ from ..store.errors import UserError, examples, locate, unknown
 from ..store.reader import Reader
 from ..store.transaction import Transaction
 from . import stimulus_names
-from .studies import PLACE, Study, Tally
+from .studies import PLACE, Study, Tally, refuse
 
 log = logging.getLogger(__name__)
 
@@ -69,7 +69,12 @@ def resolve_stimuli(
     stimulus_names.require_one_recording(stimuli)
     _check_pattern(study, stimuli)
     ids, tally = _store(tx, stimuli, mentions)
-    return Stimuli(ids, gone, tally)
+    resolved = Stimuli(ids, gone, tally)
+    if "stimulus_a" in frame.columns and "stimulus_b" in frame.columns and ids["id"].is_duplicated().any():
+        a, b = pl.col("stimulus_a"), pl.col("stimulus_b")
+        problem = "would be the same utterance as stimulus_a. If they are two, give both their folders."
+        refuse(frame, (a != b) & (resolved.id(a) == resolved.id(b)), "stimulus_b", problem)
+    return resolved
 
 
 def resolve_targets(tx: Transaction, study: Study, frame: pl.DataFrame) -> pl.DataFrame:

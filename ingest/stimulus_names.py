@@ -108,6 +108,12 @@ def new_keys(names: pl.DataFrame) -> pl.DataFrame:
         names = paired.with_columns(key=pl.coalesce("_key", "key")).drop("_key")
     bare = names.filter(pl.col("extension").is_null()).drop("key")
     _require_unique(bare.join(names.select("stem", "key").unique(), on="stem"), pl.col("key"))
+    if (short := names.filter(pl.col("stem") != pl.col("key").str.replace(_EXTENSION, ""))).height:
+        row = short.row(0, named=True)
+        log.warning(
+            f"Took {short.height:,} stimuli for longer paths that end alike, such as "
+            f"{row['name']!r} for {row['key']!r}."
+        )
     return names
 
 

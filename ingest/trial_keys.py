@@ -59,7 +59,7 @@ def absorb_partial_sorts(tx: Transaction, study_id: int, rows: pl.DataFrame) -> 
     sorts = rows.filter(pl.col("task") == "sort").drop_nulls("key").unique("id")
     if sorts.is_empty():
         return
-    stored = keyed_trials(tx, study_id, sorts["key"])
+    stored = keyed_trials(tx, study_id, sorts["key"]).with_columns(pl.col("item_ids").fill_null([]))
     partial = sorts.join(stored, on=["task", "key"], suffix="_stored").filter(
         pl.col("id") != pl.col("id_stored")
     )
@@ -74,6 +74,10 @@ def absorb_partial_sorts(tx: Transaction, study_id: int, rows: pl.DataFrame) -> 
     tx.update(schema.response, responses.select("id", trial_id="to"))
     unplaced = responses.select("utterance_id", response_id="id").explode("utterance_id")
     tx.insert(schema.placement, unplaced)
+    stated = tx.read(schema.trial, ["id", "condition", "item", "target_id"], id=moves["trial_id"])
+    tx.put(
+        schema.trial, stated.with_columns(pl.col("id").replace(moves["trial_id"], moves["to"])), key=["id"]
+    )
     delete_trials(tx, moves["trial_id"])
 
 
@@ -104,12 +108,14 @@ def _share_stimuli(reader: Reader, rows: pl.DataFrame) -> pl.DataFrame:
 
 def _replace_stimuli(tx: Transaction, altered: pl.DataFrame, declared: bool) -> None:
     clashes = altered.filter(pl.col("stimuli_stored") != "")
-    if (sorts := clashes.filter(pl.col("task") == "sort")).height and (
-        not declared or tx.read(schema.response, ["id"], trial_id=sorts["id"]).height
-    ):
+    if clashes.height and not declared:  # even when replacing, since other listeners heard the stored ones
+        remedy = f"Correct the row or, with `ingest trials --replace`, the trial. {_RUNNING_ORDER}"
+        raise _clash(tx, clashes.row(0, named=True), remedy)
+    sorts = clashes.filter(task="sort")
+    if tx.read(schema.response, ["id"], trial_id=sorts["id"]).height:
         raise _clash(tx, sorts.row(0, named=True), "Correct it, or give this sort a key of its own.")
     if clashes.height and not tx.replace:
-        raise _clash(tx, clashes.row(0, named=True), REMEDY if declared else f"{REMEDY} {_RUNNING_ORDER}")
+        raise _clash(tx, clashes.row(0, named=True), REMEDY)
     tx.delete(schema.trial_item, tx.read(schema.trial_item, ["id"], trial_id=clashes["id"])["id"])
     # What was stated about the old stimuli says nothing about the new.
     tx.update(schema.trial, clashes.select("id", truth=None, target_position=None))

@@ -67,11 +67,11 @@ def describe_trials(
     tx: Transaction, study: Study, frame: pl.DataFrame, sorter: Sequence[str] = ()
 ) -> Described:
     """Give each row its task and the ids of its stimuli. `sorter` has the columns that say who responded."""
+    before = frame.height
     frame = with_pseudonyms(tx, study.id, frame.rename({"trial": "key"}, strict=False))
     frame = _without_foreign_cells(_with_tasks(tx, study, frame, bool(sorter)))
     if "lineup" in frame.columns:
         refuse(frame, pl.col("lineup").str.contains(r"(^|\|)(\||$)"), "lineup", "has an empty position.")
-    before = frame.height
     if "target" in frame.columns:
         frame = frame.filter(~has_withdrawn(tx, study, "speaker", frame["target"]))
     stimuli = resolve_stimuli(tx, study, frame, enrolments=not sorter)
@@ -144,23 +144,32 @@ def _with_tasks(reader: Reader, study: Study, frame: pl.DataFrame, responses: bo
     task = pl.coalesce("task", pl.col("_tasks").list.first(), pl.col("task").max().over("key"), answered)
     frame = frame.with_columns(task=task.fill_null("same_different"))
     if responses and has_trials(reader, study.id, schema.trial.c.declared):
-        _require_stored(reader, study, frame)
+        frame = _only_stored(reader, study, frame)
     return frame.drop("_tasks")
 
 
-def _require_stored(reader: Reader, study: Study, frame: pl.DataFrame) -> None:
-    """Where a study lists its trials, a name that is not among them and comes with nothing else is a slip."""
+def _only_stored(reader: Reader, study: Study, frame: pl.DataFrame) -> pl.DataFrame:
+    """Where a study lists its trials, a name that is not among them, and comes with nothing else, is a slip.
+
+    Or the trial went with a speaker who withdrew, and then its rows are left out.
+    """
     says_more = (pl.col("_described") | _any_of(frame, "truth", "speaker_a")).any().over("key")
-    if (
-        wrong := frame.filter(~says_more, ~pl.col("_tasks").list.contains(pl.col("task")).fill_null(False))
-    ).height:
-        row = wrong.row(0, named=True)
-        keys = reader.read(schema.trial, ["key"], study_id=study.id, task=row["task"])["key"].drop_nulls()
-        kind = f"{row['task']} trial" if row["_tasks"] else "trial"
-        raise UserError(
-            f"{locate(row, 'trial')}: {unknown(kind, row['key'], keys.head(20_000))} "
-            f"Load it with `ingest trials`, or give its stimuli. Rows with unknown trials: {wrong.height:,}."
+    lacking = ~says_more & ~pl.col("_tasks").list.contains(pl.col("task")).fill_null(False)
+    if (wrong := frame.filter(lacking)).is_empty():
+        return frame
+    if reader.read(schema.withdrawal, ["id"], kind="speaker").height:
+        names = examples(wrong["key"].unique(maintain_order=True))
+        log.warning(
+            f"Took the unknown trials {names} for those of a speaker who withdrew, and left them out."
         )
+        return frame.filter(~lacking)
+    row = wrong.row(0, named=True)
+    keys = reader.read(schema.trial, ["key"], study_id=study.id, task=row["task"])["key"].drop_nulls()
+    kind = f"{row['task']} trial" if row["_tasks"] else "trial"
+    raise UserError(
+        f"{locate(row, 'trial')}: {unknown(kind, row['key'], keys.head(20_000))} "
+        f"Load it with `ingest trials`, or give its stimuli. Rows with unknown trials: {wrong.height:,}."
+    )
 
 
 def _without_foreign_cells(frame: pl.DataFrame) -> pl.DataFrame:
@@ -201,6 +210,8 @@ def _gather_sorts(placed: pl.DataFrame, sorter: Sequence[str]) -> pl.DataFrame:
         "stimulus",
         "names no recording, but has a group.",
     )
+    if not sorter:
+        refuse(placed, utterance.is_null(), "stimulus", "names no recording. A sort has a row for each.")
     sort = ["_file", *sorter, "key"]
     remedy = "If the listener did the sort twice, tell the two apart in a sitting column." if sorter else ""
     twice = utterance.is_not_null() & ~pl.struct(*sort, "_utterance").is_first_distinct()

@@ -122,7 +122,7 @@ def test_listeners_keep_their_keys_as_text_and_their_attributes(study):
     ]
 
 
-def test_a_dry_run_shows_rows_and_stores_nothing(study, store_folder):
+def test_a_dry_run_shows_rows_and_stores_nothing(study, store_folder, sqlite_only):
     outcome = study.responses(PAIRS, "x,a.wav,b.wav,Same", options=["--dry-run"])
     assert outcome.out.splitlines()[1].split() == ["x", "same_different", "a", "|", "b", "same"]
     assert says(outcome, "responses: would store 1,")

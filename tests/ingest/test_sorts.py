@@ -68,3 +68,10 @@ def test_a_value_is_kept_only_if_it_is_of_the_whole_sort(study):
     outcome = study.responses(f"{SORTS},rt_ms,listens", "x,t,a,1,9000,2", "x,t,b,1,9000,3")
     assert says(outcome, "Ignored 'listens' in sorts")
     assert study.rows("responses", "rt_ms, listens") == [(9000, None)]
+
+
+def test_declaring_a_sort_keeps_what_earlier_responses_said_of_it(study):
+    study.responses(f"{SORTS},condition", "x,t,a,1,noise", "y,t,,,")
+    study.trials(*DECLARED)
+    assert study.rows("trials", "recordings, condition") == [("a|b|c", "noise")]
+    assert study.rows("responses", "listener, reason") == [("x", None), ("y", "no answer")]

@@ -110,3 +110,7 @@ def test_a_pattern_reveals_the_enrolments_of_a_list_without_a_corpus(study):
 def test_an_unknown_target_suggests_the_nearest_speaker(study):
     study.corpus("c", "a,anna", "b,bert")
     assert says(study.trials(f"{TRIALS},target", "a,b,Anna", options=IN_C, fails=True), "mean 'anna'")
+
+
+def test_a_pair_is_never_collapsed_into_one_recording(study):
+    assert says(study.trials(TRIALS, "a.wav,noisy/a.wav", fails=True), "same utterance as stimulus_a")

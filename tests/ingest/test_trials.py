@@ -146,3 +146,9 @@ def test_a_malformed_trial_is_refused_at_its_line(study, header, row, message):
 def test_long_lineups_that_differ_in_their_last_voice_are_two_trials(study):
     voices = "|".join(f"v{n}" for n in range(200))
     assert says(study.trials("probe,lineup", f"p,{voices}|x", f"p,{voices}|y"), "trials: stored 2,")
+
+
+def test_one_listeners_file_cannot_replace_the_stimuli_that_others_heard(study):
+    study.responses(f"trial,{PAIRS}", "1,x,a,b,same")
+    outcome = study.responses(f"trial,{PAIRS}", "1,y,c,d,same", options=["--replace"], fails=True)
+    assert says(outcome, "running order")

@@ -1,0 +1,41 @@
+"""Loading a study's files again after someone has withdrawn."""
+
+from table_fixtures import PAIRS, SORTS, SPEAKER, says
+
+BY_NAME = ("--pattern", SPEAKER)
+
+
+def test_a_listener_who_withdrew_is_left_out(study, earwitness):
+    answers, people = (
+        study.file(PAIRS, "kim,a,b,same", "lee,a,b,same"),
+        study.file("listener,age", "kim,30", "lee,40"),
+    )
+    study.ingest("responses", answers)
+    earwitness("forget", "--listener", "kim", "--yes")
+    assert says(study.ingest("responses", answers), "already had 1, left out 1", "withdrew")
+    assert says(study.ingest("listeners", people), "already had 1, left out 1", "withdrew")
+    assert study.rows("listeners", "listener") == [("lee",)]
+
+
+def test_a_speaker_who_withdrew_is_left_out_of_every_table(study, earwitness):
+    trials = study.file(
+        "trial,stimulus_a,stimulus_b,probe,lineup", "t1,a1,b1,,", "t2,a1,q1,,", "t3,,,a1,b1|q1"
+    )
+    named = study.file("listener,trial,response", "x,t1,same", "x,t2,same", "x,t3,1")
+    sorts = study.file(SORTS, "x,t4,a1,1", "x,t4,b1,1", "x,t4,q1,2")
+    scores = study.file("stimulus_a,stimulus_b,score", "a1,b1,0.1", "q1.wav,a1.wav,0.2")
+    loads = [
+        ("trials", trials, *BY_NAME),
+        ("responses", named),
+        ("responses", sorts),
+        ("scores", scores, "--system", "y"),
+    ]
+    for load in loads:
+        study.ingest(*load)
+    earwitness("forget", "--speaker", "q", "--yes")
+    for load, count in zip(loads, (2, 2, 1, 1), strict=True):
+        assert says(
+            study.ingest(*load), "stored 0, already had 1,", f"left out {count}: of a person who withdrew"
+        )
+    assert says(study.responses(PAIRS, "x,a1,q2,same", options=BY_NAME), "stored 0,", "left out 1")
+    assert study.rows("utterances", "utterance") == [("a1",), ("b1",)]
