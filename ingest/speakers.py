@@ -106,7 +106,7 @@ def _ids(transaction: Transaction, corpus_id: int) -> pl.Series:
 def _ages(frame: pl.DataFrame) -> list[pl.Series]:
     """A number is an age. Anything else, such as `twenties` or `18-29`, is an age band."""
     text = respell(frame, "age", without_missing)
-    years = text.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
+    years = text.str.normalize("NFKC").str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
     if (wrong := ~years.is_between(0, 150).fill_null(True)).any():
         refuse(frame, wrong, "age", "is not an age in years. Correct it, or leave it empty.")
     return [years, text.str.to_lowercase().set(years.is_not_null(), None).alias("age_band")]

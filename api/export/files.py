@@ -8,12 +8,10 @@ from pathlib import Path
 import polars as pl
 
 from ...store.errors import UserError
+from ...store.formulas import spreadsheet_safe
 
 SEPARATORS = {".csv": ",", ".tsv": "\t"}
 TABLE_FORMATS = (*SEPARATORS, ".parquet")
-
-# Text that already starts with an apostrophe gets one more, so that reading can always take one off.
-_FORMULA = r"^('*|\s+)[-=+@]"
 
 
 def require_free(path: Path, formats: tuple[str, ...] = (), *, overwrite: bool) -> None:
@@ -36,14 +34,6 @@ def written(path: Path) -> Iterator[Path]:
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
-
-
-def spreadsheet_safe(frame: pl.DataFrame) -> pl.DataFrame:
-    """Put an apostrophe before text that a spreadsheet would run as a formula. The readers take it off."""
-    names = pl.Series(frame.columns, dtype=pl.String).str.replace(_FORMULA, "'$0")
-    safe = frame.with_columns(pl.col(pl.String).str.replace(_FORMULA, "'$0"))
-    safe.columns = names.to_list()
-    return safe
 
 
 def write_frame(frame: pl.DataFrame, path: Path) -> None:

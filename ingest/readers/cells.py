@@ -24,8 +24,8 @@ def _wildcards(words: tuple[str, ...]) -> re.Pattern[str]:
 
 
 def find_column(table: Table, name: str) -> str:
-    """Raises UserError if there is no such column. Gorilla's `Spreadsheet: ` prefix may be left off."""
-    return table.require(name, f"Spreadsheet: {name}")
+    """Raises UserError if there is no such column. One name serves both of Gorilla's Task Builders."""
+    return table.require(name, f"Spreadsheet: {name}", *["Screen Name"] * (fold(name) == "screen"))
 
 
 def meets(table: Table, conditions: Words) -> pl.Expr:

@@ -13,7 +13,7 @@ from ...store.errors import UserError
 from .headers import SAMPLE_ROWS, filled, known_names
 from .text import MAX_COLUMNS
 
-SEPARATORS = ("\t", ";", ",", "|", " ")
+SEPARATORS: tuple[str, ...] = ("\t", ";", ",", "|", " ")
 SAMPLE_CHARACTERS = 1_000_000
 MAX_CELL = 10_000_000  # jsPsych can keep a whole recording in one cell
 
@@ -38,7 +38,7 @@ def find_separator(text: str, known: Collection[str]) -> str:
         evenness = max(widths.values(), default=0) / max(len(rows), 1)
         # A title's words are not column names, so spaces count only where they split most rows alike.
         if separator == " " and evenness < 0.8:
-            return 0, 0
+            return 0, round(evenness, 1)
         return max((known_names(row, known) for row in rows), default=0), round(evenness, 1)
 
     if stated := re.match(r'"?sep=(.)"?\n', text):

@@ -1,5 +1,6 @@
 """Apply a mapping to a table: choose the answer rows, and gather each one's standard columns."""
 
+import logging
 from collections import Counter
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -15,7 +16,10 @@ from .platforms import FILE_NAME, FOLDER_NAME, PRESETS, Preset, column
 from .table import Table
 from .words import respell
 
+log = logging.getLogger(__name__)
+
 ANSWERS = ("response", "rating", "group")
+_NO_ANSWER = "neither an answer nor part of one"
 _AFTER_THE_ANSWER = ("confidence", "rating", "rt_ms", "reason")
 
 
@@ -51,6 +55,9 @@ def apply_mapping(table: Table, mapping: Mapping, kind: Kind) -> Mapped:
             rows = _leave_out(rows, empty, "question not answered", left_out)
         frames.append(_translated(rows, mapping))
         used |= {find_column(table, name) for source in sources.values() for name in source.names}
+    tests = (*preset.never.values(), preset.answered, preset.timed_out, preset.button)
+    used |= {name for test in tests if test is not None for name in test.meta.root_names()}
+    used |= {*preset.trial, *preset.screen, *preset.control}
     frame = pl.concat(frames, how="diagonal").sort("_line", maintain_order=True)
     return Mapped(frame, sources, used, +left_out, mapping.time_unit or preset.time_unit)
 
@@ -101,18 +108,29 @@ def _gather(
     frame = frame.with_columns(_mark_answers(preset, sources[answer] if answer else None, elsewhere))
     if preset.trial:
         frame = frame.with_columns(_trial=pl.struct(map(column, preset.trial)).rle_id().over("_who"))
-    values = {name: _value(preset, name, source, name in elsewhere) for name, source in sources.items()}
-    frame = frame.with_columns(value.alias(f"_value {name}") for name, value in values.items())
+    values = {name: read_cells(table, source) for name, source in sources.items() if not source.count}
+    values |= {name: _from_other_rows(preset, name, s, values.get(name)) for name, s in elsewhere.items()}
+    frame = frame.with_columns(
+        *(value.alias(f"_value {name}") for name, value in values.items()),
+        *(
+            _from_other_rows(preset, name, source, pl.col("_line")).alias(f"_line {name}")
+            for name, source in elsewhere.items()
+            if not source.count
+        ),
+    )
     _require_button_meanings(frame, preset, mapping, sources)
-    frame = _leave_out(frame, ~pl.col("_answer"), "not an answer row", left_out)
+    frame = _leave_out(frame, ~pl.col("_answer"), _NO_ANSWER, left_out)
     for name, words in mapping.keep.items():
         frame = _leave_out(frame, ~meets(table, {name: words}), f"[keep] {name}", left_out)
     for name, words in mapping.drop.items():
         frame = _leave_out(frame, meets(table, {name: words}), f"[drop] {name}", left_out)
     if preset.trial and answer:
         frame = _one_answer_a_trial(frame, preset, left_out)
-    rows = frame.select(*(column(f"_value {name}").alias(name) for name in values), "_line", "_timeout")
+    left_out[_NO_ANSWER] = max(0, left_out[_NO_ANSWER] - _rows_drawn_on(frame, elsewhere))
+    rows = frame.select(*(column(f"_value {name}").alias(name) for name in sources), "_line", "_timeout")
     for name, source in sources.items():
+        if source.where and rows.height and not rows[name].count():
+            log.warning(f"Warning: {table.file} has no value for `{name}`. Check its `where` in the mapping.")
         if source.split or source.pattern:
             cells = narrow(rows[name], source)
             if (wrong := cells.is_null() & rows[name].is_not_null()).any():
@@ -146,29 +164,35 @@ def _mark_answers(preset: Preset, answer: Source | None, elsewhere: dict[str, So
     return [chosen.fill_null(False).alias("_answer"), timeout.fill_null(False).alias("_timeout")]
 
 
-def _value(preset: Preset, name: str, source: Source, is_elsewhere: bool) -> pl.Expr:
+def _rows_drawn_on(answers: pl.DataFrame, elsewhere: dict[str, Source]) -> int:
+    """How many other rows gave these answers a value, and so were not left out."""
+    lines = {line for name, s in elsewhere.items() if not s.count for line in answers[f"_line {name}"]}
+    counted = (answers[f"_value {name}"].cast(pl.Int64).sum() for name, s in elsewhere.items() if s.count)
+    return len(lines.difference(answers["_line"], [None])) + int(sum(counted))
+
+
+def _from_other_rows(preset: Preset, name: str, source: Source, cells: pl.Expr | None) -> pl.Expr:
+    """The `cells` of the trial's row that the source picks or, without any, its count of rows."""
     table = preset.table
-    if not is_elsewhere:
-        return read_cells(table, source)
     after = source.look == "after" if source.look else name in _AFTER_THE_ANSWER
     starts = pl.col("_answer") if after else pl.col("_answer").shift(1, fill_value=False)
     if name == "listener" or name.startswith(LISTENER_ATTRIBUTE):
         trial = ["_who"]
     else:
         trial = ["_who", "_trial" if preset.trial else starts.cum_sum().over("_who")]
-    if source.count:
+    if cells is None:
         return meets(table, source.count).sum().over(trial).cast(pl.String)
-    wanted = meets(table, source.where)
+    wanted = meets(table, source.where) & read_cells(table, source).is_not_null()
     if preset.trial and preset.answered is not None and name in _AFTER_THE_ANSWER:
         wanted &= preset.answered
-    cells = pl.when(wanted).then(read_cells(table, source)).drop_nulls()
+    cells = pl.when(wanted).then(cells).drop_nulls()
     return (cells.first() if after and not preset.trial else cells.last()).over(trial)
 
 
 def _one_answer_a_trial(frame: pl.DataFrame, preset: Preset, left_out: Counter[str]) -> pl.DataFrame:
     trial = ["_who", "_trial"]
     was_answered = (~pl.col("_timeout")).any().over(trial)
-    frame = _leave_out(frame, pl.col("_timeout") & was_answered, "not an answer row", left_out)
+    frame = _leave_out(frame, pl.col("_timeout") & was_answered, _NO_ANSWER, left_out)
     asked = pl.struct(map(column, (*preset.screen, *preset.control, "_who")))
     if (several := frame.filter(asked.n_unique().over(trial) > 1)).height:
         name = next(n for n in (*preset.screen[::-1], *preset.control) if several[n].head(2).n_unique() > 1)

@@ -37,7 +37,8 @@ class Preset:
 
 def column(name: str) -> pl.Expr:
     """A column by its exact name: `pl.col` would take `*` or `^a$` for a pattern."""
-    return pl.selectors.by_name(name).as_expr()
+    is_pattern = name == "*" or name.startswith("^")
+    return pl.selectors.by_name(name).as_expr() if is_pattern else pl.col(name)
 
 
 def _present(table: Table, *names: str) -> tuple[str, ...]:

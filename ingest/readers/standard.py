@@ -17,6 +17,7 @@ from .numbers import parse_numbers
 from .pair_lists import name_list_columns
 from .platforms import FILE_NAME, PRESETS, column, recognise_platform
 from .table import Table, read_table
+from .text import one_spelling
 from .words import TASKS, TRUTHS, choose, respell, spell_responses, without_missing
 
 _IDENTIFYING = re.compile(r"^(first|last|full|sur)?name$|e?mail|^ip(address)?$|phone(number)?$|address$")
@@ -116,6 +117,8 @@ def _standard_columns(table: Table, kind: Kind, mapping: Mapping) -> dict[str, s
 def _typed(mapped: Mapped, kind: Kind, table: Table, mapping: Mapping) -> pl.DataFrame:
     """Check that the needed columns are there, and give numbers and words their standard form."""
     standard, frame = STANDARDS[kind], mapped.frame.with_columns(_file=pl.lit(table.file))
+    if not table.is_ascii:
+        frame = frame.with_columns(one_spelling(pl.col(pl.String).exclude("path", "_file")))
     for group in standard.needs:
         if not set(group) & set(frame.columns):
             raise _missing_column(group, table, mapping)

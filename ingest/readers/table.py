@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from difflib import get_close_matches
 from functools import cached_property
@@ -43,6 +43,7 @@ class Table:
     has_header: bool = True
     separator: str | None = None
     left_out: dict[str, int] = field(default_factory=dict)
+    is_ascii: bool = False
 
     @property
     def columns(self) -> list[str]:
@@ -168,13 +169,15 @@ def _name_columns(
         )
     names = unique_names(header[:width], file)
     kept = [pl.col(str(i)).alias(name) for i, name in enumerate(names) if header[i] or i in used]
-    return Table(file, body.select(*kept, "_line"), has_header, separator, left_out)
+    return Table(
+        file, body.select(*kept, "_line"), has_header, separator, left_out, bool(text) and text.isascii()
+    )
 
 
 def _without_asides(
-    body: pl.DataFrame, header: list[str | None] | None, used: list[int]
+    body: pl.DataFrame, header: Sequence[str | None] | None, used: list[int]
 ) -> tuple[pl.DataFrame, dict[str, int]]:
-    """Drop comment lines, and the header where joined files repeat it."""
+    """Drop comment lines, rules, a row of totals, and the header where joined files repeat it."""
     first, *others = (pl.col(str(i)) for i in used)
     asides = {}
     if others:
@@ -188,6 +191,13 @@ def _without_asides(
         found = body.select(test.fill_null(False)).to_series()
         if found.any():
             body, left_out[reason] = body.filter(~found), int(found.sum())
+    if body.height > 1:
+        top, bottom = (body.select(first, *others).row(index) for index in (0, -1))
+        label = next(cell for cell in bottom if cell)
+        if None in bottom and re.fullmatch(r"(?i)((grand )?totals?|sum|mean|average):?|```", label):
+            body, left_out["totals or closing line"] = body.head(-1), 1
+        if header and not any(cell and cell.strip("-=") for cell in top):
+            body, left_out["rule under the header"] = body.slice(1), 1
     return body, left_out
 
 

@@ -4,6 +4,7 @@ import gzip
 import zlib
 from pathlib import Path
 
+import polars as pl
 from charset_normalizer import from_bytes
 
 from ...store.errors import UserError
@@ -23,6 +24,11 @@ def extension(path: Path) -> str:
 
 def too_large(path: Path) -> UserError:
     return UserError(f"{path} holds more than {MAX_BYTES // 1024**2:,} MB. Split it, or save it as Parquet.")
+
+
+def one_spelling(cells: pl.Expr) -> pl.Expr:
+    """Text that looks alike must be one key, though macOS writes é as two characters and pages use NBSP."""
+    return cells.str.normalize("NFC").str.replace_all("\xa0", " ", literal=True)
 
 
 def read_bytes(path: Path) -> bytes:
@@ -54,7 +60,10 @@ def read_text(path: Path, encoding: str | None = None) -> str:
     # Not `best()`, which can rank a Windows reading above valid UTF-8 that has a few symbols in it.
     match = min(matches, key=lambda match: match.encoding == "cp1252", default=None)
     text = None if match is None else str(match)
-    if text is None or "\0" in text:
+    if text and "\0" in text:
+        line = text.count("\n", 0, text.index("\0")) + 1
+        raise UserError(f"{path} is not text: line {line} has a NUL character. Save it as UTF-8.")
+    if text is None:
         raise UserError(
             f"{path} is not text in {encoding or 'UTF-8, UTF-16 or Windows-1252'}. "
             "Save it as UTF-8, or give its `encoding` in a mapping."

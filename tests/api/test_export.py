@@ -2,6 +2,7 @@
 
 import csv
 import shlex
+import shutil
 
 import numpy as np
 import polars as pl
@@ -31,8 +32,10 @@ FILES = {
 }
 
 
-@pytest.fixture
-def filled(earwitness, tmp_path):
+@pytest.fixture(scope="module")
+def template(tmp_path_factory):
+    tmp_path = tmp_path_factory.mktemp("template")
+    earwitness = Commands(tmp_path / "filled")
     soundfile.write(tmp_path / "r.wav", np.sin(np.arange(16000)), 16000)
     for name, text in FILES.items():
         (tmp_path / name).write_text(text)
@@ -41,7 +44,13 @@ def filled(earwitness, tmp_path):
     study = ("--study", "s", "--corpus", "c")
     earwitness("ingest", "responses", tmp_path / "responses.csv", *study, "--confidence-scale", "1:5")
     earwitness("ingest", "scores", tmp_path / "scores.txt", *study, "--system", "y", "--scale", "llr")
-    return earwitness
+    return tmp_path
+
+
+@pytest.fixture
+def filled(template, tmp_path):
+    shutil.copytree(template, tmp_path, dirs_exist_ok=True)
+    return Commands(tmp_path / "filled")
 
 
 def contents(earwitness, view):
@@ -51,7 +60,7 @@ def contents(earwitness, view):
     return sorted(map(str, rows))
 
 
-@pytest.mark.parametrize("suffix", ["csv", "parquet"])
+@pytest.mark.parametrize("suffix", ["csv", pytest.param("parquet", marks=pytest.mark.slow)])
 def test_standard_tables_load_into_another_store_and_add_nothing_to_their_own(filled, tmp_path, suffix):
     other, of_corpus, of_study = Commands(tmp_path / "other"), ("--corpus", "c"), ("--study", "s")
     for name, owner in (
@@ -89,6 +98,7 @@ def test_text_that_looks_like_a_formula_stays_text_in_a_spreadsheet(filled, tmp_
         ]
 
 
+@pytest.mark.slow
 def test_every_view_and_a_stored_table_can_be_written(filled, tmp_path):
     views = filled.sql(
         "SELECT view_name FROM duckdb_views() WHERE database_name = 's' AND schema_name = 'main'"

@@ -54,7 +54,7 @@ def list_files(root: Path) -> pl.Series:
 def audio_files(files: pl.Series) -> pl.DataFrame:
     """The audio among some files, with each one's `_name`: its path without the extension."""
     frame = files.filter(files.str.contains(AUDIO_EXTENSION)).to_frame()
-    return frame.with_columns(_name=pl.col("path").str.replace(AUDIO_EXTENSION, "").str.normalize("NFC"))
+    return frame.with_columns(_name=pl.col("path").str.replace(AUDIO_EXTENSION, ""))
 
 
 def recognise_layout(root: Path, audio: pl.DataFrame) -> str:

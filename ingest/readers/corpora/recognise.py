@@ -12,7 +12,7 @@ from ..delimited import find_separator, sample_rows
 from ..headers import fold, known_names
 from ..numbers import refuse
 from ..records import JSON_FILES
-from ..text import extension, read_text
+from ..text import extension, one_spelling, read_text
 from . import folders, kaldi, lhotse, tables
 from .manifest import Manifest, apply_pattern, with_absolute_paths
 
@@ -49,6 +49,7 @@ def read_corpus(
         raise UserError(f"{path} lists no utterances.")
     if frame["utterance"].has_nulls():
         refuse(frame, frame["utterance"].is_null(), "utterance", "needs a key or a path.")
+    frame = frame.with_columns(one_spelling(pl.col("utterance", "speaker")))
     if pattern:
         frame = apply_pattern(frame, pattern)
     elif chosen == "folder" and frame.height > 1 and frame["speaker"].n_unique() == 1:

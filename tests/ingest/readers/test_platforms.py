@@ -155,7 +155,7 @@ def test_a_dry_run_says_what_it_would_store_and_leave_out(earwitness, tmp_path):
     out = earwitness(
         "ingest", "responses", *gorilla(tmp_path), "--study", "s", "--mapping", mapping, "--dry-run"
     ).out
-    assert "responses: would store 6, already had 0, left out 30" in out
+    assert "responses: would store 6, already had 0, left out 12" in out  # practice, 6 clicks, the end mark
     assert "left out 1: [keep] Display" in out
 
 

@@ -9,6 +9,8 @@ from pytest import approx
 from earwitness.ingest.readers.mapping import read_mapping
 from earwitness.ingest.readers.standard import read_standard
 
+pytestmark = pytest.mark.slow
+
 MAPPINGS = Path(__file__).parents[3] / "examples" / "mappings"
 
 

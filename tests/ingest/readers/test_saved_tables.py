@@ -55,6 +55,8 @@ SAVED = {
     "thousands": CLEAN.replace("1500", '"1,500.0"'),
     "empty columns": "".join(f",{line},,\n" for line in CLEAN.splitlines()),
     "joined files": CLEAN.replace("\nNA,b", "\n" + ",".join(HEADER) + "\nNA,b"),
+    "accents as macOS writes them": CLEAN.replace("ë ", "e\u0308\xa0"),
+    "a rule and totals": CLEAN.replace("\n007", "\n-,-,-,-,-\n007") + "Total,,,,2312.5\n",
     "no last line break": CLEAN.rstrip(),
 }
 
