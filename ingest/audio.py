@@ -8,6 +8,7 @@ import stat
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -127,12 +128,10 @@ def read_windows(
             )
         if channel is not None and not 0 <= channel < sound.channels:
             raise BadAudio(f"there is no channel {channel}: the file has {sound.channels}, counted from 0")
-        if first != sound.tell():
-            sound.seek(first)
         windows = max(1, math.ceil((last - first) / sound.samplerate / longest))
         products = np.zeros((sound.channels, sound.channels))
-        for length in np.diff(np.linspace(first, last, windows + 1).round().astype(int)):
-            block = _decode(sound, int(length))
+        for edges in pairwise(np.linspace(first, last, windows + 1).round().astype(int).tolist()):
+            block = _decode(sound, *edges)
             if channel is None and sound.channels > 1:
                 # Summed over the windows, so that speakers who take long turns are not missed.
                 centred = block - block.mean(axis=0, dtype=np.float64).astype(np.float32)
@@ -210,9 +209,13 @@ def _length(sound: soundfile.SoundFile, path: str | Path) -> int:
     return length
 
 
-def _decode(sound: soundfile.SoundFile, length: int) -> Samples:
-    block = sound.read(length, dtype="float32", always_2d=True)
-    if len(block) < length:
+def _decode(sound: soundfile.SoundFile, first: int, last: int) -> Samples:
+    # An MP3 frame borrows bits from earlier ones, so the first few after a seek can be wrong.
+    lead = min(first, sound.samplerate // 2) if sound.format == "MP3" else 0
+    if sound.tell() != first - lead:
+        sound.seek(first - lead)
+    block = sound.read(lead + last - first, dtype="float32", always_2d=True)[lead:]
+    if len(block) < last - first:
         raise BadAudio("the file is cut off: it is shorter than its header says")
     if not np.isfinite(block).all():
         raise BadAudio("the file holds samples that are not finite numbers")

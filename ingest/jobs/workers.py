@@ -2,6 +2,7 @@
 
 import multiprocessing
 import os
+import re
 import signal
 import sys
 import threading
@@ -118,8 +119,10 @@ def _cluster(task: Task[Any], address: str) -> Iterator[Pool]:
     try:
         if os.path.isfile(address):  # noqa: PTH113 (Path would rewrite a URL)
             client = distributed.Client(scheduler_file=address, set_as_default=False)
-        else:
+        elif re.search(r":\d+/?$", address):
             client = distributed.Client(address, set_as_default=False)
+        else:
+            raise ValueError("there is no such file, and as an address it lacks a port")
     except (OSError, ValueError) as error:
         raise UserError(
             f"Cannot reach a Dask scheduler at {address}: {error}. Give the address that `dask scheduler` "

@@ -75,6 +75,15 @@ def test_windows_join_up_to_exactly_the_span(tmp_path, first, length, longest):
     assert max(map(len, parts)) <= longest * 44100 + 1
 
 
+def test_a_span_of_an_mp3_is_that_part_of_the_whole(tmp_path):
+    samples = np.tile(speech(0.5, pause=0.3), 12)
+    path = write(tmp_path / "a.mp3", samples, 44100, bitrate_mode="CONSTANT", compression_level=0.99)
+    whole = read(path, 44100)
+    for first in range(4410, 150_000, 6615):
+        span = read(path, 44100, first / 44100, first / 44100 + 0.1)
+        assert np.allclose(span, whole[first : first + 4410], atol=1e-5)
+
+
 def test_speakers_who_take_long_turns_on_two_channels_are_not_mixed(tmp_path):
     turn, rest = speech(1), np.zeros(16000)
     path = write(tmp_path / "a.wav", np.c_[np.r_[turn, rest], np.r_[rest, speech(1, 200)]])

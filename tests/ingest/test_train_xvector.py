@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from synthetic_speech import failures, stored, vectors, write
 
-TRAIN = ("train", "xvector", "--corpus", "c", "--channels", 16, "--epochs", 3, "--name")
+TRAIN = ("train", "xvector", "--corpus", "c", "--channels", 16, "--epochs", 3, "--jobs", 1, "--name")
 
 
 @pytest.mark.parametrize("features", ["mfcc", "formants"])

@@ -107,7 +107,7 @@ def test_a_trained_xvector_tells_new_speakers_apart(earwitness, test_data, featu
     earwitness("ingest", "corpus", test_data / "speech/speechocean762", "--corpus", "so762")
     rates = {}
     for name, options in (("untrained", ["--epochs", 0]), ("trained", [])):
-        recipe = ("--features", features, "--where", "split=train", *options)
+        recipe = ("--features", features, "--where", "split=train", "--jobs", 1, *options)
         earwitness("train", "xvector", "--corpus", "so762", "--name", name, *recipe)
         earwitness("embed", "--corpus", "so762", "--model", name)
         rates[name] = eer(earwitness, name, where=("--where", "split=test"))
