@@ -65,9 +65,10 @@ def ingest_scores(
         tallies = _store_truths(tx, study, kept)
 
     scored = kept.drop_nulls("score")
+    values = scored.select("a_id", "b_id", *PLACE, study_id=study.id, system_id=system_id, value="score")
     stored = tx.put(
         schema.score,
-        scored.select("a_id", "b_id", *PLACE, study_id=study.id, system_id=system_id, value="score"),
+        values.sort("a_id", "b_id", maintain_order=True),  # the index's order, which is quickest to insert
         remedy="If these are another system's scores, give it its own --system. To overwrite, add --replace.",
     )
     left_out["no score"] = kept.height - scored.height

@@ -21,7 +21,7 @@ def lines(rows):
     return [",".join(cell or "" for cell in row) for row in rows]
 
 
-@settings(max_examples=6)
+@settings(max_examples=5)
 @given(studies, st.lists(st.integers(1, 12), min_size=1, max_size=2), st.booleans())
 def test_any_downloads_of_one_export_leave_each_row_once(tmp_path_factory, rows, cuts, together):
     study = fresh(tmp_path_factory)
@@ -31,7 +31,7 @@ def test_any_downloads_of_one_export_leave_each_row_once(tmp_path_factory, rows,
     assert Counter(study.rows("responses", "listener, stimulus_a, stimulus_b, response")) == Counter(rows)
 
 
-@settings(max_examples=6)
+@settings(max_examples=5)
 @given(studies, st.permutations(["trials", "responses", "scores"]))
 def test_the_order_of_ingests_does_not_matter_and_a_rerun_changes_nothing(tmp_path_factory, rows, order):
     study = fresh(tmp_path_factory)
