@@ -12,6 +12,7 @@ import jinja2
 import polars as pl
 import polars.selectors as cs
 
+from ...store.formulas import spreadsheet_safe
 from .. import deadline, questions
 from ..snapshot import Snapshot
 from . import drawing, wording
@@ -48,11 +49,8 @@ def data_address(content: bytes, media_type: str) -> str:
 
 
 def _csv(frame: pl.DataFrame) -> bytes:
-    """An apostrophe keeps a spreadsheet from running a name as a formula, and the mark says it is UTF-8."""
-    inert = frame.with_columns(
-        cs.string().str.replace(r"^(\s*[=+\-@]|[\t\r])", "'$1"), cs.float().round_sig_figs(6)
-    )
-    return inert.write_csv().encode("utf-8-sig")
+    """The byte-order mark tells Excel that this is UTF-8."""
+    return spreadsheet_safe(frame.with_columns(cs.float().round_sig_figs(6))).write_csv().encode("utf-8-sig")
 
 
 def _render(template: str, snapshot: Snapshot, **values: Any) -> str:

@@ -1,7 +1,7 @@
 """Numbers and counts as the report prints them."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, SupportsFloat
 
 import polars as pl
 
@@ -25,9 +25,9 @@ def estimate(row: Mapping[str, Any], column: str, *, rate: bool = False, stem: s
     return show(row[column]) + interval
 
 
-def count(amount: float, noun: str) -> str:
+def count(amount: SupportsFloat, noun: str) -> str:
     """As in `1 trial` and `1,200 trials`."""
-    return f"{amount:,.0f} {noun}{'' if amount == 1 else 's'}"
+    return f"{float(amount):,.0f} {noun}{'' if amount == 1 else 's'}"
 
 
 def per_task(parts: list[tuple[str, pl.DataFrame]], amount: pl.Expr, noun: str) -> str:

@@ -16,7 +16,7 @@ log = logging.getLogger(__name__)
 @app.command(rich_help_panel=ASK)
 def report(
     context: typer.Context,
-    out: Annotated[Path, typer.Option(metavar="FILE.html", help="The file to write.")] = Path("report.html"),
+    out: Annotated[Path, typer.Option(metavar="FILE.html", help="The file to write.")],
     study: Annotated[str | None, typer.Option(help="The study. Default: the store's only one.")] = None,
     with_audio: Annotated[
         bool,
