@@ -1,6 +1,7 @@
 """Saying what went wrong, for the failures that are no fault of the program's."""
 
 import errno
+import os
 import sys
 
 from ..store.errors import UserError
@@ -42,7 +43,8 @@ def _describe(error: BaseException) -> str | None:
         reason = ": ".join(filter(None, (error.filename and str(error.filename), error.strerror))) or str(
             error
         )
-        is_full = error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG) or "No space left" in reason
+        # By its words, since DuckDB passes on those and not the number.
+        is_full = any(os.strerror(code) in reason for code in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG))
         return f"{reason.rstrip('.')}. {FULL_DISK}" if is_full else reason
     if isinstance(error, ModuleNotFoundError) and (extra := _EXTRAS.get(str(error.name).split(".")[0])):
         return f"This needs {error.name}, which comes with the extra earwitness[{extra}]. Install that."

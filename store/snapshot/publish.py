@@ -31,6 +31,8 @@ WORK = "publishing"
 
 Inserted = Mapping[int, Mapping[str, Sequence[pl.DataFrame]]]
 
+_empty_files: dict[str, bytes] = {}  # by the fingerprint of their views
+
 
 def publishing_lock(path: Path) -> FileLock:
     """Held while a snapshot is built. The system releases it if the holder dies."""
@@ -108,13 +110,13 @@ def fill(reader: Reader, path: Path, since: int | None, inserted: Inserted, gene
     wanted = range((since or 0) + 1, revision + 1)
     rewritten = since is None and not reader.read(schema.revision, ["id"], rewrites=True).is_empty()
     in_memory = not rewritten and all(number in inserted for number in wanted)
+    if since is None:
+        _lay_out(path)
     with closing(attach(path, STORAGE)) as snapshot:
         snapshot.execute(
             f"SET memory_limit = '{MEMORY_LIMIT}'; SET temp_directory = {literal(str(path.parent / 'spill'))}"
         )
         snapshot.begin()
-        if since is None:
-            build.create(snapshot)
         for table, columns in build.published().items():
             if in_memory and table.info.get("entity"):
                 frames = (frame for number in wanted for frame in inserted[number].get(table.name, ()))
@@ -133,6 +135,18 @@ def fill(reader: Reader, path: Path, since: int | None, inserted: Inserted, gene
             f"INSERT INTO derived.state VALUES ({generation}, {revision}, {values}); "
             "CHECKPOINT analytics"
         )
+
+
+def _lay_out(path: Path) -> None:
+    """Write a snapshot with no rows. Binding every view is most of a small rebuild, so it is done once."""
+    if empty := _empty_files.get(catalog.fingerprint()):
+        path.write_bytes(empty)
+        return
+    with closing(attach(path, STORAGE)) as snapshot:
+        snapshot.begin()
+        build.create(snapshot)
+        snapshot.execute("COMMIT; CHECKPOINT analytics")
+    _empty_files[catalog.fingerprint()] = path.read_bytes()
 
 
 def swap(built: Path, path: Path) -> None:
