@@ -10,13 +10,14 @@ import polars as pl
 
 from .audio import AudioInfo, BadAudio, probe, read
 from .jobs.progress import progress
+from .wav_header import probe_plain_wav
 
 INFO = tuple(field.name for field in fields(AudioInfo))
 MISSING = "the file is missing"
 #: A segment may end this many seconds after its file, as it may in Kaldi, and is then cut to fit.
 OVERSHOOT = 0.5
 
-_FILES_PER_TASK = 100
+_FILES_PER_TASK = 200
 _FILES_WORTH_A_PROGRESS_BAR = 2000
 _SECONDS_OF_CHANNELS_COMPARED = 10
 _SCHEMA = {"path": pl.String, "checksum": pl.String, **dict.fromkeys(INFO[1:], pl.Int64)} | {
@@ -56,7 +57,8 @@ def _probe_part(files: pl.DataFrame) -> pl.DataFrame:
 
 def _probe_file(path: str, *known: Any) -> tuple[Any, ...]:
     try:
-        info = AudioInfo(*known) if known[0] and _is_untouched(path, AudioInfo(*known)) else probe(path)
+        info = AudioInfo(*known) if known[0] and _is_untouched(path, AudioInfo(*known)) else None
+        info = info or probe_plain_wav(path) or probe(path)
     except BadAudio as error:
         return (path, *[None] * len(INFO), error.reason, False)
     return (path, *vars(info).values(), None, info.channels > 1 and _channels_differ(path, info))

@@ -180,11 +180,11 @@ def _without_asides(
     """Drop comment lines, rules, a row of totals, and the header where joined files repeat it."""
     first, *others = (pl.col(str(i)) for i in used)
     asides = {}
-    if others:
+    if others and body[str(used[0])].str.starts_with("#").any():
         alone = pl.all_horizontal(other.is_null() for other in others)
         asides["comment line"] = first.str.starts_with("#") & first.str.contains(" ", literal=True) & alone
-    if header:
-        named = [(i, name) for i, name in enumerate(header) if name][:3]
+    named = [(i, name) for i, name in enumerate(header or ()) if name][:3]
+    if named and (body[str(named[0][0])] == named[0][1]).any():
         asides["repeated header"] = pl.all_horizontal(pl.col(str(i)) == name for i, name in named)
     left_out = {}
     for reason, test in asides.items():
@@ -192,7 +192,7 @@ def _without_asides(
         if found.any():
             body, left_out[reason] = body.filter(~found), int(found.sum())
     if body.height > 1:
-        top, bottom = (body.select(first, *others).row(index) for index in (0, -1))
+        top, bottom = (body.slice(index, 1).select(first, *others).row(0) for index in (0, -1))
         label = next(cell for cell in bottom if cell)
         if None in bottom and re.fullmatch(r"(?i)((grand )?totals?|sum|mean|average):?|```", label):
             body, left_out["totals or closing line"] = body.head(-1), 1

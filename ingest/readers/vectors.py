@@ -74,8 +74,9 @@ def _block(path: Path, keys: Sequence[str] | pl.Series, matrix: NDArray[Any]) ->
     if (names == "").any():
         raise UserError(f"{path} has a vector without a key.")
     if (wrong := ~np.isfinite(vectors).all(axis=1) | ~vectors.any(axis=1)).any():
+        unusable = examples(names.gather(np.flatnonzero(wrong)))
         raise UserError(
-            f"{path}: the vector of {examples(names.gather(np.flatnonzero(wrong)))} is all zero, or holds NaN or infinity, "
+            f"{path}: the vector of {unusable} is all zero, or holds NaN or infinity, "
             "so it cannot be compared. Remove it, or extract it again."
         )
     return Block(str(path), names, vectors)
