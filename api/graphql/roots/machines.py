@@ -92,7 +92,7 @@ SpeakerPairScore = row_type(
 )
 
 
-def spent_rows(info: strawberry.Info, frame: pl.DataFrame) -> list[Any]:
+def spent_rows(info: strawberry.Info, frame: pl.DataFrame) -> Any:
     """A frame's rows, counted against the request's limit."""
     info.context.spend(frame.height)
     return rows(frame)
