@@ -73,7 +73,8 @@ def resolve_stimuli(
     if "stimulus_a" in frame.columns and "stimulus_b" in frame.columns and ids["id"].is_duplicated().any():
         a, b = pl.col("stimulus_a"), pl.col("stimulus_b")
         problem = "would be the same utterance as stimulus_a. If they are two, give both their folders."
-        refuse(frame, (a != b) & (resolved.id(a) == resolved.id(b)), "stimulus_b", problem)
+        stem_a, stem_b = (name.replace_strict(names["name"], names["stem"], default=None) for name in (a, b))
+        refuse(frame, (stem_a != stem_b) & (resolved.id(a) == resolved.id(b)), "stimulus_b", problem)
     return resolved
 
 
