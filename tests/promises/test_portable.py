@@ -1,0 +1,47 @@
+"""A copy of the snapshot needs nothing else, and older DuckDB clients can read it."""
+
+import json
+import shutil
+import subprocess
+import sys
+
+import pytest
+from provided import provided
+
+from earwitness.store.snapshot import catalog
+
+# For each view: its error, or its row count with each column's count of values and sum of numbers.
+CLIENT = """
+import json, duckdb
+connection = duckdb.connect("copy.duckdb", read_only=True, config={"autoinstall_known_extensions": False})
+connection.execute("SET enable_progress_bar = false")
+answers = {}
+views = "SELECT view_name FROM duckdb_views() WHERE schema_name = 'main' AND NOT internal"
+for (view,) in connection.sql(views).fetchall():
+    try:
+        rows = connection.sql(f'FROM "{view}"').fetchall()
+    except duckdb.Error as error:
+        answers[view] = str(error)[:200]
+        continue
+    columns = [[value for value in column if value is not None] for column in zip(*rows)]
+    sums = [sum(value for value in column if isinstance(value, (int, float))) for column in columns]
+    answers[view] = [len(rows), *map(len, columns), *sums]
+print(json.dumps([duckdb.__version__, answers]))
+"""
+
+
+@pytest.mark.slow
+def test_every_view_answers_alike_from_a_copy_in_duckdb_1_4_and_in_the_current_one(demo_store, tmp_path):
+    old_python = provided("EARWITNESS_TEST_OLD_DUCKDB", "what `.ci/duckdb-1.4` prints")
+    shutil.copyfile(demo_store.folder / "analytics.duckdb", tmp_path / "copy.duckdb")
+    (old_version, old), (_, current) = (
+        json.loads(subprocess.check_output([python, "-c", CLIENT], cwd=tmp_path, timeout=300))
+        for python in (old_python, sys.executable)
+    )
+    assert old_version.startswith("1.4.")
+    for answers in (current, old):
+        assert answers.keys() == catalog.views().keys()
+        assert {view: error for view, error in answers.items() if isinstance(error, str)} == {}
+    assert [view for view in current if old[view] != pytest.approx(current[view], rel=1e-6, abs=1e-6)] == []
+    assert current["speaker_sensitivity"][0] > 0
+    assert [path.name for path in tmp_path.iterdir()] == ["copy.duckdb"]

@@ -1,0 +1,635 @@
+-- Simulated data, written by make.py.
+BEGIN TRANSACTION;
+CREATE TABLE alembic_version (
+	version_num VARCHAR(32) NOT NULL, 
+	CONSTRAINT alembic_version_pkc PRIMARY KEY (version_num)
+);
+INSERT INTO "alembic_version" VALUES('0001');
+CREATE TABLE batch (
+	id INTEGER NOT NULL, 
+	command TEXT NOT NULL, 
+	arguments TEXT NOT NULL, 
+	inputs TEXT NOT NULL, 
+	version TEXT NOT NULL, 
+	started_at TEXT NOT NULL, 
+	undone_at TEXT, 
+	CONSTRAINT pk_batch PRIMARY KEY (id)
+);
+INSERT INTO "batch" VALUES(1,'ingest corpus','{"corpus": "lab", "path": "/data/voices", "replace": false, "dry_run": false}','{}','0.1.0','2027-01-02T08:41:12+00:00',NULL);
+INSERT INTO "batch" VALUES(2,'ingest speakers','{"corpus": "lab", "file": "/data/speakers.csv", "replace": false, "dry_run": false}','{"/data/speakers.csv": "18f79a7d50705f71bc9443e7516e28116a611cce903f50b00a936ee734f1b331"}','0.1.0','2027-01-02T08:41:17+00:00',NULL);
+INSERT INTO "batch" VALUES(3,'ingest embeddings','{"corpus": "lab", "model": "made", "files": ["/data/vectors.npz"], "enrolments": false, "add_unknown": false, "replace": false, "dry_run": false}','{"/data/vectors.npz": "abd8d3c447a098d42f79fcc065f37c250fb85672261668c237aba54ab0a4f4b8"}','0.1.0','2027-01-02T08:41:21+00:00',NULL);
+INSERT INTO "batch" VALUES(4,'ingest responses','{"study": "pilot", "corpus": ["lab"], "confidence_scale": "1:5", "files": ["/data/HearerAzq_day1.csv", "/data/HearerBzq_day1.csv", "/data/[forgotten]_day1.csv", "/data/lineups.csv"], "add_stimuli": false, "replace": false, "dry_run": false}','{"/data/HearerAzq_day1.csv": "70660840d9d8ecf944e456057c7a6898c7cde941bd04d2ec822d2b085af7b295", "/data/HearerBzq_day1.csv": "72c51925e30042b82f60a187670c637c44a228f6616ac213be5600a30213a2b3", "/data/[forgotten]_day1.csv": "804d233df7a238cc237e9bf313ccac69d1836bdd7a1cd602aaefd6ebdc08bb97", "/data/lineups.csv": "ba7fae4d37d1fb57176a889b0f5c1903eb53ab53f1759435dd613295f00e41ce"}','0.1.0','2027-01-02T08:41:22+00:00',NULL);
+INSERT INTO "batch" VALUES(5,'ingest responses','{"study": "pilot", "files": ["/data/sorts.csv"], "add_stimuli": false, "replace": false, "dry_run": false}','{"/data/sorts.csv": "a7201d51f2f84c7973339c3fecb3a03148075af0ae6f49813046ccd387ecd26c"}','0.1.0','2027-01-02T08:41:24+00:00',NULL);
+INSERT INTO "batch" VALUES(6,'ingest listeners','{"study": "pilot", "file": "/data/listeners.csv", "replace": false, "dry_run": false}','{"/data/listeners.csv": "82dfb68c6704bfabeb9269fd92e4c2ea45c23d19d5b339ccc5eb13105e16820f"}','0.1.0','2027-01-02T08:41:26+00:00',NULL);
+INSERT INTO "batch" VALUES(7,'score','{"study": "pilot", "model": "made", "backend": "cosine", "top": 300, "replace": false, "dry_run": false}','{}','0.1.0','2027-01-02T08:41:27+00:00',NULL);
+INSERT INTO "batch" VALUES(8,'exclude','{"study": "pilot", "task": "sort", "reason": "gave up", "listeners": ["HearerAzq"], "lift": false, "dry_run": false}','{}','0.1.0','2027-01-02T08:41:30+00:00',NULL);
+INSERT INTO "batch" VALUES(9,'forget','{"study": "pilot"}','{}','0.1.0','2027-01-02T08:41:32+00:00',NULL);
+CREATE TABLE change (
+	id INTEGER NOT NULL, 
+	revision_id INTEGER NOT NULL, 
+	table_name TEXT NOT NULL, 
+	row_id BIGINT NOT NULL, 
+	action TEXT NOT NULL, 
+	old TEXT NOT NULL, 
+	CONSTRAINT pk_change PRIMARY KEY (id), 
+	CONSTRAINT ck_change_action_known CHECK (action = 'update' OR action = 'delete'), 
+	CONSTRAINT fk_change_revision_id FOREIGN KEY(revision_id) REFERENCES revision (id)
+);
+INSERT INTO "change" VALUES(1,2,'speaker',1,'update','{"variety":null,"sex":null,"age":null}');
+INSERT INTO "change" VALUES(2,2,'speaker',2,'update','{"variety":null,"sex":null,"age":null}');
+INSERT INTO "change" VALUES(3,2,'speaker',3,'update','{"variety":null,"sex":null,"age":null}');
+CREATE TABLE corpus (
+	id INTEGER NOT NULL, 
+	name TEXT NOT NULL, 
+	revision_id INTEGER NOT NULL, 
+	CONSTRAINT pk_corpus PRIMARY KEY (id), 
+	CONSTRAINT fk_corpus_revision_id FOREIGN KEY(revision_id) REFERENCES revision (id), 
+	CONSTRAINT uq_corpus_name UNIQUE (name)
+);
+INSERT INTO "corpus" VALUES(1,'lab',1);
+CREATE TABLE counter (
+	name TEXT NOT NULL, 
+	last_id BIGINT NOT NULL, 
+	CONSTRAINT pk_counter PRIMARY KEY (name)
+);
+INSERT INTO "counter" VALUES('revision',9);
+INSERT INTO "counter" VALUES('batch',9);
+INSERT INTO "counter" VALUES('corpus',1);
+INSERT INTO "counter" VALUES('speaker',3);
+INSERT INTO "counter" VALUES('recording',9);
+INSERT INTO "counter" VALUES('utterance',9);
+INSERT INTO "counter" VALUES('change',3);
+INSERT INTO "counter" VALUES('model',1);
+INSERT INTO "counter" VALUES('embedding',9);
+INSERT INTO "counter" VALUES('study',1);
+INSERT INTO "counter" VALUES('study_corpus',1);
+INSERT INTO "counter" VALUES('listener',3);
+INSERT INTO "counter" VALUES('trial',13);
+INSERT INTO "counter" VALUES('trial_item',18);
+INSERT INTO "counter" VALUES('response',33);
+INSERT INTO "counter" VALUES('placement',15);
+INSERT INTO "counter" VALUES('listener_attribute',3);
+INSERT INTO "counter" VALUES('system',1);
+INSERT INTO "counter" VALUES('score',24);
+INSERT INTO "counter" VALUES('exclusion',1);
+INSERT INTO "counter" VALUES('withdrawal',1);
+CREATE TABLE embedding (
+	id INTEGER NOT NULL, 
+	model_id INTEGER NOT NULL, 
+	utterance_id INTEGER NOT NULL, 
+	vector BLOB NOT NULL, 
+	revision_id INTEGER NOT NULL, 
+	CONSTRAINT pk_embedding PRIMARY KEY (id), 
+	CONSTRAINT ck_embedding_float32 CHECK (length(vector) > 0 AND length(vector) % 4 = 0), 
+	CONSTRAINT fk_embedding_model_id FOREIGN KEY(model_id) REFERENCES model (id), 
+	CONSTRAINT fk_embedding_revision_id FOREIGN KEY(revision_id) REFERENCES revision (id), 
+	CONSTRAINT fk_embedding_utterance_id FOREIGN KEY(utterance_id) REFERENCES utterance (id), 
+	CONSTRAINT uq_embedding_model_id_utterance_id UNIQUE (model_id, utterance_id)
+);
+INSERT INTO "embedding" VALUES(1,1,1,X'807DB9BC557B3D3F820BB73D5C7A80BF',3);
+INSERT INTO "embedding" VALUES(2,1,2,X'A41BBB3E58E62C3FD6E077BDB243B7BF',3);
+INSERT INTO "embedding" VALUES(3,1,3,X'0406B33E9C0E2F3F683B7A3F5FBF4CBF',3);
+INSERT INTO "embedding" VALUES(4,1,4,X'F183E6BE2A0BFFBEB3D41FBFA473BD3E',3);
+INSERT INTO "embedding" VALUES(5,1,5,X'078F813FCF160E3F939F053FB6AECD3C',3);
+INSERT INTO "embedding" VALUES(6,1,6,X'0B70373F92DFBB3F6ABA5ABE6BA3693F',3);
+INSERT INTO "embedding" VALUES(7,1,7,X'3F4DDC3DDCA707BF51B1E53D8EE9193F',3);
+INSERT INTO "embedding" VALUES(8,1,8,X'06157FBE437B42BD0E06F9BB173E983D',3);
+INSERT INTO "embedding" VALUES(9,1,9,X'0381A13E1C0AAF3E514C3D3D6F4E963E',3);
+CREATE TABLE enrolment_member (
+	id INTEGER NOT NULL, 
+	enrolment_id INTEGER NOT NULL, 
+	utterance_id INTEGER NOT NULL, 
+	revision_id INTEGER NOT NULL, 
+	CONSTRAINT pk_enrolment_member PRIMARY KEY (id), 
+	CONSTRAINT fk_enrolment_member_enrolment_id FOREIGN KEY(enrolment_id) REFERENCES utterance (id), 
+	CONSTRAINT fk_enrolment_member_revision_id FOREIGN KEY(revision_id) REFERENCES revision (id), 
+	CONSTRAINT fk_enrolment_member_utterance_id FOREIGN KEY(utterance_id) REFERENCES utterance (id), 
+	CONSTRAINT uq_enrolment_member_enrolment_id_utterance_id UNIQUE (enrolment_id, utterance_id)
+);
+CREATE TABLE exclusion (
+	id INTEGER NOT NULL, 
+	listener_id INTEGER NOT NULL, 
+	task TEXT NOT NULL, 
+	excluded BOOLEAN NOT NULL, 
+	reason TEXT, 
+	revision_id INTEGER NOT NULL, 
+	CONSTRAINT pk_exclusion PRIMARY KEY (id), 
+	CONSTRAINT ck_exclusion_task_known CHECK (task = 'same_different' OR task = 'lineup' OR task = 'sort'), 
+	CONSTRAINT ck_exclusion_explained CHECK (NOT excluded OR reason IS NOT NULL), 
+	CONSTRAINT fk_exclusion_listener_id FOREIGN KEY(listener_id) REFERENCES listener (id), 
+	CONSTRAINT fk_exclusion_revision_id FOREIGN KEY(revision_id) REFERENCES revision (id)
+);
+INSERT INTO "exclusion" VALUES(1,1,'sort',1,'gave up',8);
+CREATE TABLE failure (
+	id INTEGER NOT NULL, 
+	corpus_id INTEGER NOT NULL, 
+	job TEXT NOT NULL, 
+	subject TEXT NOT NULL, 
+	reason TEXT NOT NULL, 
+	revision_id INTEGER NOT NULL, 
+	CONSTRAINT pk_failure PRIMARY KEY (id), 
+	CONSTRAINT fk_failure_corpus_id FOREIGN KEY(corpus_id) REFERENCES corpus (id), 
+	CONSTRAINT fk_failure_revision_id FOREIGN KEY(revision_id) REFERENCES revision (id), 
+	CONSTRAINT uq_failure_corpus_id_job_subject UNIQUE (corpus_id, job, subject)
+);
+CREATE TABLE identity (
+	id INTEGER NOT NULL, 
+	salt TEXT NOT NULL, 
+	CONSTRAINT pk_identity PRIMARY KEY (id)
+);
+INSERT INTO "identity" VALUES(1,'d7dddfb9de5fe4017e44b5a9ce802616b8749bcb398afd19c23033217a8e6927');
+CREATE TABLE listener (
+	id INTEGER NOT NULL, 
+	study_id INTEGER NOT NULL, 
+	"key" TEXT NOT NULL, 
+	revision_id INTEGER NOT NULL, 
+	CONSTRAINT pk_listener PRIMARY KEY (id), 
+	CONSTRAINT fk_listener_revision_id FOREIGN KEY(revision_id) REFERENCES revision (id), 
+	CONSTRAINT fk_listener_study_id FOREIGN KEY(study_id) REFERENCES study (id), 
+	CONSTRAINT uq_listener_study_id_key UNIQUE (study_id, "key")
+);
+INSERT INTO "listener" VALUES(1,1,'HearerAzq',4);
+INSERT INTO "listener" VALUES(2,1,'HearerBzq',4);
+CREATE TABLE listener_attribute (
+	id INTEGER NOT NULL, 
+	listener_id INTEGER NOT NULL, 
+	name TEXT NOT NULL, 
+	value TEXT NOT NULL, 
+	revision_id INTEGER NOT NULL, 
+	CONSTRAINT pk_listener_attribute PRIMARY KEY (id), 
+	CONSTRAINT fk_listener_attribute_listener_id FOREIGN KEY(listener_id) REFERENCES listener (id), 
+	CONSTRAINT fk_listener_attribute_revision_id FOREIGN KEY(revision_id) REFERENCES revision (id), 
+	CONSTRAINT uq_listener_attribute_listener_id_name UNIQUE (listener_id, name)
+);
+INSERT INTO "listener_attribute" VALUES(2,2,'invited_by','HearerAzq',6);
+CREATE TABLE measurement (
+	id INTEGER NOT NULL, 
+	utterance_id INTEGER NOT NULL, 
+	name TEXT NOT NULL, 
+	method TEXT NOT NULL, 
+	value DOUBLE NOT NULL, 
+	revision_id INTEGER NOT NULL, 
+	CONSTRAINT pk_measurement PRIMARY KEY (id), 
+	CONSTRAINT ck_measurement_value_finite CHECK (value BETWEEN -1e308 AND 1e308), 
+	CONSTRAINT fk_measurement_revision_id FOREIGN KEY(revision_id) REFERENCES revision (id), 
+	CONSTRAINT fk_measurement_utterance_id FOREIGN KEY(utterance_id) REFERENCES utterance (id), 
+	CONSTRAINT uq_measurement_utterance_id_name_method UNIQUE (utterance_id, name, method)
+);
+CREATE TABLE model (
+	id INTEGER NOT NULL, 
+	name TEXT NOT NULL, 
+	source TEXT NOT NULL, 
+	weights_hash TEXT, 
+	precision TEXT NOT NULL, 
+	preprocessing TEXT, 
+	dimensions BIGINT NOT NULL, 
+	revision_id INTEGER NOT NULL, 
+	CONSTRAINT pk_model PRIMARY KEY (id), 
+	CONSTRAINT ck_model_dimensions CHECK (dimensions > 0), 
+	CONSTRAINT fk_model_revision_id FOREIGN KEY(revision_id) REFERENCES revision (id), 
+	CONSTRAINT uq_model_name UNIQUE (name)
+);
+INSERT INTO "model" VALUES(1,'made','imported',NULL,'float32',NULL,4,3);
+CREATE TABLE placement (
+	id INTEGER NOT NULL, 
+	response_id INTEGER NOT NULL, 
+	utterance_id INTEGER NOT NULL, 
+	group_label TEXT, 
+	revision_id INTEGER NOT NULL, 
+	CONSTRAINT pk_placement PRIMARY KEY (id), 
+	CONSTRAINT fk_placement_response_id FOREIGN KEY(response_id) REFERENCES response (id), 
+	CONSTRAINT fk_placement_revision_id FOREIGN KEY(revision_id) REFERENCES revision (id), 
+	CONSTRAINT fk_placement_utterance_id FOREIGN KEY(utterance_id) REFERENCES utterance (id), 
+	CONSTRAINT uq_placement_response_id_utterance_id UNIQUE (response_id, utterance_id)
+);
+INSERT INTO "placement" VALUES(1,31,1,'2',5);
+INSERT INTO "placement" VALUES(2,31,4,'1',5);
+INSERT INTO "placement" VALUES(3,31,5,'1',5);
+INSERT INTO "placement" VALUES(4,31,7,'2',5);
+INSERT INTO "placement" VALUES(5,31,8,'2',5);
+INSERT INTO "placement" VALUES(6,32,2,'2',5);
+INSERT INTO "placement" VALUES(7,32,4,'1',5);
+INSERT INTO "placement" VALUES(8,32,5,'2',5);
+INSERT INTO "placement" VALUES(9,32,7,'2',5);
+INSERT INTO "placement" VALUES(10,32,8,'1',5);
+CREATE TABLE recording (
+	id INTEGER NOT NULL, 
+	corpus_id INTEGER NOT NULL, 
+	path TEXT NOT NULL, 
+	checksum TEXT NOT NULL, 
+	sample_rate BIGINT NOT NULL, 
+	samples BIGINT NOT NULL, 
+	channels BIGINT NOT NULL, 
+	size_bytes BIGINT NOT NULL, 
+	modified_ns BIGINT NOT NULL, 
+	revision_id INTEGER NOT NULL, 
+	CONSTRAINT pk_recording PRIMARY KEY (id), 
+	CONSTRAINT ck_recording_shape CHECK (sample_rate > 0 AND samples >= 0 AND channels > 0), 
+	CONSTRAINT fk_recording_corpus_id FOREIGN KEY(corpus_id) REFERENCES corpus (id), 
+	CONSTRAINT fk_recording_revision_id FOREIGN KEY(revision_id) REFERENCES revision (id), 
+	CONSTRAINT uq_recording_corpus_id_path UNIQUE (corpus_id, path)
+);
+INSERT INTO "recording" VALUES(1,1,'/data/voices/VoiceAzq/1.wav','0d1b4d481f6bdd0f06ca3e8c7cbbf76289f7265379991ff5642a2d752293dcad',16000,44989,1,90022,1798879269669335710,1);
+INSERT INTO "recording" VALUES(2,1,'/data/voices/VoiceAzq/2.wav','a7a560975a96bf0b3db1be3de6435af36db2eeb911fb796667eb698fe5976658',16000,45998,1,92040,1798879269710491678,1);
+INSERT INTO "recording" VALUES(3,1,'/data/voices/VoiceAzq/3.wav','838c6065bcfc44ba9120bd6e4cc53ce5ab9f7b830bd7cc93921cfc9f6124af17',16000,45482,1,91008,1798879269751346356,1);
+INSERT INTO "recording" VALUES(4,1,'/data/voices/VoiceBzq/1.wav','82b67a0d16172f521ff04ee32fbd86f9b0c4d59aebc016c81c005b587d16b9b6',16000,46139,1,92322,1798879269915195504,1);
+INSERT INTO "recording" VALUES(5,1,'/data/voices/VoiceBzq/2.wav','0fef543b7fef9a0de5770c96c86d5524dec67eed884e6d01c0cb78138cde145a',16000,46994,1,94032,1798879269961335719,1);
+INSERT INTO "recording" VALUES(6,1,'/data/voices/VoiceBzq/3.wav','312a897351443251598d7475ccfa64270b118b20112feb6a815f377ba9b861af',16000,44002,1,88048,1798879270010332018,1);
+INSERT INTO "recording" VALUES(7,1,'/data/voices/VoiceCzq/1.wav','40c50e2debfa49f928975b1e83c8feb2c19b362018077d30d74905e8f2f808e0',16000,47014,1,94072,1798879270149335725,1);
+INSERT INTO "recording" VALUES(8,1,'/data/voices/VoiceCzq/2.wav','db21ba8830bd758ce00da8ebb251777c0a88b7d2dff9d5a816aa6569dabe50bf',16000,49444,1,98932,1798879270189335726,1);
+INSERT INTO "recording" VALUES(9,1,'/data/voices/VoiceCzq/3.wav','b75a8a198e2fe4b07ae0337191973dc852d142868197a83c2dc938714a5c0442',16000,46675,1,93394,1798879270225335727,1);
+CREATE TABLE response (
+	id INTEGER NOT NULL, 
+	listener_id INTEGER NOT NULL, 
+	trial_id INTEGER NOT NULL, 
+	sitting TEXT NOT NULL, 
+	occurrence BIGINT NOT NULL, 
+	answer TEXT, 
+	choice BIGINT, 
+	rating DOUBLE, 
+	confidence DOUBLE, 
+	rt_ms DOUBLE, 
+	listens BIGINT, 
+	reason TEXT, 
+	revision_id INTEGER NOT NULL, 
+	CONSTRAINT pk_response PRIMARY KEY (id), 
+	CONSTRAINT ck_response_answer_known CHECK (answer = 'same' OR answer = 'different'), 
+	CONSTRAINT ck_response_one_answer CHECK (answer IS NULL OR choice IS NULL), 
+	CONSTRAINT ck_response_confidence_finite CHECK (confidence BETWEEN -1e308 AND 1e308), 
+	CONSTRAINT ck_response_counts CHECK (occurrence > 0 AND choice >= 0 AND listens >= 0), 
+	CONSTRAINT ck_response_rating_finite CHECK (rating BETWEEN -1e308 AND 1e308), 
+	CONSTRAINT ck_response_time CHECK (rt_ms BETWEEN 0 AND 1e308), 
+	CONSTRAINT fk_response_listener_id FOREIGN KEY(listener_id) REFERENCES listener (id), 
+	CONSTRAINT fk_response_revision_id FOREIGN KEY(revision_id) REFERENCES revision (id), 
+	CONSTRAINT fk_response_trial_id FOREIGN KEY(trial_id) REFERENCES trial (id), 
+	CONSTRAINT uq_response_listener_id_trial_id_sitting_occurrence UNIQUE (listener_id, trial_id, sitting, occurrence)
+);
+INSERT INTO "response" VALUES(1,1,1,'',1,'different',NULL,NULL,5.0,2.14487464620879427455e+03,NULL,NULL,4);
+INSERT INTO "response" VALUES(2,1,2,'',1,'different',NULL,NULL,4.0,8.17363899354365116764e+02,NULL,NULL,4);
+INSERT INTO "response" VALUES(3,1,3,'',1,'different',NULL,NULL,5.0,8.1657460035444080406e+02,NULL,NULL,4);
+INSERT INTO "response" VALUES(4,1,4,'',1,'same',NULL,NULL,1.0,2.60911283057508944704e+03,NULL,NULL,4);
+INSERT INTO "response" VALUES(5,1,5,'',1,'different',NULL,NULL,5.0,2.66665016032476751201e+03,NULL,NULL,4);
+INSERT INTO "response" VALUES(6,1,6,'',1,'same',NULL,NULL,3.0,1.03993064925703947664e+03,NULL,NULL,4);
+INSERT INTO "response" VALUES(7,1,7,'',1,'different',NULL,NULL,1.0,2.04344641805235914945e+03,NULL,NULL,4);
+INSERT INTO "response" VALUES(8,1,8,'',1,'same',NULL,NULL,4.0,2556.03688455074,NULL,NULL,4);
+INSERT INTO "response" VALUES(9,1,9,'',1,'different',NULL,NULL,2.0,8.81089051340028731832e+02,NULL,NULL,4);
+INSERT INTO "response" VALUES(10,1,10,'',1,NULL,1,NULL,NULL,NULL,NULL,NULL,4);
+INSERT INTO "response" VALUES(11,2,1,'',1,'different',NULL,NULL,4.0,2.47364804949152630795e+03,NULL,NULL,4);
+INSERT INTO "response" VALUES(12,2,2,'',1,'different',NULL,NULL,5.0,7.06417042137179123544e+02,NULL,NULL,4);
+INSERT INTO "response" VALUES(13,2,3,'',1,'same',NULL,NULL,3.0,2.7157328279296684742e+03,NULL,NULL,4);
+INSERT INTO "response" VALUES(14,2,4,'',1,'different',NULL,NULL,3.0,1891.65556762693,NULL,NULL,4);
+INSERT INTO "response" VALUES(15,2,5,'',1,'different',NULL,NULL,1.0,2.11834169531293537141e+03,NULL,NULL,4);
+INSERT INTO "response" VALUES(16,2,6,'',1,'same',NULL,NULL,5.0,2.53242838980314672876e+03,NULL,NULL,4);
+INSERT INTO "response" VALUES(17,2,7,'',1,'same',NULL,NULL,5.0,2.08295952740541270029e+03,NULL,NULL,4);
+INSERT INTO "response" VALUES(18,2,8,'',1,'same',NULL,NULL,2.0,2.37499589701988679741e+03,NULL,NULL,4);
+INSERT INTO "response" VALUES(19,2,9,'',1,'different',NULL,NULL,2.0,2.54444205359404531925e+03,NULL,NULL,4);
+INSERT INTO "response" VALUES(20,2,10,'',1,NULL,2,NULL,NULL,NULL,NULL,NULL,4);
+INSERT INTO "response" VALUES(31,1,11,'',1,NULL,NULL,NULL,NULL,NULL,NULL,NULL,5);
+INSERT INTO "response" VALUES(32,2,12,'',1,NULL,NULL,NULL,NULL,NULL,NULL,NULL,5);
+CREATE TABLE revision (
+	id INTEGER NOT NULL, 
+	batch_id INTEGER NOT NULL, 
+	rewrites BOOLEAN NOT NULL, 
+	token TEXT NOT NULL, 
+	CONSTRAINT pk_revision PRIMARY KEY (id), 
+	CONSTRAINT fk_revision_batch_id FOREIGN KEY(batch_id) REFERENCES batch (id)
+);
+INSERT INTO "revision" VALUES(1,1,0,'c81424ace2f96b80');
+INSERT INTO "revision" VALUES(2,2,1,'17468d15d8604779');
+INSERT INTO "revision" VALUES(3,3,0,'2a59a2c9c10d17de');
+INSERT INTO "revision" VALUES(4,4,0,'fec80b17c6c852ef');
+INSERT INTO "revision" VALUES(5,5,0,'56fb605c55145c17');
+INSERT INTO "revision" VALUES(6,6,0,'9717bea1463bdbd2');
+INSERT INTO "revision" VALUES(7,7,0,'34c9ac221b3665df');
+INSERT INTO "revision" VALUES(8,8,0,'a76b4602d40f9193');
+INSERT INTO "revision" VALUES(9,9,1,'cfa872924ddc0708');
+CREATE TABLE score (
+	id INTEGER NOT NULL, 
+	study_id INTEGER NOT NULL, 
+	system_id INTEGER NOT NULL, 
+	a_id INTEGER NOT NULL, 
+	b_id INTEGER NOT NULL, 
+	value DOUBLE NOT NULL, 
+	revision_id INTEGER NOT NULL, 
+	CONSTRAINT pk_score PRIMARY KEY (id), 
+	CONSTRAINT ck_score_value_finite CHECK (value BETWEEN -1e308 AND 1e308), 
+	CONSTRAINT fk_score_a_id FOREIGN KEY(a_id) REFERENCES utterance (id), 
+	CONSTRAINT fk_score_b_id FOREIGN KEY(b_id) REFERENCES utterance (id), 
+	CONSTRAINT fk_score_revision_id FOREIGN KEY(revision_id) REFERENCES revision (id), 
+	CONSTRAINT fk_score_study_id FOREIGN KEY(study_id) REFERENCES study (id), 
+	CONSTRAINT fk_score_system_id FOREIGN KEY(system_id) REFERENCES system (id), 
+	CONSTRAINT uq_score_study_id_system_id_a_id_b_id UNIQUE (study_id, system_id, a_id, b_id)
+);
+INSERT INTO "score" VALUES(1,1,1,1,2,0.94598578,7);
+INSERT INTO "score" VALUES(2,1,1,1,3,0.75107861,7);
+INSERT INTO "score" VALUES(3,1,1,1,4,-0.63547466,7);
+INSERT INTO "score" VALUES(4,1,1,1,5,0.25832979,7);
+INSERT INTO "score" VALUES(5,1,1,1,6,0.0573294,7);
+INSERT INTO "score" VALUES(6,1,1,1,7,-0.96790211,7);
+INSERT INTO "score" VALUES(7,1,1,1,8,-0.31698983,7);
+INSERT INTO "score" VALUES(8,1,1,1,9,-0.06465839,7);
+INSERT INTO "score" VALUES(9,1,1,2,4,-0.61771954,7);
+INSERT INTO "score" VALUES(10,1,1,2,5,0.32872757,7);
+INSERT INTO "score" VALUES(11,1,1,2,7,-0.8937214,7);
+INSERT INTO "score" VALUES(12,1,1,2,8,-0.53296021,7);
+INSERT INTO "score" VALUES(13,1,1,3,4,-0.96085079,7);
+INSERT INTO "score" VALUES(14,1,1,3,5,0.65325633,7);
+INSERT INTO "score" VALUES(15,1,1,3,7,-0.57675971,7);
+INSERT INTO "score" VALUES(16,1,1,3,8,-0.47712461,7);
+INSERT INTO "score" VALUES(17,1,1,4,5,-0.83712415,7);
+INSERT INTO "score" VALUES(18,1,1,4,6,-0.31295078,7);
+INSERT INTO "score" VALUES(19,1,1,4,7,0.45590609,7);
+INSERT INTO "score" VALUES(20,1,1,4,8,0.64294314,7);
+INSERT INTO "score" VALUES(21,1,1,5,7,-0.10788729,7);
+INSERT INTO "score" VALUES(22,1,1,5,8,-0.83760363,7);
+INSERT INTO "score" VALUES(23,1,1,7,8,0.19556125,7);
+INSERT INTO "score" VALUES(24,1,1,7,9,0.07645614,7);
+CREATE TABLE speaker (
+	id INTEGER NOT NULL, 
+	corpus_id INTEGER NOT NULL, 
+	"key" TEXT NOT NULL, 
+	sex TEXT, 
+	age DOUBLE, 
+	age_band TEXT, 
+	variety TEXT, 
+	revision_id INTEGER NOT NULL, 
+	CONSTRAINT pk_speaker PRIMARY KEY (id), 
+	CONSTRAINT ck_speaker_age_plausible CHECK (age BETWEEN 0 AND 150), 
+	CONSTRAINT fk_speaker_corpus_id FOREIGN KEY(corpus_id) REFERENCES corpus (id), 
+	CONSTRAINT fk_speaker_revision_id FOREIGN KEY(revision_id) REFERENCES revision (id), 
+	CONSTRAINT uq_speaker_corpus_id_key UNIQUE (corpus_id, "key")
+);
+INSERT INTO "speaker" VALUES(1,1,'VoiceAzq','f',51.0,NULL,'synthetic',1);
+INSERT INTO "speaker" VALUES(2,1,'VoiceBzq','f',49.0,NULL,'synthetic',1);
+INSERT INTO "speaker" VALUES(3,1,'VoiceCzq','f',58.0,NULL,'synthetic',1);
+CREATE TABLE speaker_attribute (
+	id INTEGER NOT NULL, 
+	speaker_id INTEGER NOT NULL, 
+	name TEXT NOT NULL, 
+	value TEXT NOT NULL, 
+	revision_id INTEGER NOT NULL, 
+	CONSTRAINT pk_speaker_attribute PRIMARY KEY (id), 
+	CONSTRAINT fk_speaker_attribute_revision_id FOREIGN KEY(revision_id) REFERENCES revision (id), 
+	CONSTRAINT fk_speaker_attribute_speaker_id FOREIGN KEY(speaker_id) REFERENCES speaker (id), 
+	CONSTRAINT uq_speaker_attribute_speaker_id_name UNIQUE (speaker_id, name)
+);
+CREATE TABLE speaker_measurement (
+	id INTEGER NOT NULL, 
+	speaker_id INTEGER NOT NULL, 
+	name TEXT NOT NULL, 
+	method TEXT NOT NULL, 
+	value DOUBLE NOT NULL, 
+	revision_id INTEGER NOT NULL, 
+	CONSTRAINT pk_speaker_measurement PRIMARY KEY (id), 
+	CONSTRAINT ck_speaker_measurement_value_finite CHECK (value BETWEEN -1e308 AND 1e308), 
+	CONSTRAINT fk_speaker_measurement_revision_id FOREIGN KEY(revision_id) REFERENCES revision (id), 
+	CONSTRAINT fk_speaker_measurement_speaker_id FOREIGN KEY(speaker_id) REFERENCES speaker (id), 
+	CONSTRAINT uq_speaker_measurement_speaker_id_name_method UNIQUE (speaker_id, name, method)
+);
+CREATE TABLE study (
+	id INTEGER NOT NULL, 
+	name TEXT NOT NULL, 
+	confidence_min DOUBLE, 
+	confidence_max DOUBLE, 
+	rating_min DOUBLE, 
+	rating_max DOUBLE, 
+	revision_id INTEGER NOT NULL, 
+	CONSTRAINT pk_study PRIMARY KEY (id), 
+	CONSTRAINT ck_study_confidence_scale CHECK (confidence_min < confidence_max), 
+	CONSTRAINT ck_study_rating_scale CHECK (rating_min < rating_max), 
+	CONSTRAINT fk_study_revision_id FOREIGN KEY(revision_id) REFERENCES revision (id), 
+	CONSTRAINT uq_study_name UNIQUE (name)
+);
+INSERT INTO "study" VALUES(1,'pilot',1.0,5.0,NULL,NULL,4);
+CREATE TABLE study_corpus (
+	id INTEGER NOT NULL, 
+	study_id INTEGER NOT NULL, 
+	corpus_id INTEGER NOT NULL, 
+	revision_id INTEGER NOT NULL, 
+	CONSTRAINT pk_study_corpus PRIMARY KEY (id), 
+	CONSTRAINT fk_study_corpus_corpus_id FOREIGN KEY(corpus_id) REFERENCES corpus (id), 
+	CONSTRAINT fk_study_corpus_revision_id FOREIGN KEY(revision_id) REFERENCES revision (id), 
+	CONSTRAINT fk_study_corpus_study_id FOREIGN KEY(study_id) REFERENCES study (id), 
+	CONSTRAINT uq_study_corpus_study_id_corpus_id UNIQUE (study_id, corpus_id)
+);
+INSERT INTO "study_corpus" VALUES(1,1,1,4);
+CREATE TABLE system (
+	id INTEGER NOT NULL, 
+	name TEXT NOT NULL, 
+	scale TEXT NOT NULL, 
+	model_id INTEGER, 
+	backend TEXT, 
+	settings TEXT, 
+	revision_id INTEGER NOT NULL, 
+	CONSTRAINT pk_system PRIMARY KEY (id), 
+	CONSTRAINT ck_system_scale_known CHECK (scale = 'similarity' OR scale = 'distance' OR scale = 'llr'), 
+	CONSTRAINT ck_system_bound CHECK ((model_id IS NULL) = (backend IS NULL)), 
+	CONSTRAINT fk_system_model_id FOREIGN KEY(model_id) REFERENCES model (id), 
+	CONSTRAINT fk_system_revision_id FOREIGN KEY(revision_id) REFERENCES revision (id), 
+	CONSTRAINT uq_system_name UNIQUE (name)
+);
+INSERT INTO "system" VALUES(1,'made','similarity',1,'cosine','{}',7);
+CREATE TABLE trained (
+	id INTEGER NOT NULL, 
+	name TEXT NOT NULL, 
+	kind TEXT NOT NULL, 
+	corpus_id INTEGER NOT NULL, 
+	model_id INTEGER, 
+	settings TEXT NOT NULL, 
+	parameters BLOB NOT NULL, 
+	revision_id INTEGER NOT NULL, 
+	CONSTRAINT pk_trained PRIMARY KEY (id), 
+	CONSTRAINT fk_trained_corpus_id FOREIGN KEY(corpus_id) REFERENCES corpus (id), 
+	CONSTRAINT fk_trained_model_id FOREIGN KEY(model_id) REFERENCES model (id), 
+	CONSTRAINT fk_trained_revision_id FOREIGN KEY(revision_id) REFERENCES revision (id), 
+	CONSTRAINT uq_trained_name UNIQUE (name)
+);
+CREATE TABLE training_speaker (
+	id INTEGER NOT NULL, 
+	trained_id INTEGER NOT NULL, 
+	speaker_id INTEGER NOT NULL, 
+	revision_id INTEGER NOT NULL, 
+	CONSTRAINT pk_training_speaker PRIMARY KEY (id), 
+	CONSTRAINT fk_training_speaker_revision_id FOREIGN KEY(revision_id) REFERENCES revision (id), 
+	CONSTRAINT fk_training_speaker_speaker_id FOREIGN KEY(speaker_id) REFERENCES speaker (id), 
+	CONSTRAINT fk_training_speaker_trained_id FOREIGN KEY(trained_id) REFERENCES trained (id), 
+	CONSTRAINT uq_training_speaker_trained_id_speaker_id UNIQUE (trained_id, speaker_id)
+);
+CREATE TABLE trial (
+	id INTEGER NOT NULL, 
+	study_id INTEGER NOT NULL, 
+	task TEXT NOT NULL, 
+	"key" TEXT, 
+	stimuli TEXT NOT NULL, 
+	a_id INTEGER, 
+	b_id INTEGER, 
+	condition TEXT, 
+	item TEXT, 
+	target_id INTEGER, 
+	truth TEXT, 
+	lineup_size BIGINT, 
+	target_position BIGINT, 
+	declared BOOLEAN NOT NULL, 
+	revision_id INTEGER NOT NULL, 
+	CONSTRAINT pk_trial PRIMARY KEY (id), 
+	CONSTRAINT ck_trial_lineup CHECK ((task = 'lineup') = (lineup_size IS NOT NULL) AND lineup_size > 0), 
+	CONSTRAINT ck_trial_identified CHECK (key IS NOT NULL OR stimuli <> ''), 
+	CONSTRAINT ck_trial_pair CHECK (task <> 'same_different' OR (a_id IS NULL) = (b_id IS NULL)), 
+	CONSTRAINT ck_trial_task_known CHECK (task = 'same_different' OR task = 'lineup' OR task = 'sort'), 
+	CONSTRAINT ck_trial_truth_known CHECK (truth = 'same' OR truth = 'different'), 
+	CONSTRAINT ck_trial_target_position CHECK (target_position BETWEEN 0 AND lineup_size), 
+	CONSTRAINT fk_trial_a_id FOREIGN KEY(a_id) REFERENCES utterance (id), 
+	CONSTRAINT fk_trial_b_id FOREIGN KEY(b_id) REFERENCES utterance (id), 
+	CONSTRAINT fk_trial_revision_id FOREIGN KEY(revision_id) REFERENCES revision (id), 
+	CONSTRAINT fk_trial_study_id FOREIGN KEY(study_id) REFERENCES study (id), 
+	CONSTRAINT fk_trial_target_id FOREIGN KEY(target_id) REFERENCES speaker (id)
+);
+INSERT INTO "trial" VALUES(1,1,'same_different','VoiceAzq-VoiceAzq-0','1 2',1,2,NULL,'VoiceAzq + VoiceAzq',NULL,NULL,NULL,NULL,0,4);
+INSERT INTO "trial" VALUES(2,1,'same_different','VoiceAzq-VoiceAzq-1','1 3',1,3,NULL,'VoiceAzq + VoiceAzq',NULL,NULL,NULL,NULL,0,4);
+INSERT INTO "trial" VALUES(3,1,'same_different','VoiceBzq-VoiceAzq-2','4 5',4,5,NULL,'VoiceBzq + VoiceAzq',NULL,NULL,NULL,NULL,0,4);
+INSERT INTO "trial" VALUES(4,1,'same_different','VoiceBzq-VoiceAzq-3','4 6',4,6,NULL,'VoiceBzq + VoiceAzq',NULL,NULL,NULL,NULL,0,4);
+INSERT INTO "trial" VALUES(5,1,'same_different','VoiceCzq-VoiceAzq-4','7 8',7,8,NULL,'VoiceCzq + VoiceAzq',NULL,NULL,NULL,NULL,0,4);
+INSERT INTO "trial" VALUES(6,1,'same_different','VoiceCzq-VoiceAzq-5','7 9',7,9,NULL,'VoiceCzq + VoiceAzq',NULL,NULL,NULL,NULL,0,4);
+INSERT INTO "trial" VALUES(7,1,'same_different','VoiceAzq-VoiceBzq-6','1 5',1,5,NULL,'VoiceAzq + VoiceBzq',NULL,NULL,NULL,NULL,0,4);
+INSERT INTO "trial" VALUES(8,1,'same_different','VoiceAzq-VoiceCzq-7','1 8',1,8,NULL,'VoiceAzq + VoiceCzq',NULL,NULL,NULL,NULL,0,4);
+INSERT INTO "trial" VALUES(9,1,'same_different','VoiceBzq-VoiceCzq-8','4 8',4,8,NULL,'VoiceBzq + VoiceCzq',NULL,NULL,NULL,NULL,0,4);
+INSERT INTO "trial" VALUES(10,1,'lineup',NULL,'1 3 6 9',1,NULL,NULL,NULL,NULL,NULL,3,NULL,0,4);
+INSERT INTO "trial" VALUES(11,1,'sort','heap','1 4 5 7 8',NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,0,5);
+INSERT INTO "trial" VALUES(12,1,'sort','heap','2 4 5 7 8',NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,0,5);
+INSERT INTO "trial" VALUES(13,1,'sort','heap','3 4 5 7 8',NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,0,5);
+CREATE TABLE trial_attribute (
+	id INTEGER NOT NULL, 
+	trial_id INTEGER NOT NULL, 
+	name TEXT NOT NULL, 
+	value TEXT NOT NULL, 
+	revision_id INTEGER NOT NULL, 
+	CONSTRAINT pk_trial_attribute PRIMARY KEY (id), 
+	CONSTRAINT fk_trial_attribute_revision_id FOREIGN KEY(revision_id) REFERENCES revision (id), 
+	CONSTRAINT fk_trial_attribute_trial_id FOREIGN KEY(trial_id) REFERENCES trial (id), 
+	CONSTRAINT uq_trial_attribute_trial_id_name UNIQUE (trial_id, name)
+);
+CREATE TABLE trial_item (
+	id INTEGER NOT NULL, 
+	trial_id INTEGER NOT NULL, 
+	position BIGINT NOT NULL, 
+	utterance_id INTEGER NOT NULL, 
+	revision_id INTEGER NOT NULL, 
+	CONSTRAINT pk_trial_item PRIMARY KEY (id), 
+	CONSTRAINT ck_trial_item_position CHECK (position BETWEEN 1 AND 999), 
+	CONSTRAINT fk_trial_item_revision_id FOREIGN KEY(revision_id) REFERENCES revision (id), 
+	CONSTRAINT fk_trial_item_trial_id FOREIGN KEY(trial_id) REFERENCES trial (id), 
+	CONSTRAINT fk_trial_item_utterance_id FOREIGN KEY(utterance_id) REFERENCES utterance (id), 
+	CONSTRAINT uq_trial_item_trial_id_position UNIQUE (trial_id, position)
+);
+INSERT INTO "trial_item" VALUES(1,10,1,3,4);
+INSERT INTO "trial_item" VALUES(2,10,2,6,4);
+INSERT INTO "trial_item" VALUES(3,10,3,9,4);
+INSERT INTO "trial_item" VALUES(4,11,1,1,5);
+INSERT INTO "trial_item" VALUES(5,11,2,4,5);
+INSERT INTO "trial_item" VALUES(6,11,3,5,5);
+INSERT INTO "trial_item" VALUES(7,11,4,7,5);
+INSERT INTO "trial_item" VALUES(8,11,5,8,5);
+INSERT INTO "trial_item" VALUES(9,12,1,2,5);
+INSERT INTO "trial_item" VALUES(10,12,2,4,5);
+INSERT INTO "trial_item" VALUES(11,12,3,5,5);
+INSERT INTO "trial_item" VALUES(12,12,4,7,5);
+INSERT INTO "trial_item" VALUES(13,12,5,8,5);
+INSERT INTO "trial_item" VALUES(14,13,1,3,5);
+INSERT INTO "trial_item" VALUES(15,13,2,4,5);
+INSERT INTO "trial_item" VALUES(16,13,3,5,5);
+INSERT INTO "trial_item" VALUES(17,13,4,7,5);
+INSERT INTO "trial_item" VALUES(18,13,5,8,5);
+CREATE TABLE twin (
+	id INTEGER NOT NULL, 
+	model_id INTEGER NOT NULL, 
+	speaker_a_id INTEGER NOT NULL, 
+	speaker_b_id INTEGER NOT NULL, 
+	epsilon DOUBLE NOT NULL, 
+	distance DOUBLE NOT NULL, 
+	suspect BOOLEAN NOT NULL, 
+	revision_id INTEGER NOT NULL, 
+	CONSTRAINT pk_twin PRIMARY KEY (id), 
+	CONSTRAINT ck_twin_distance_finite CHECK (distance BETWEEN -1e308 AND 1e308), 
+	CONSTRAINT ck_twin_epsilon_finite CHECK (epsilon BETWEEN -1e308 AND 1e308), 
+	CONSTRAINT ck_twin_two_speakers CHECK (speaker_a_id <> speaker_b_id), 
+	CONSTRAINT fk_twin_model_id FOREIGN KEY(model_id) REFERENCES model (id), 
+	CONSTRAINT fk_twin_revision_id FOREIGN KEY(revision_id) REFERENCES revision (id), 
+	CONSTRAINT fk_twin_speaker_a_id FOREIGN KEY(speaker_a_id) REFERENCES speaker (id), 
+	CONSTRAINT fk_twin_speaker_b_id FOREIGN KEY(speaker_b_id) REFERENCES speaker (id), 
+	CONSTRAINT uq_twin_model_id_speaker_a_id_speaker_b_id UNIQUE (model_id, speaker_a_id, speaker_b_id)
+);
+CREATE TABLE twin_member (
+	id INTEGER NOT NULL, 
+	twin_id INTEGER NOT NULL, 
+	utterance_id INTEGER NOT NULL, 
+	revision_id INTEGER NOT NULL, 
+	CONSTRAINT pk_twin_member PRIMARY KEY (id), 
+	CONSTRAINT fk_twin_member_revision_id FOREIGN KEY(revision_id) REFERENCES revision (id), 
+	CONSTRAINT fk_twin_member_twin_id FOREIGN KEY(twin_id) REFERENCES twin (id), 
+	CONSTRAINT fk_twin_member_utterance_id FOREIGN KEY(utterance_id) REFERENCES utterance (id), 
+	CONSTRAINT uq_twin_member_twin_id_utterance_id UNIQUE (twin_id, utterance_id)
+);
+CREATE TABLE utterance (
+	id INTEGER NOT NULL, 
+	corpus_id INTEGER NOT NULL, 
+	"key" TEXT NOT NULL, 
+	kind TEXT DEFAULT 'speech' NOT NULL, 
+	speaker_id INTEGER, 
+	recording_id INTEGER, 
+	source_id INTEGER, 
+	channel BIGINT, 
+	start_s DOUBLE, 
+	end_s DOUBLE, 
+	session TEXT, 
+	text TEXT, 
+	revision_id INTEGER NOT NULL, 
+	CONSTRAINT pk_utterance PRIMARY KEY (id), 
+	CONSTRAINT ck_utterance_enrolment_without_audio CHECK (kind <> 'enrolment' OR recording_id IS NULL), 
+	CONSTRAINT ck_utterance_kind_known CHECK (kind = 'speech' OR kind = 'clip' OR kind = 'enrolment'), 
+	CONSTRAINT ck_utterance_channel CHECK (channel >= 0), 
+	CONSTRAINT ck_utterance_end_s_finite CHECK (end_s BETWEEN -1e308 AND 1e308), 
+	CONSTRAINT ck_utterance_span CHECK (start_s >= 0 AND end_s > start_s), 
+	CONSTRAINT fk_utterance_corpus_id FOREIGN KEY(corpus_id) REFERENCES corpus (id), 
+	CONSTRAINT fk_utterance_recording_id FOREIGN KEY(recording_id) REFERENCES recording (id), 
+	CONSTRAINT fk_utterance_revision_id FOREIGN KEY(revision_id) REFERENCES revision (id), 
+	CONSTRAINT fk_utterance_source_id FOREIGN KEY(source_id) REFERENCES utterance (id), 
+	CONSTRAINT fk_utterance_speaker_id FOREIGN KEY(speaker_id) REFERENCES speaker (id), 
+	CONSTRAINT uq_utterance_corpus_id_key UNIQUE (corpus_id, "key")
+);
+INSERT INTO "utterance" VALUES(1,1,'VoiceAzq/1','speech',1,1,NULL,NULL,0.0,2.8118125,NULL,NULL,1);
+INSERT INTO "utterance" VALUES(2,1,'VoiceAzq/2','speech',1,2,NULL,NULL,0.0,2.874875,NULL,NULL,1);
+INSERT INTO "utterance" VALUES(3,1,'VoiceAzq/3','speech',1,3,NULL,NULL,0.0,2.842625,NULL,NULL,1);
+INSERT INTO "utterance" VALUES(4,1,'VoiceBzq/1','speech',2,4,NULL,NULL,0.0,2.8836875,NULL,NULL,1);
+INSERT INTO "utterance" VALUES(5,1,'VoiceBzq/2','speech',2,5,NULL,NULL,0.0,2.937125,NULL,NULL,1);
+INSERT INTO "utterance" VALUES(6,1,'VoiceBzq/3','speech',2,6,NULL,NULL,0.0,2.750125,NULL,NULL,1);
+INSERT INTO "utterance" VALUES(7,1,'VoiceCzq/1','speech',3,7,NULL,NULL,0.0,2.938375,NULL,NULL,1);
+INSERT INTO "utterance" VALUES(8,1,'VoiceCzq/2','speech',3,8,NULL,NULL,0.0,3.09025,NULL,NULL,1);
+INSERT INTO "utterance" VALUES(9,1,'VoiceCzq/3','speech',3,9,NULL,NULL,0.0,2.9171875,NULL,NULL,1);
+CREATE TABLE utterance_attribute (
+	id INTEGER NOT NULL, 
+	utterance_id INTEGER NOT NULL, 
+	name TEXT NOT NULL, 
+	value TEXT NOT NULL, 
+	revision_id INTEGER NOT NULL, 
+	CONSTRAINT pk_utterance_attribute PRIMARY KEY (id), 
+	CONSTRAINT fk_utterance_attribute_revision_id FOREIGN KEY(revision_id) REFERENCES revision (id), 
+	CONSTRAINT fk_utterance_attribute_utterance_id FOREIGN KEY(utterance_id) REFERENCES utterance (id), 
+	CONSTRAINT uq_utterance_attribute_utterance_id_name UNIQUE (utterance_id, name)
+);
+CREATE TABLE withdrawal (
+	id INTEGER NOT NULL, 
+	kind TEXT NOT NULL, 
+	digest TEXT NOT NULL, 
+	CONSTRAINT pk_withdrawal PRIMARY KEY (id), 
+	CONSTRAINT ck_withdrawal_kind_known CHECK (kind = 'listener' OR kind = 'speaker' OR kind = 'utterance' OR kind = 'label'), 
+	CONSTRAINT uq_withdrawal_kind_digest UNIQUE (kind, digest)
+);
+INSERT INTO "withdrawal" VALUES(1,'listener','e58720eee05807135ddec49567313184936dcb2dbc80a808b1b57d9b74e77bb6');
+CREATE INDEX ix_change_revision_id ON change (revision_id);
+CREATE INDEX ix_utterance_speaker_id ON utterance (speaker_id);
+CREATE INDEX ix_trial_study_id_stimuli ON trial (study_id, stimuli);
+CREATE UNIQUE INDEX uq_trial_condition ON trial (study_id, stimuli, task, condition) WHERE key IS NULL AND condition IS NOT NULL;
+CREATE UNIQUE INDEX uq_trial_key ON trial (study_id, "key", task) WHERE key IS NOT NULL AND task <> 'sort';
+CREATE UNIQUE INDEX uq_trial_plain ON trial (study_id, stimuli, task) WHERE key IS NULL AND condition IS NULL;
+CREATE UNIQUE INDEX uq_trial_sort ON trial (study_id, "key", stimuli) WHERE key IS NOT NULL AND task = 'sort';
+COMMIT;
