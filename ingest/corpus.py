@@ -151,9 +151,17 @@ def _put(
     both = before.join(_stored_audio(transaction, corpus_id), on="id", suffix="_now")
     differs = pl.any_horizontal(pl.col(name).ne_missing(pl.col(f"{name}_now")) for name in _AUDIO)
     replaced = both.filter(pl.col("checksum").is_not_null(), differs)["id"]
+    _relabel_clips(transaction, both.filter(pl.col("speaker_id").ne_missing(pl.col("speaker_id_now"))))
     for table, name in ((schema.recording, "recording_id"), (schema.speaker, "speaker_id")):
         drop_unused(transaction, table, both.filter(pl.col(name) != pl.col(f"{name}_now"))[name])
     return speakers, stored, drop_results(transaction, replaced)
+
+
+def _relabel_clips(transaction: Transaction, sources: pl.DataFrame) -> None:
+    """A clip has the speaker of the utterance that it was cut from, or its trials keep a wrong truth."""
+    clips = transaction.read(schema.utterance, ["id", "source_id"], source_id=sources["id"])
+    speakers = sources.select(source_id="id", speaker_id="speaker_id_now")
+    transaction.update(schema.utterance, clips.join(speakers, on="source_id").drop("source_id"))
 
 
 def _stored_audio(reader: Reader, corpus_id: int) -> pl.DataFrame:
