@@ -1,7 +1,7 @@
 """Tests, models and intervals of listeners' responses, computed on request.
 
-Each analysis raises UserError for an unknown name. Where a statistic is undefined, its values are null and the
-column `reason` says why.
+Each analysis raises UserError for an unknown name. Where a statistic is undefined, its values are null, and
+the column `reason` says why.
 """
 
 from .correlations import correlation_tests, obrien_correlation

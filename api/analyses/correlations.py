@@ -8,19 +8,18 @@ import polars as pl
 from ...store.snapshot.selects import literal
 from .. import questions
 from ..snapshot import Snapshot
-from .listeners import MEASURE
 from .scope import MEASURE_NAMES, GroupBy, Part, Scope, Study, Subset, System, Table, Task, interval, value_of
-from .systems import SYSTEM, with_truth_subsets
+from .systems import with_truth_subsets
 
 _COLUMNS = {
-    "system": SYSTEM,
-    "measure": MEASURE,
-    "subset": "text!: `all` trials, or only those whose truth is `same` or `different`.",
-    "method": "text!: `pearson` or `spearman`.",
+    "system": "text: The system's name.",
+    "measure": "text: The human measure.",
+    "subset": "text: `all` trials, or only those whose truth is `same` or `different`.",
+    "method": "text: `pearson` or `spearman`.",
     "points": "int: The number of points.",
     **interval("r", "The correlation, with scores turned so that higher means more alike."),
     "p": "float: The two-sided p of no correlation. Like the interval, it allows for listeners and items.",
-    "independent_low": "float: The lower end of the textbook interval, which takes the points as independent.",
+    "independent_low": "float: The lower end of the textbook interval, for independent points.",
     "independent_high": "float: The upper end.",
     "independent_p": "float: The textbook p, as R's `cor.test` gives it.",
 }
@@ -59,13 +58,15 @@ def correlation_tests(
             else:
                 record["reason"] = "A test needs four points that vary, and a correlation short of ±1."
             records.append(record)
-    return TESTS.frame(records, scope.groups)
+    return scope.or_reason(TESTS, records)
 
 
 # The machine's side of each response. It is NULL unless every pair that it needs has a score.
 _OBRIEN_SCORES = """
 LEFT JOIN (
-    SELECT r.id AS response_id, coalesce(max(s.likeness) FILTER (s.position = r.choice), avg(s.likeness)) AS score
+    SELECT
+        r.id AS response_id,
+        coalesce(max(s.likeness) FILTER (s.position = r.choice), avg(s.likeness)) AS score
     FROM raw.response AS r
     JOIN derived.pair_score AS s ON s.trial_id = r.trial_id AND s.task <> 'sort' AND s.system = {system}
     GROUP BY r.id
@@ -78,7 +79,8 @@ LEFT JOIN (
         JOIN raw.placement AS b ON b.response_id = a.response_id AND b.group_label = a.group_label
         JOIN raw.response AS r ON r.id = a.response_id
         JOIN derived.pair_score AS s
-            ON s.trial_id = r.trial_id AND s.a_id = a.utterance_id AND s.b_id = b.utterance_id AND s.system = {system}
+            ON s.trial_id = r.trial_id AND s.system = {system}
+            AND s.a_id = a.utterance_id AND s.b_id = b.utterance_id
         GROUP BY a.response_id, a.group_label
     )
     GROUP BY response_id
@@ -99,7 +101,7 @@ def obrien_correlation(
     subset: Subset = None,
     group_by: GroupBy = None,
 ) -> Annotated[pl.DataFrame, OBRIEN]:
-    """Correlations by O'Brien's rules. Their lineup and sort scores depend on the answer, so guessing correlates."""
+    """Correlations by O'Brien's rules. A lineup's or sort's score follows the answer, even a guess."""
     from ...analysis.correlation import correlate
 
     scope, value = Scope(snapshot, study, task, subset, group_by), value_of(measure)
@@ -108,7 +110,8 @@ def obrien_correlation(
     )
     columns = (
         f"d.response_id, d.{'response_id' if per_response else 'trial_id'} AS trial, m.score, "
-        f"if(d.task = 'sort', {whole}, {value}) AS value, if(d.task = 'sort', '', coalesce(d.truth, '')) AS truth"
+        f"if(d.task = 'sort', {whole}, {value}) AS value, "
+        "if(d.task = 'sort', '', coalesce(d.truth, '')) AS truth"
     )
 
     def parts() -> Iterable[Part]:

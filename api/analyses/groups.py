@@ -31,7 +31,7 @@ TEST = Table(
 )
 PAIRS = Table(
     "GroupPair",
-    "Two groups compared: by Games-Howell after `welch`, Dunn after `kruskal_wallis`, and otherwise by robust t.",
+    "Two groups compared: by Games-Howell after `welch`, Dunn after `kruskal_wallis`, else by robust t.",
     first="text: One group.",
     second="text: The other.",
     **interval(
@@ -41,7 +41,7 @@ PAIRS = Table(
     se="float: Its standard error.",
     df="float: The degrees of freedom of t.",
     statistic="float: t, or Dunn's z.",
-    p="float: The two-sided p, adjusted for all pairs: by Tukey's range for Games-Howell, else by Holm's method.",
+    p="float: The two-sided p, adjusted for all pairs: by Tukey's range for Games-Howell, else by Holm.",
     p_unadjusted="float: The p of this pair alone.",
 )
 
@@ -121,8 +121,8 @@ def compare_groups(
     measure: Annotated[str, f"One of {MEASURE_NAMES}."] = "accuracy",
     method: Annotated[
         str,
-        "`cluster_robust` allows for listeners and items. `welch` and `kruskal_wallis` (Gerlach et al. 2023) and "
-        "`friedman` do not, and find too many differences where items differ.",
+        "`cluster_robust` allows for listeners and items. `welch`, `kruskal_wallis` (Gerlach et al. 2023) "
+        "and `friedman` do not, and find too many differences where items differ.",
     ] = "cluster_robust",
     task: Task = None,
     subset: Subset = None,

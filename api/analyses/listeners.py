@@ -110,7 +110,7 @@ def type_two_auc(
 D_PRIME = Table(
     "SameDifferentDPrime",
     "d′ under a model of the same/different task.",
-    model="text!: The model.",
+    model="text: The model.",
     **interval(
         "d_prime", "d′. The interval maps that of z(H) − z(F) at the observed criterion, and stops at 0."
     ),
@@ -131,14 +131,14 @@ def same_different_d_prime(
     from ...analysis.same_different import differencing, independent_observation
 
     choose("model of d′ called", model, ("differencing", "independent_observation"))
-    groups = Scope(snapshot, study, None, subset, group_by).groups
+    scope = Scope(snapshot, study, "same_different", subset, group_by)
     plain = questions.view(
         snapshot,
         "task_performance_intervals",
         study=study,
-        task="same_different",
+        task=scope.task,
         subset=subset,
-        group_by=groups,
+        group_by=scope.groups,
     )
     names = list(interval("d_prime", ""))
     yes_no, criterion = plain.select(names).to_numpy().T, plain["criterion"].to_numpy()
@@ -153,4 +153,4 @@ def same_different_d_prime(
         .when(pl.col("d_prime") <= 0)
         .then(pl.lit("The model needs a hit rate above the false-alarm rate.")),
     )
-    return D_PRIME.frame(rows.to_dicts(), groups)
+    return scope.or_reason(D_PRIME, rows.to_dicts())

@@ -77,8 +77,8 @@ def model_parts(scope: Scope, formula: Formula) -> list[Part]:
 def _with_whole_sorts(scope: Scope, rows: pl.DataFrame, prefix: str) -> pl.DataFrame:
     """Replace each sort's pairs with two rows: O'Brien's sensitivity and specificity."""
     scores = scope.snapshot.frame(
-        f"SELECT response_id, true AS is_target, {prefix}_sensitivity AS value FROM derived.sort_score UNION ALL "
-        f"SELECT response_id, false, {prefix}_specificity FROM derived.sort_score"
+        f"SELECT response_id, true AS is_target, {prefix}_sensitivity AS value FROM derived.sort_score "
+        f"UNION ALL SELECT response_id, false, {prefix}_specificity FROM derived.sort_score"
     )
     sorts = (
         rows.filter(task="sort")

@@ -66,7 +66,7 @@ class Table:
             "study": "text!: The study's name.",
             "task": "text: The task. Null where the answer spans tasks.",
             **columns,
-            "responses": "int!: The responses that the answer rests on. In a sort, pairs unless it is scored whole.",
+            "responses": "int!: The responses used. In a sort, pairs, unless it is scored whole.",
             "excluded_responses": "int!: Responses of excluded listeners. They are in no other column.",
             "reason": "text: Why values are null.",
         }
@@ -110,12 +110,14 @@ class Scope:
         )
 
     def systems(self, system: str | None, *, required: bool = True) -> list[str]:
-        """The named system, or all. Raises UserError if it has no scores here, or if `required` and none has."""
+        """The named system, or all. Raises UserError if it, or with `required` any, lacks scores here."""
         scored = f"SELECT system FROM derived.detection WHERE study = {literal(self.study)} ORDER BY system"
         known = self.snapshot.cached_frame(scored)["system"].to_list()
-        if not known and (required or system):
+        if not known and (required or system is not None):
             raise UserError(f"Study {self.study!r} has no scores. Add some with `score` or `ingest scores`.")
-        return [choose(f"system with scores for {self.study!r} called", system, known)] if system else known
+        if system is None:
+            return known
+        return [choose(f"system with scores for {self.study!r} called", system, known)]
 
     def read(self, columns: str, join: str = "", fields: Sequence[str] = ()) -> pl.DataFrame:
         """Columns of the decisions `d`, with their `listener`, `item` and the fields as `field_N`."""
@@ -187,3 +189,9 @@ class Scope:
                     yield {**part.labels, **record}
 
         return self.cached((table.name, *options), lambda: table.frame(records(), self.groups))
+
+    def or_reason(self, table: Table, records: Sequence[Mapping[str, Any]]) -> pl.DataFrame:
+        """The records that came from a view or, if it had none, a row for each part that says so."""
+        if records:
+            return table.frame(records, self.groups)
+        return self.tabulate(table, (), lambda: self.split(self.read("NULL AS value")), lambda _: {})

@@ -68,7 +68,7 @@ def discrimination(
     columns = "d.comparison_id AS trial, CASE WHEN d.task <> 'lineup' THEN d.is_target END AS truth"
 
     def parts() -> Iterable[Part]:
-        if not system:
+        if system is None:
             yield from scope.measured(measures, columns)
         for name in scope.systems(system, required=False):
             yield from scope.measured(
@@ -144,9 +144,7 @@ THRESHOLD = Table(
     "HumanThreshold",
     "Where on a system's scale listeners say same half the time.",
     system=SYSTEM,
-    **interval(
-        "threshold", "The score, on the system's own scale. Too weak a slope leaves it without an interval."
-    ),
+    **interval("threshold", "The score, on the system's own scale. A weak slope leaves it no interval."),
     slope="float: The change in the log odds of same for one unit of that score.",
 )
 

@@ -1,7 +1,7 @@
 """A root field for each analysis of listeners, made from its Python signature.
 
-A parameter is `Annotated` with its description. A function returns a frame `Annotated` with its `Table`, or an
-object whose methods do.
+A parameter is `Annotated` with its description. A function returns a frame `Annotated` with its `Table`, or
+an object whose methods do.
 """
 
 import inspect

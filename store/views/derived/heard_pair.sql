@@ -17,7 +17,9 @@ cuts AS (
             + rate(sum(count_if(NOT is_target)) OVER rising, sum(count_if(NOT is_target)) OVER everything) - 1 AS gap
     FROM heard
     GROUP BY study, task, system, likeness
-    WINDOW everything AS (PARTITION BY study, task, system), rising AS (PARTITION BY study, task, system ORDER BY likeness)
+    WINDOW
+        everything AS (PARTITION BY study, task, system),
+        rising AS (PARTITION BY study, task, system ORDER BY likeness)
 ),
 chosen AS (
     SELECT study, task, system, first(threshold ORDER BY abs(gap), threshold) AS threshold
@@ -27,6 +29,7 @@ chosen AS (
 )
 SELECT
     comparison_id, system, is_target, likeness,
-    CASE WHEN is_target THEN 1 ELSE -1 END * rate(likeness - threshold, stddev_pop(likeness) OVER (PARTITION BY study, task, system)) AS margin
+    CASE WHEN is_target THEN 1 ELSE -1 END
+        * rate(likeness - threshold, stddev_pop(likeness) OVER (PARTITION BY study, task, system)) AS margin
 FROM heard
 LEFT JOIN chosen USING (study, task, system)

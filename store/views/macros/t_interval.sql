@@ -1,6 +1,7 @@
 -- The 97.5th percentile of Student's t, to within 1e-5. From 10 degrees of freedom it is Fisher's series in 1/df.
 CREATE MACRO t_critical(df) AS CASE
-    WHEN df >= 10 THEN 1.959963985e0 + (2.372271230e0 + (2.822498616e0 + (2.555849679e0 + 1.589534053e0 / df) / df) / df) / df
+    WHEN df >= 10 THEN
+        1.959963985e0 + (2.372271230e0 + (2.822498616e0 + (2.555849679e0 + 1.589534053e0 / df) / df) / df) / df
     WHEN df >= 1 THEN [
         12.706204736e0, 4.302652730e0, 3.182446305e0, 2.776445105e0, 2.570581836e0,
         2.446911851e0, 2.364624252e0, 2.306004135e0, 2.262157163e0

@@ -21,7 +21,9 @@ WITH categories AS (
         sum(count(*)) OVER trial AS raters,
         min(min(listener_id)) OVER trial < max(max(listener_id)) OVER trial AS shared
     FROM (
-        SELECT $keys, point_id, listener_id, said_same, coalesce(CAST(choice AS VARCHAR), decision, '?' || reason) AS answer
+        SELECT
+            $keys, point_id, listener_id, said_same,
+            coalesce(CAST(choice AS VARCHAR), decision, '?' || reason) AS answer
         FROM decisions
         WHERE NOT excluded
     )

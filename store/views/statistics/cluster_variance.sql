@@ -1,6 +1,7 @@
 -- The two-way cluster-robust variance of each `estimate`, from the rows of `influence`, each of which says how far
 -- one listener's responses to one item `pull` it. It is listener + item − cell, each scaled by G/(G − 1).
 -- With a single listener or item, the other alone is the cluster. Callers set a floor, as it can be negative.
+-- Rows may be marked as the only one of their cell or listener. Those share group 0, which spares a huge hash table.
 SELECT
     estimate, listeners, items,
     CASE
@@ -11,15 +12,25 @@ SELECT
 FROM (
     SELECT
         estimate,
-        count(*) FILTER (level = 1) AS listeners,
-        count(*) FILTER (level = 2) AS items,
-        sum(total * total) FILTER (level = 1) * rate(listeners, listeners - 1) AS by_listener,
-        sum(total * total) FILTER (level = 2) * rate(items, items - 1) AS by_item,
-        sum(total * total) FILTER (level = 0) * rate(count(*) - listeners - items, count(*) - listeners - items - 1) AS by_cell
+        CAST(sum(clusters) FILTER (level = 1) AS BIGINT) AS listeners,
+        CAST(sum(clusters) FILTER (level = 2) AS BIGINT) AS items,
+        sum(clusters) FILTER (level = 3) AS cells,
+        sum(square) FILTER (level = 1) * rate(listeners, listeners - 1) AS by_listener,
+        sum(square) FILTER (level = 2) * rate(items, items - 1) AS by_item,
+        sum(square) FILTER (level = 3) * rate(cells, cells - 1) AS by_cell
     FROM (
-        SELECT estimate, grouping(listener_id, item_id) AS level, sum(pull) AS total
-        FROM influence
-        GROUP BY GROUPING SETS ((estimate, listener_id), (estimate, item_id), (estimate, listener_id, item_id))
+        SELECT
+            estimate, grouping(listener, item_id) AS level,
+            CASE WHEN coalesce(listener, cell) = 0 THEN sum(pull * pull) ELSE sum(pull) * sum(pull) END AS square,
+            CASE WHEN coalesce(listener, cell) = 0 THEN count(*) ELSE 1 END AS clusters
+        FROM (
+            SELECT
+                estimate, item_id, pull,
+                CASE WHEN lone_listener THEN 0 ELSE listener_id END AS listener,
+                CASE WHEN lone_cell THEN 0 ELSE listener_id * 4294967296 + item_id END AS cell
+            FROM influence
+        )
+        GROUP BY GROUPING SETS ((estimate, listener), (estimate, item_id), (estimate, cell))
     )
     GROUP BY estimate
 )

@@ -8,8 +8,8 @@ WITH means AS MATERIALIZED (
     GROUP BY $keys, measure
 ),
 influence AS (
-    SELECT m.estimate, o.listener_id, o.item_id, (o.value - m.mean) / m.n AS pull
-    FROM (SELECT row($keys, measure) AS label, listener_id, item_id, value FROM observed) AS o
+    SELECT m.estimate, listener_id, item_id, lone_cell, lone_listener, (o.value - m.mean) / m.n AS pull
+    FROM (SELECT *, row($keys, measure) AS label FROM observed) AS o
     JOIN means AS m ON m.label IS NOT DISTINCT FROM o.label
 )
 SELECT

@@ -19,7 +19,9 @@ rate_high = "float: The upper end."
 excluded_responses = "int!: Pairs sorted by excluded listeners in the whole study. They are in no other column."
 */
 WITH observed AS (
-    SELECT $keys, listener_id, 0 AS item_id, pair AS measure, CAST(said_same AS DOUBLE) AS value
+    SELECT
+        $keys, listener_id, 0 AS item_id, false AS lone_cell, false AS lone_listener,
+        pair AS measure, CAST(said_same AS DOUBLE) AS value
     FROM decisions
     JOIN (
         SELECT comparison_id, {'low': least(a_id, b_id), 'high': greatest(a_id, b_id)} AS pair FROM derived.comparison

@@ -14,7 +14,7 @@ excluded_responses = "int!: Responses of excluded listeners in the whole task. T
 */
 WITH observed AS (
     SELECT
-        $keys, listener_id, item_id, CAST(correct AS DOUBLE) AS value,
+        $keys, listener_id, item_id, false AS lone_cell, false AS lone_listener, CAST(correct AS DOUBLE) AS value,
         {'decision': decision, 'confidence': confidence} AS measure
     FROM decisions
     WHERE correct IS NOT NULL AND confidence IS NOT NULL

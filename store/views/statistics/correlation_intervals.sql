@@ -46,25 +46,34 @@ standardised AS (
     SELECT
         m.place * 2 + k.ranks AS estimate, p.source, p.point_id, p.human, m.human_sd, m.trials,
         CASE WHEN k.ranks = 1 THEN m.spearman_rho ELSE m.pearson_r END AS r,
-        CASE WHEN k.ranks = 1 THEN (p.machine_rank - m.trials - 1) / m.machine_rank_sd ELSE (p.likeness - m.machine_mean) / m.machine_sd END AS x,
-        CASE WHEN k.ranks = 1 THEN (p.human_rank - m.trials - 1) / m.human_rank_sd ELSE (p.human - m.human_mean) / m.human_sd END AS y
+        CASE WHEN k.ranks = 1
+            THEN (p.machine_rank - m.trials - 1) / m.machine_rank_sd ELSE (p.likeness - m.machine_mean) / m.machine_sd
+        END AS x,
+        CASE WHEN k.ranks = 1
+            THEN (p.human_rank - m.trials - 1) / m.human_rank_sd ELSE (p.human - m.human_mean) / m.human_sd
+        END AS y
     FROM points AS p
     JOIN moments AS m ON m.label IS NOT DISTINCT FROM p.label
     CROSS JOIN (VALUES (0), (1)) AS k (ranks)
     WHERE m.defined AND m.trials > 3
 ),
-influence AS (
+pulls AS MATERIALIZED (
     -- A response moves r through its point's presence, and through its pull on the point's mean.
     SELECT
-        s.estimate, o.listener_id, o.item_id,
-        (x * y - r * (x * x + y * y) / 2 + (x - r * y) * (o.value - s.human) / s.human_sd) / (s.trials * o.n) AS pull
-    FROM (
-        SELECT
-            row($keys, measure) AS source, point_id, listener_id, item_id, value,
-            count(*) OVER (PARTITION BY $keys, measure, point_id) AS n
-        FROM ($measures)
-    ) AS o
-    JOIN standardised AS s ON s.point_id = o.point_id AND s.source IS NOT DISTINCT FROM o.source
+        s.estimate, s.source, s.point_id, s.human,
+        (x * y - r * (x * x + y * y) / 2) / (s.trials * o.n) AS presence,
+        (x - r * y) / (s.human_sd * s.trials * o.n) AS slope
+    FROM standardised AS s
+    JOIN (
+        SELECT row($keys, measure) AS source, point_id, count(*) AS n FROM ($measures) GROUP BY $keys, measure, point_id
+    ) AS o ON s.point_id = o.point_id AND s.source IS NOT DISTINCT FROM o.source
+),
+influence AS (
+    SELECT
+        s.estimate, o.listener_id, o.item_id, o.lone_cell, o.lone_listener,
+        s.presence + s.slope * (o.value - s.human) AS pull
+    FROM (SELECT *, row($keys, measure) AS source FROM ($measures)) AS o
+    JOIN pulls AS s ON s.point_id = o.point_id AND s.source IS NOT DISTINCT FROM o.source
 ),
 errors AS (
     -- The floors are the variances for independent trials: Fisher's, and Bonett and Wright's.

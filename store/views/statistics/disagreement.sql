@@ -31,7 +31,9 @@ WITH points AS (
         avg(rating) AS rated,
         avg(CAST(CASE WHEN task = 'lineup' AND is_target THEN correct ELSE said_same END AS DOUBLE)) AS decided,
         -- One scale for the whole task, in case only some trials were rated.
-        CASE WHEN bool_and(rated IS NOT NULL OR decided IS NULL) OVER (PARTITION BY $keys) THEN rated ELSE decided END AS human,
+        CASE WHEN bool_and(rated IS NOT NULL OR decided IS NULL) OVER (PARTITION BY $keys)
+            THEN rated ELSE decided
+        END AS human,
         sum(count_if(excluded)) OVER (PARTITION BY $keys) AS excluded_responses
     FROM decisions
     GROUP BY $keys, point_id

@@ -21,11 +21,13 @@ WITH steps AS (
         count(*) FILTER (is_target AND (task <> 'lineup' OR correct)) AS hits,
         sum(CASE WHEN is_target THEN 0 ELSE 1e0 / coalesce(lineup_size, 1) END) AS false_alarms
     FROM (
-        SELECT $keys, is_target, said_same, correct, lineup_size, rating, similarity
+        SELECT
+            $keys, is_target, said_same, correct, lineup_size,
+            unnest(['rating', 'similarity']) AS measure, unnest([rating, similarity]) AS value
         FROM decisions
         WHERE is_target IS NOT NULL
     )
-    UNPIVOT (value FOR measure IN (rating, similarity))
+    WHERE value IS NOT NULL
     GROUP BY ALL
     UNION ALL BY NAME ($excluded_counts)
 )

@@ -42,7 +42,7 @@ listens_mean = "float: How often the stimuli were played, on average."
 listens_mean_low = "float: The lower end of the 95% interval of `listens_mean`."
 listens_mean_high = "float: The upper end."
 */
-WITH observed AS ($measures),
+WITH observed AS NOT MATERIALIZED ($measures),
 bounds AS (
     SELECT
         *,

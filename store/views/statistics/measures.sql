@@ -1,10 +1,14 @@
--- A row for each measure that a decision has a value of.
+-- A row for each measure that a decision has a value of, with the marks that `cluster_variance` takes.
 SELECT *
 FROM (
     SELECT
         $keys, listener_id, item_id, point_id,
-        CAST(correct AS DOUBLE) AS accuracy, CAST(said_same AS DOUBLE) AS same_rate,
-        confidence, similarity, rating, rt_ms, CAST(listens AS DOUBLE) AS listens
+        count(*) OVER (PARTITION BY $keys, listener_id, item_id) = 1 AS lone_cell,
+        count(*) OVER (PARTITION BY $keys, listener_id) = 1 AS lone_listener,
+        unnest(['accuracy', 'same_rate', 'confidence', 'similarity', 'rating', 'rt_ms', 'listens']) AS measure,
+        unnest([
+            CAST(correct AS DOUBLE), CAST(said_same AS DOUBLE), confidence, similarity, rating, rt_ms, listens
+        ]) AS value
     FROM decisions
 )
-UNPIVOT (value FOR measure IN (accuracy, same_rate, confidence, similarity, rating, rt_ms, listens))
+WHERE value IS NOT NULL

@@ -56,6 +56,7 @@ WITH plain AS MATERIALIZED (
 influence AS (
     SELECT
         p.place * 5 + s.statistic AS estimate, d.listener_id, d.item_id,
+        s.statistic IN (1, 2) AS lone_cell, false AS lone_listener,
         CASE s.statistic
             WHEN 0 THEN (d.right_ones - d.n * p.accuracy) / (p.target_responses + p.nontarget_responses)
             WHEN 1 THEN (d.right_ones - d.n * p.sensitivity) / p.target_responses
@@ -73,8 +74,10 @@ influence AS (
     ) AS d
     JOIN plain AS p ON p.label IS NOT DISTINCT FROM d.label
     -- 0 is accuracy, 1 sensitivity, 2 specificity, 3 d′ and 4 twice the criterion.
-    JOIN (VALUES (0, true, 1), (0, false, 1), (1, true, 1), (2, false, 1), (3, true, 1), (3, false, 1), (4, true, -1), (4, false, 1))
-        AS s (statistic, is_target, sign) ON s.is_target = d.is_target
+    JOIN (
+        VALUES (0, true, 1), (0, false, 1), (1, true, 1), (2, false, 1),
+            (3, true, 1), (3, false, 1), (4, true, -1), (4, false, 1)
+    ) AS s (statistic, is_target, sign) ON s.is_target = d.is_target
 ),
 spread AS (
     SELECT
@@ -102,8 +105,9 @@ margins AS (
         )) AS accuracy_margin,
         t_critical(hit_df)
             * sqrt(greatest(hit_variance, sensitivity * (1 - sensitivity) / target_responses)) AS hit_margin,
-        t_critical(rejection_df)
-            * sqrt(greatest(rejection_variance, specificity * (1 - specificity) / nontarget_responses)) AS rejection_margin
+        t_critical(rejection_df) * sqrt(greatest(
+            rejection_variance, specificity * (1 - specificity) / nontarget_responses
+        )) AS rejection_margin
     FROM plain
     LEFT JOIN spread USING (place)
 ),

@@ -31,8 +31,14 @@ excluded_responses = "int!: Sorts of excluded listeners. They are in no other co
 WITH sorted AS MATERIALIZED ($scored_sorts),
 observed AS (
     SELECT *
-    FROM (SELECT $keys, listener_id, item_id, adjusted_rand, obrien_sensitivity, obrien_specificity FROM sorted)
-    UNPIVOT (value FOR measure IN (adjusted_rand, obrien_sensitivity, obrien_specificity))
+    FROM (
+        SELECT
+            $keys, listener_id, item_id, false AS lone_cell, false AS lone_listener,
+            unnest(['adjusted_rand', 'obrien_sensitivity', 'obrien_specificity']) AS measure,
+            unnest([adjusted_rand, obrien_sensitivity, obrien_specificity]) AS value
+        FROM sorted
+    )
+    WHERE value IS NOT NULL
 )
 SELECT
     $keys,

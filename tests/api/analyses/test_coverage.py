@@ -10,6 +10,8 @@ from scipy import special
 
 from earwitness.api import connect
 
+pytestmark = pytest.mark.slow
+
 STUDIES, ACCURACY = 200, 0.75
 
 
@@ -54,6 +56,16 @@ def test_the_default_test_gives_at_most_8_percent_false_positives_unlike_the_pap
     print("false positives of the default test, of its pairs, and of Welch's:", rates)
     assert default.test()["p"].count() == STUDIES
     assert max(rates[:2]) <= 0.08 < 0.19 < rates[2]
+
+
+def test_the_default_logistic_model_gives_fewer_false_positives_than_one_without_items(simulated):
+    models = [
+        simulated.logistic_model("s", random=units, group_by="sitting")
+        for units in (None, ["listener", "trial"])
+    ]
+    default, without = ((model.tests()["p"] < 0.05).sum() / STUDIES for model in models)
+    print("false positives of the default logistic model, and of one without items:", default, without)
+    assert default <= 0.12 < without
 
 
 def test_the_intervals_of_correlations_cover_at_least_90_percent(earwitness):

@@ -58,7 +58,8 @@ def test_obriens_model_is_lmers(papers):
 )
 def test_obriens_tables_4_to_6_are_those_of_emmeans(papers, name, of, within):
     arguments = f'of: "{of}", within: ["{within[0]}", "{within[1]}"]'.replace("response", "response_type")
-    query = f'{{ obrienModel(study: "tasks") {{ contrasts({arguments}) {{ within first second estimate se df p }} }} }}'
+    fields = "within first second estimate se df p"
+    query = f'{{ obrienModel(study: "tasks") {{ contrasts({arguments}) {{ {fields} }} }} }}'
     ours = {}
     for row in papers.graphql(query)["obrienModel"]["contrasts"]:
         first, second, stratum = in_r(row["first"]), in_r(row["second"]), in_r(row["within"])
@@ -74,9 +75,11 @@ def test_obriens_tables_4_to_6_are_those_of_emmeans(papers, name, of, within):
 
 
 def test_the_crossed_linear_model_is_lmers(papers):
-    model = papers.graphql("""{ linearModel(study: "tasks", factors: ["task", "response_type"], obrienSorts: true) {
-        fit { criterion } variances { unit variance } tests { term chiSquare df }
-    } }""")["linearModel"]
+    model = papers.graphql("""{
+        linearModel(study: "tasks", factors: ["task", "response_type"], obrienSorts: true) {
+            fit { criterion } variances { unit variance } tests { term chiSquare df }
+        }
+    }""")["linearModel"]
     assert model["fit"][0]["criterion"] == approx(LMER["crossed"]["criterion"], abs=1e-3)
     assert {row["unit"]: row["variance"] for row in model["variances"]} == approx(
         variances(LMER["crossed"]["variance"]), rel=1e-4
@@ -86,7 +89,8 @@ def test_the_crossed_linear_model_is_lmers(papers):
 
 def test_the_crossed_logistic_model_is_glmers(papers):
     model = papers.graphql("""{ logisticModel(study: "twins", random: ["listener", "trial"]) {
-        fit { criterion } coefficients { estimate se } tests { chiSquare } contrasts(of: "condition") { estimate p df }
+        fit { criterion } coefficients { estimate se } tests { chiSquare }
+        contrasts(of: "condition") { estimate p df }
     } }""")["logisticModel"]
     assert model["fit"][0]["criterion"] == approx(GLMER["criterion"], abs=1e-4)
     assert column(model["coefficients"], "estimate") == approx(column(GLMER["coef"], "Estimate"), abs=1e-4)
@@ -119,7 +123,8 @@ def test_gerlachs_tests_of_ratings_are_rs(papers, measure):
 
 @pytest.mark.parametrize("study", ["twins", "masked"])
 def test_krippendorffs_alpha_is_the_textbooks(papers, study):
-    query = f'{{ listenerAgreement(study: "{study}") {{ nodes {{ krippendorffAlpha confidenceAlpha similarityAlpha }} }} }}'
+    fields = "krippendorffAlpha confidenceAlpha similarityAlpha"
+    query = f'{{ listenerAgreement(study: "{study}") {{ nodes {{ {fields} }} }} }}'
     (found,) = papers.graphql(query)["listenerAgreement"]["nodes"]
     expected = [row["alpha"] for row in TWINS["krippendorff"] if row["masked_dropped"] == (study == "masked")]
     assert list(found.values()) == approx(expected, rel=1e-9)

@@ -1,0 +1,244 @@
+"""The interval, sort, screening and difficulty views, against figures worked out here by other means."""
+
+import numpy as np
+import polars as pl
+import pytest
+from paper_fixtures import ingest, twins_scores
+from pytest import approx
+from r_answers import table
+from scipy import special, stats
+from sklearn.metrics import adjusted_rand_score, roc_curve
+
+from earwitness.api import connect
+
+TWINS = table("twins_responses").with_columns(
+    similarity=(pl.col("confidence") - 1) * (2 * pl.col("said_same") - 1)
+)
+
+
+@pytest.fixture(scope="module")
+def db(papers):
+    return connect(papers.folder)
+
+
+def two_way_margin(rows, influence):
+    """Half the interval's width, from the totals of each listener, pair and cell."""
+    rows, parts = rows.with_columns(influence=influence), []
+    for keys in ("listener", "pair", ["listener", "pair"]):
+        totals = rows.group_by(keys).agg(pl.sum("influence"))["influence"].to_numpy()
+        parts.append(totals @ totals * len(totals) / (len(totals) - 1))
+    df = min(rows["listener"].n_unique(), rows["pair"].n_unique()) - 1
+    return stats.t.ppf(0.975, df) * max(parts[0] + parts[1] - parts[2], influence @ influence) ** 0.5
+
+
+def mean_margin(rows, name):
+    values = rows[name].to_numpy()
+    return values.mean(), two_way_margin(rows, (values - values.mean()) / len(values))
+
+
+def rate_bounds(rows):
+    p, margin = mean_margin(rows, "correct")
+    return special.expit(special.logit(p) + np.array([-1, 1]) * margin / (p * (1 - p)))
+
+
+def ends(row, name):
+    return [row[f"{name}_low"], row[f"{name}_high"]]
+
+
+def test_the_t_quantile_is_scipys(db):
+    found = db.sql("SELECT df, t_critical(df) AS t FROM range(1, 500) AS r (df)")
+    assert found["t"].to_numpy() == approx(stats.t.ppf(0.975, found["df"].to_numpy()), abs=1e-5)
+
+
+def test_rates_and_d_prime_have_two_way_cluster_robust_intervals(db):
+    rows, (found,) = TWINS.filter(masked=0), db.task_performance_intervals(study="masked").to_dicts()
+    assert (found["listeners"], found["items"]) == (50, 15)
+    assert ends(found, "accuracy") == approx(rate_bounds(rows), abs=1e-6)
+    assert ends(found, "sensitivity") == approx(rate_bounds(rows.filter(type="SS")), abs=1e-6)
+    assert ends(found, "specificity") == approx(rate_bounds(rows.remove(type="SS")), abs=1e-6)
+    assert ends(found, "adjusted_specificity") == approx(
+        2 * rate_bounds(rows.remove(type="SS")) - 1, abs=1e-6
+    )
+
+    target, same, pull = (
+        (rows["type"] == "SS").to_numpy(),
+        rows["said_same"].to_numpy(),
+        np.zeros(rows.height),
+    )
+    for members in (target, ~target):
+        n, said = members.sum(), same[members]
+        pull[members] = (
+            (said - said.mean()) / (n + 1) / stats.norm.pdf(special.ndtri((said.sum() + 0.5) / (n + 1)))
+        )
+    d_margin, c_margin = two_way_margin(rows, np.where(target, pull, -pull)), two_way_margin(rows, pull / 2)
+    assert ends(found, "d_prime") == approx(
+        [found["d_prime"] - d_margin, found["d_prime"] + d_margin], abs=1e-5
+    )
+    assert ends(found, "criterion") == approx(
+        [found["criterion"] - c_margin, found["criterion"] + c_margin], abs=1e-5
+    )
+
+
+def test_each_condition_and_level_of_confidence_has_its_own_intervals(db):
+    rows = TWINS.filter(type="VT")
+    (found,) = db.confidence_by_condition_intervals(study="twins", condition="VT").to_dicts()
+    assert ends(found, "accuracy") == approx(rate_bounds(rows), abs=1e-6)
+    mean, margin = mean_margin(rows, "similarity")
+    assert ends(found, "similarity_mean") == approx([mean - margin, mean + margin], abs=1e-5)
+    (level,) = db.confidence_accuracy_intervals(study="twins", decision="same", confidence=5).to_dicts()
+    assert ends(level, "accuracy") == approx(rate_bounds(TWINS.filter(said_same=1, confidence=5)), abs=1e-6)
+
+
+def test_a_twin_pairs_interval_is_over_listeners(db):
+    (found,) = db.item_accuracy(study="twins", condition="VT", item="p03").to_dicts()
+    rows = TWINS.filter(type="VT", pair="p03")
+    means = rows.group_by("listener").agg(pl.mean("correct"))["correct"].to_numpy()
+    p = means.mean()
+    se = max(stats.sem(means), (p * (1 - p) / 100) ** 0.5)
+    assert (found["scored_responses"], found["correct_responses"], found["items"]) == (
+        100,
+        rows["correct"].sum(),
+        1,
+    )
+    assert special.logit(found["accuracy_high"]) == approx(
+        special.logit(p) + stats.t.ppf(0.975, 49) * se / (p * (1 - p))
+    )
+
+
+def test_intervals_surround_the_plain_views_values(db):
+    for view in ("task_performance", "speaker_sensitivity", "listener_performance"):
+        plain, bounded = db.view(view), db.view(f"{view}_intervals")
+        for name in ("sensitivity", "specificity", "d_prime", "adjusted_sensitivity"):
+            assert bounded[name].to_list() == approx(plain[name].to_list())
+            assert bounded.select(pl.col(name).is_between(f"{name}_low", f"{name}_high").all()).item()
+    for view in ("human_machine_correlation", "speaker_human_machine_correlation"):
+        assert db.view(f"{view}_intervals")["spearman_rho"].to_list() == approx(
+            db.view(view)["spearman_rho"].to_list()
+        )
+
+
+def test_distributions_and_the_human_roc_count_every_response(db):
+    counts = TWINS.filter(type="VT").group_by("similarity").len().sort("similarity")
+    found = db.response_distribution(study="twins", condition="VT", measure="similarity")
+    assert found.select("value", "responses").rows() == counts.rows()
+    assert found["share"].sum() == approx(1)
+    false_alarms, hits, _ = roc_curve(TWINS["type"] == "SS", TWINS["similarity"], drop_intermediate=False)
+    found = db.human_roc(study="twins", order_by="-threshold")
+    assert found["hit_rate"].to_numpy() == approx(hits[1:])
+    assert found["false_alarm_rate"].to_numpy() == approx(false_alarms[1:])
+
+
+def test_a_lineups_roc_counts_right_picks_and_divides_false_ones_by_its_size(earwitness):
+    rows = [(2, "2", 3), (2, "2", 1), (2, "1", 3), (2, "absent", 2), (0, "4", 3), (0, "absent", 1)]
+    frame = pl.DataFrame(rows, ["target_position", "response", "confidence"], orient="row")
+    ingest(
+        earwitness,
+        "responses",
+        frame.with_row_index("listener").with_columns(trial="target_position", lineup_size=4),
+        "l",
+        "--confidence-scale",
+        "1:3",
+    )
+    found = connect(earwitness.folder).human_roc()
+    assert found.select("threshold", "hit_rate", "false_alarm_rate").rows() == [
+        (0, 2 / 4, 1 / 8),
+        (2, 1 / 4, 1 / 8),
+    ]
+
+
+def test_the_adjusted_rand_index_is_scikit_learns(db):
+    sorts = table("tasks_sorts").sort("listener", "trial")
+    expected = [adjusted_rand_score(list(speakers), list(groups)) for *_, speakers, groups in sorts.rows()]
+    found = db.sort_scores(study="tasks")
+    assert found["adjusted_rand"].to_list() == approx(expected)
+    assert found["group_count"].to_list() == [len(set(groups)) for groups in sorts["groups"]]
+    (mean,) = db.sort_performance(study="tasks").to_dicts()
+    assert mean["adjusted_rand_low"] < mean["adjusted_rand"] == approx(np.mean(expected))
+    assert db.speaker_sort_performance(study="tasks")["sorts"].to_list() == [19] * 10
+    assert db.sort_scores(study="tasks", subset="truth=same")["adjusted_rand"].to_list() == approx(expected)
+
+
+def test_grouping_nothing_scores_full_marks_only_on_obriens_measure(earwitness):
+    frame = pl.DataFrame(
+        {"stimulus": list("abcde"), "speaker": list("xxyyy"), "group": ["1", "2", "3", "4", None]}
+    )
+    ingest(earwitness, "responses", frame.with_columns(listener=1, trial=1, target=pl.lit("x")), "s")
+    db = connect(earwitness.folder)
+    found = db.sort_scores().select(
+        "recordings", "obrien_sensitivity", "obrien_specificity", "adjusted_rand", "bcubed_recall"
+    )
+    assert found.rows() == [(4, 1, 1, 0, 0.5)]
+    assert db.listener_screening().select("responses", "one_answer").rows() == [(1, True)]
+    assert db.co_grouping()["rate"].to_list() == [0] * 6
+
+
+def test_screening_flags_the_slow_and_the_one_sided_and_excludes_nobody(earwitness):
+    listener, trial = np.indices((20, 4)).reshape(2, -1)
+    rt_ms = np.where(listener == 3, 9000, 1000 + 10 * listener) + trial
+    response = np.where((listener == 7) | (trial < 2), "same", "different")
+    ingest(
+        earwitness,
+        "responses",
+        pl.DataFrame({"listener": listener, "trial": trial, "rt_ms": rt_ms, "response": response}),
+        "s",
+    )
+    db = connect(earwitness.folder)
+    flagged = db.listener_screening(where="flagged=true")
+    assert flagged.select("listener", "time_outlier", "one_answer").rows() == [
+        ("3", True, False),
+        ("7", False, True),
+    ]
+    assert flagged["rt_z"][0] == approx(stats.zscore(rt_ms.reshape(20, 4).mean(1), ddof=1)[3])
+    assert db.listener_agreement()["responses"].item() == 80
+    earwitness("exclude", "3", "--study", "s", "--reason", "slow")
+    assert db.listener_screening()["excluded_responses"].to_list() == [4] * 19
+
+
+def test_where_everyone_is_right_the_interval_counts_clusters_and_alpha_is_null(earwitness):
+    listener, trial = np.indices((10, 6)).reshape(2, -1)
+    same = pl.lit("same")
+    ingest(
+        earwitness,
+        "responses",
+        pl.DataFrame({"listener": listener, "trial": trial}).with_columns(truth=same, response=same),
+        "s",
+    )
+    db = connect(earwitness.folder)
+    (found,) = db.task_performance_intervals().to_dicts()
+    assert ends(found, "sensitivity") == approx(list(stats.binomtest(6, 6).proportion_ci()))
+    assert ends(found, "specificity") == ends(found, "d_prime") == [None, None]
+    assert db.listener_agreement().select("trials", "krippendorff_alpha", "fleiss_kappa").rows() == [
+        (6, None, None)
+    ]
+
+
+def scored_trials():
+    means = (
+        TWINS.group_by("trial").agg(pl.first("pair", "type"), pl.mean("said_same", "correct")).sort("trial")
+    )
+    return means.with_columns(score=twins_scores(0.5)["score"], target=pl.col("type") == "SS")
+
+
+def test_speaker_difficulty_uses_the_threshold_of_equal_errors_on_a_turned_scale(db):
+    trials = scored_trials()
+    false_alarms, hits, thresholds = roc_curve(trials["target"], trials["score"], drop_intermediate=False)
+    accepted = trials["score"] >= thresholds[np.abs(1 - hits - false_alarms).argmin()]
+    expected = (
+        trials.with_columns(wrong=accepted != trials["target"])
+        .group_by("pair")
+        .agg(pl.mean("wrong", "correct"))
+        .sort("pair")
+    )
+    found = db.speaker_difficulty(system="far").filter(pl.col("speaker").str.ends_with("a"))
+    assert found["machine_error_rate"].to_list() == approx(expected["wrong"].to_list())
+    assert found["human_error_rate"].to_list() == approx((1 - expected["correct"]).to_list())
+
+
+def test_the_largest_disagreement_comes_first(db):
+    trials = scored_trials()
+    gap = stats.zscore(trials["said_same"].to_numpy(), ddof=1) - stats.zscore(
+        trials["score"].to_numpy(), ddof=1
+    )
+    order, found = np.argsort(-np.abs(gap)), db.trial_disagreement(system="far")
+    assert found["trial_key"].to_list() == trials["trial"][order].to_list()
+    assert found["disagreement"].to_numpy() == approx(gap[order])
