@@ -1,33 +1,17 @@
-"""Filling a snapshot file: its tables, its views, and what is derived for the studies that changed."""
+"""Filling a snapshot file: its tables and its views."""
 
-from collections.abc import Iterable, Mapping
-from dataclasses import asdict
+from collections.abc import Iterable
 
 import polars as pl
 import sqlalchemy as sa
 from duckdb import DuckDBPyConnection
 
-from ...analysis.detection import evaluate
 from .. import schema
 from . import catalog
+from .derive import scoped
 from .selects import literal, quote, select
 
 _TYPES = {int: "BIGINT", float: "DOUBLE", str: "VARCHAR", bool: "BOOLEAN"}
-
-# The rows whose arrival outdates each kind of stored relation. Each kind includes the kinds before it.
-_NEW_ROWS = {
-    "trials": [
-        "SELECT study_id, revision_id FROM raw.trial",
-        "SELECT t.study_id, i.revision_id FROM raw.trial_item AS i JOIN raw.trial AS t ON t.id = i.trial_id",
-    ],
-    "scores": ["SELECT study_id, revision_id FROM raw.score"],
-    "responses": [
-        "SELECT l.study_id, r.revision_id FROM raw.response AS r JOIN raw.listener AS l ON l.id = r.listener_id",
-        "SELECT l.study_id, x.revision_id FROM raw.exclusion AS x JOIN raw.listener AS l ON l.id = x.listener_id",
-        "SELECT l.study_id, p.revision_id FROM raw.placement AS p "
-        "JOIN raw.response AS r ON r.id = p.response_id JOIN raw.listener AS l ON l.id = r.listener_id",
-    ],
-}
 
 
 def published() -> dict[sa.Table, list[sa.Column[object]]]:
@@ -55,7 +39,9 @@ def create(connection: DuckDBPyConnection) -> None:
     for name, view in catalog.relations().items():
         rows = select(view)
         if view.stored:
-            script.append(f"CREATE TABLE derived.{view.name} AS SELECT * FROM ({rows}\n) LIMIT 0")
+            script.append(
+                f"CREATE TABLE derived.{view.name} AS SELECT * FROM ({scoped(rows, [0], 0)}\n) LIMIT 0"
+            )
             rows = f"SELECT * FROM derived.{view.name}"
         if view.public or not view.stored:
             script.append(f"CREATE VIEW {name} AS {rows}")
@@ -74,45 +60,3 @@ def append(connection: DuckDBPyConnection, table: sa.Table, frames: Iterable[pl.
     for frame in frames:
         if frame.height:
             connection.from_arrow(frame.select(names).to_arrow()).insert_into(f"raw.{table.name}")
-
-
-def derive(connection: DuckDBPyConnection, since: int) -> None:
-    """Recompute the stored relations for the studies that gained rows after a revision."""
-    changed = _changed_studies(connection, since)
-    for view in catalog.relations().values():
-        if view.stored and changed[view.stored]:
-            these = f"study IN ({', '.join(map(literal, changed[view.stored]))})"
-            order = f"ORDER BY {', '.join(map(quote, view.order))}" if view.order else ""
-            connection.execute(
-                f"DELETE FROM derived.{view.name} WHERE {these}; "
-                f"INSERT INTO derived.{view.name} SELECT * FROM ({select(view)}\n) WHERE {these} {order}"
-            )
-    for study in changed["scores"]:
-        _evaluate_systems(connection, study)
-
-
-def _changed_studies(connection: DuckDBPyConnection, since: int) -> Mapping[str, list[str]]:
-    changed: dict[str, list[str]] = {}
-    studies: set[str] = set()
-    for kind, selects in _NEW_ROWS.items():
-        new = f"SELECT study_id FROM ({' UNION ALL '.join(selects)}) WHERE revision_id > {since}"
-        studies |= {
-            name
-            for (name,) in connection.execute(f"SELECT name FROM raw.study WHERE id IN ({new})").fetchall()
-        }
-        changed[kind] = sorted(studies)
-    return changed
-
-
-def _evaluate_systems(connection: DuckDBPyConnection, study: str) -> None:
-    pairs = f"FROM derived.pair_score WHERE study = {literal(study)}"
-    connection.execute(f"DELETE FROM derived.detection WHERE study = {literal(study)}")
-    for system, scale in connection.execute(f"SELECT DISTINCT system, scale {pairs}").fetchall():
-        known = connection.sql(
-            f"SELECT likeness, is_target {pairs} AND system = {literal(system)} AND counted AND is_target IS NOT NULL"
-        ).pl()
-        scored = known.drop_nulls()
-        result = evaluate(scored["likeness"].to_numpy(), scored["is_target"].to_numpy(), llr=scale == "llr")
-        row = {"study": study, "system": system, "unscored": known.height - scored.height} | asdict(result)
-        ordered = pl.DataFrame([row]).select(catalog.view("system_performance").columns.keys())
-        connection.from_arrow(ordered.to_arrow()).insert_into("derived.detection")

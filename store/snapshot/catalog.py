@@ -65,7 +65,7 @@ class View:
     keys: tuple[str, ...] = ()
     order: tuple[str, ...] = ()  # columns that together tell its rows apart
     only: str = "true"
-    stored: str | None = None  # kept as a table, and refreshed when a study's rows of this kind change
+    stored: str | None = None  # kept as a table, and refreshed when a study gains this: see `derive`
     node: str | None = None  # the GraphQL type of a row
     rename: Mapping[str, str] = field(default_factory=dict)  # GraphQL's names for columns
     links: Mapping[str, Link] = field(default_factory=dict)
@@ -98,7 +98,9 @@ def relations() -> dict[str, View]:
     }
 
     def expand(sql: str) -> str:
-        return re.sub(r"\$(?!keys\b)(\w+)", lambda match: f"\n{expand(files[match[1]][1])}\n", sql)
+        return re.sub(
+            r"\$(?!(?:keys|studies|system)\b)(\w+)", lambda match: f"\n{expand(files[match[1]][1])}\n", sql
+        )
 
     found: dict[str, View] = {}
     for header, sql in files.values():

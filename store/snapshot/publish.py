@@ -21,6 +21,7 @@ from ..pages import pages
 from ..reader import Reader
 from . import build, catalog
 from .attach import State, attach, read_state
+from .derive import derive
 from .selects import literal
 
 # DuckDB 1.x clients cannot open the newer formats, and dashboard drivers lag.
@@ -126,7 +127,7 @@ def fill(reader: Reader, path: Path, since: int | None, inserted: Inserted, gene
                 frames = pages(reader, sa.select(*columns), table.c.id, ROWS_PER_READ, last)
             build.append(snapshot, table, frames)
         snapshot.commit()
-        build.derive(snapshot, since or 0)
+        derive(snapshot, since or 0)
         token = _token(reader, revision)
         texts = (token, catalog.fingerprint(), schema.VERSION, now()[:19])
         values = ", ".join(literal(text) if text else "NULL" for text in texts)

@@ -3,7 +3,7 @@
 about = "Whether machines agree with listeners: a mean human measure against a system's score, one point a trial."
 by = ["study", "task"]
 keys = ["system", "measure", "subset"]
-stored = "responses"
+stored = "anything"
 
 [view.speaker_human_machine_correlation]
 about = "Whether machines agree with listeners, over each speaker's trials."

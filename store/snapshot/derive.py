@@ -1,0 +1,90 @@
+"""Recomputing the snapshot's stored relations, for the studies and systems that gained rows.
+
+A relation says what outdates it: `trials`, `responses`, `scores` or `anything`. New trials outdate
+all of them. Those that follow `scores` are computed for one study and system at a time, which bounds
+the memory. In their SQL, `$studies` and `$system` are the ids being recomputed.
+"""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import asdict
+
+import polars as pl
+from duckdb import DuckDBPyConnection
+
+from ...analysis.detection import evaluate
+from . import catalog
+from .catalog import View
+from .selects import literal, quote, select
+
+_NEW_TRIALS = """
+    SELECT study_id FROM raw.trial WHERE revision_id > {since}
+    UNION SELECT study_id FROM raw.trial WHERE id IN (SELECT trial_id FROM raw.trial_item WHERE revision_id > {since})
+"""
+_NEW_RESPONSES = """
+    SELECT study_id FROM raw.listener WHERE id IN (
+        SELECT listener_id FROM raw.response WHERE revision_id > {since}
+        UNION SELECT listener_id FROM raw.exclusion WHERE revision_id > {since}
+        UNION SELECT listener_id FROM raw.response
+        WHERE id IN (SELECT response_id FROM raw.placement WHERE revision_id > {since})
+    )
+"""
+_FIRST_LISTENERS = "SELECT study_id FROM raw.listener GROUP BY study_id HAVING min(revision_id) > {since}"
+
+
+def scoped(sql: str, studies: Iterable[int], system: int) -> str:
+    """A stored relation's SQL for some studies and a system."""
+    return sql.replace("$studies", ", ".join(map(str, studies))).replace("$system", str(system))
+
+
+def derive(connection: DuckDBPyConnection, since: int) -> None:
+    """Recompute what the revisions after `since` outdated."""
+
+    def studies(*selects: str) -> dict[int, str]:
+        ids = " UNION ".join(selects).format(since=since)
+        return dict(connection.execute(f"SELECT id, name FROM raw.study WHERE id IN ({ids})").fetchall())
+
+    changed = {"trials": studies(_NEW_TRIALS), "responses": studies(_NEW_TRIALS, _NEW_RESPONSES)}
+    whole = ", ".join(map(str, [0, *changed["trials"], *studies(_FIRST_LISTENERS)]))
+    systems = connection.execute(
+        "SELECT s.id, s.name, y.id, y.name, y.scale FROM raw.study AS s, raw.system AS y WHERE (s.id, y.id) IN "
+        f"(SELECT study_id, system_id FROM raw.score WHERE revision_id > {since} OR study_id IN ({whole}))"
+    ).fetchall()
+    changed["anything"] = changed["responses"] | {study_id: study for study_id, study, *_ in systems}
+
+    for view in catalog.relations().values():
+        if view.stored == "scores":
+            for study_id, study, system_id, system, _ in systems:
+                _refresh(connection, view, {study_id: study}, system_id, f"system = {literal(system)}")
+        elif view.stored and changed[view.stored]:
+            _refresh(connection, view, changed[view.stored])
+    for _, study, _, system, scale in systems:
+        _evaluate(connection, study, system, scale)
+
+
+def _refresh(
+    connection: DuckDBPyConnection,
+    view: View,
+    studies: Mapping[int, str],
+    system: int = 0,
+    only: str = "true",
+) -> None:
+    these = f"study IN ({', '.join(map(literal, studies.values()))}) AND {only}"
+    order = f"ORDER BY {', '.join(map(quote, view.order))}" if view.order else ""
+    rows = scoped(select(view), studies, system)
+    connection.execute(
+        f"DELETE FROM derived.{view.name} WHERE {these}; "
+        f"INSERT INTO derived.{view.name} SELECT * FROM ({rows}\n) WHERE {these} {order}"
+    )
+
+
+def _evaluate(connection: DuckDBPyConnection, study: str, system: str, scale: str) -> None:
+    these = f"study = {literal(study)} AND system = {literal(system)}"
+    known = connection.sql(
+        f"SELECT likeness, is_target FROM derived.pair_score WHERE {these} AND counted AND is_target IS NOT NULL"
+    ).pl()
+    scored = known.drop_nulls()
+    result = evaluate(scored["likeness"].to_numpy(), scored["is_target"].to_numpy(), llr=scale == "llr")
+    row = {"study": study, "system": system, "unscored": known.height - scored.height} | asdict(result)
+    ordered = pl.DataFrame([row]).select(catalog.view("system_performance").columns.keys())
+    connection.execute(f"DELETE FROM derived.detection WHERE {these}")
+    connection.from_arrow(ordered.to_arrow()).insert_into("derived.detection")
