@@ -1,5 +1,6 @@
 """Run a task over chunks of spans: on this machine's cores, or on a Dask cluster."""
 
+import logging
 import multiprocessing
 import os
 import re
@@ -18,6 +19,8 @@ from threadpoolctl import threadpool_limits
 from ...store.errors import UserError
 from ..audio import BadAudio
 from .span import Span
+
+log = logging.getLogger(__name__)
 
 T = TypeVar("T")
 Key = TypeVar("Key")
@@ -129,6 +132,8 @@ def _cluster(task: Task[Any], address: str) -> Iterator[Pool]:
             "prints, such as tcp://node1:8786, or its scheduler file."
         ) from None
     with client:
+        if not client.nthreads():
+            log.warning(f"Waiting for workers to join the scheduler at {address}…")
         # As a task's result, the task travels once, and the scheduler can remake it if its worker dies.
         shared = client.submit(_unchanged, task, pure=False)
         try:

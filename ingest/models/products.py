@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 import torch
+from scipy.linalg import hadamard
 from torch import Tensor
 
 from ...store.errors import UserError
@@ -15,6 +16,8 @@ STRASSEN_STEPS = 2
 #: Frames that Strassen's method mixes. Clips must start at multiples of it.
 GRANULE = 2**STRASSEN_STEPS
 INT8_FROM = 1024
+#: Channels that are rotated together before rounding.
+ROTATED = 64
 
 
 def plain(weights: Tensor) -> Product:
@@ -66,8 +69,11 @@ def quantised(weights: Tensor) -> Product:
 
     Raises UserError where torch has no such product, as on some ARM processors.
     """
-    if min(weights.shape) < INT8_FROM:
+    if min(weights.shape) < INT8_FROM or len(weights) % ROTATED:
         return plain(weights)
+    # Rotating both factors keeps their product, and spreads the few large values that would set the scales.
+    rotation = torch.tensor(hadamard(ROTATED) / ROTATED**0.5, dtype=torch.float32)
+    weights = (rotation @ weights.unflatten(0, (-1, ROTATED))).flatten(0, 1)
     scales = weights.abs().amax(dim=0).clamp(min=1e-20) / 127
     integers = (weights / scales).round()
     zero_points = torch.zeros(len(scales), dtype=torch.long)
@@ -78,10 +84,11 @@ def quantised(weights: Tensor) -> Product:
     totals = integers.sum(dim=0) * scales
 
     def product(frames: Tensor) -> Tensor:
+        frames = (frames.reshape(-1, ROTATED) @ rotation).view(frames.shape)
         low = frames.amin(dim=1, keepdim=True)
         # Seven bits, because AVX2 adds pairs of 8-bit products in 16 bits, and would saturate.
         step = (frames.amax(dim=1, keepdim=True) - low).clamp(min=1e-20) / 127
-        levels = (frames - (low - step / 2)).div_(step).to(torch.uint8)
+        levels = frames.sub_(low - step / 2).div_(step).to(torch.uint8)
         result = torch.ops.onednn.qlinear_pointwise(
             levels, 1.0, 0, packed, scales, zero_points, None, 1.0, 0, torch.float32, "none", [], ""
         )

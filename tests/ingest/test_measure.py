@@ -38,7 +38,6 @@ def test_f0_and_formants_agree_with_praat(earwitness, test_data):
     ours, praat = np.reshape(ours, (128, 5, 4)), np.reshape(praat, (128, 5, 4))
     f0_agrees = np.abs(ours / praat - 1)[..., 0] <= 0.05
     formants_agree = (np.abs(ours.mean(axis=1) / praat.mean(axis=1) - 1)[:, 1:] <= 0.10).all(axis=1)
-    print(f0_agrees.mean(), formants_agree.mean())
     assert f0_agrees.mean() >= 0.95
     assert formants_agree.mean() >= 0.90
 
@@ -54,9 +53,8 @@ def test_snr_tracks_noise_added_to_real_speech(earwitness, test_data, tmp_path):
     earwitness("measure", "--corpus", "c")
     found = measurements(earwitness)
     snr = np.array([[found[f"{number}/{level}"]["snr"] for level in levels] for number in range(16)])
-    print(np.median(snr, axis=0))
     assert (np.diff(snr, axis=1) > 0).all()
-    assert np.median(snr, axis=0) == pytest.approx(levels, abs=3)
+    assert np.median(snr, axis=0) == pytest.approx(levels, abs=1.5)
 
 
 class TestSuppliedValues:

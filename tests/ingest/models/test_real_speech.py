@@ -91,7 +91,6 @@ def test_rates_and_formats_give_near_equal_vectors(earwitness, tmp_path, ecapa_f
     found = vectors(earwitness, model)
     assert np.isfinite(found.pop("wav/8000")).all()
     likeness = {key: cosine(vector, found["wav/16000"]) for key, vector in found.items()}
-    print(likeness)
     assert all(value > (0.99 if key.startswith(("wav", "flac")) else 0.95) for key, value in likeness.items())
 
 
@@ -111,5 +110,4 @@ def test_a_trained_xvector_tells_new_speakers_apart(earwitness, test_data, featu
         earwitness("train", "xvector", "--corpus", "so762", "--name", name, *recipe)
         earwitness("embed", "--corpus", "so762", "--model", name)
         rates[name] = eer(earwitness, name, where=("--where", "split=test"))
-    print(rates)
     assert rates["trained"] <= min(most, rates["untrained"] - 0.03)
