@@ -1,8 +1,10 @@
 """Writing a file whole or not at all, and frames as CSV or Parquet."""
 
+import json
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
 import polars as pl
@@ -37,11 +39,23 @@ def written(path: Path) -> Iterator[Path]:
 
 
 def write_frame(frame: pl.DataFrame, path: Path) -> None:
-    """Write CSV, TSV or Parquet, by the extension. In text, a list is joined by `|`."""
+    """Write CSV, TSV or Parquet, by the extension."""
     suffix = path.suffix.lower()
     with written(path) as draft:
         if suffix == ".parquet":
             frame.write_parquet(draft)
         else:
-            flat = frame.with_columns(pl.selectors.list().cast(pl.List(pl.String)).list.join("|"))
-            spreadsheet_safe(flat).write_csv(draft, separator=SEPARATORS[suffix])
+            flat(frame).write_csv(draft, separator=SEPARATORS[suffix])
+
+
+def flat(frame: pl.DataFrame) -> pl.DataFrame:
+    """The frame as a CSV file can hold it: what is nested becomes JSON, and no text is a formula."""
+    as_json = partial(json.dumps, default=str, ensure_ascii=False)
+    texts = (
+        pl.Series(
+            column.name, [None if cell is None else as_json(cell) for cell in column.to_list()], pl.String
+        )
+        for column in frame.iter_columns()
+        if column.dtype.is_nested() or column.dtype in (pl.Duration, pl.Binary)
+    )
+    return spreadsheet_safe(frame.with_columns(texts))

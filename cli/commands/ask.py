@@ -56,11 +56,12 @@ def sql(
     Example: earwitness sql 'SELECT speaker, d_prime FROM speaker_sensitivity ORDER BY d_prime LIMIT 10'
     """
     from ...api import connect
+    from ...api.export.files import flat
     from ..tables import show
 
     frame = connect(chosen_folder(context)).sql(_text(statement))
     if csv:
-        sys.stdout.write(frame.write_csv())
+        sys.stdout.write(flat(frame).write_csv())
         return
     show(frame.head(ROWS_SHOWN))
     if frame.height > ROWS_SHOWN:

@@ -81,3 +81,10 @@ def test_asking_creates_no_store(tmp_path):
     with pytest.raises(UserError, match="no store"):
         connect(tmp_path / "missing")
     assert not (tmp_path / "missing").exists()
+
+
+def test_csv_holds_attributes_and_keeps_formulas_as_text(answers, earwitness):
+    printed = earwitness(
+        "sql", "SELECT '=1+1' AS text, attributes FROM listeners WHERE listener = 'old'", "--csv"
+    ).out
+    assert pl.read_csv(printed.encode()).rows() == [("'=1+1", '{"age": "70"}')]
