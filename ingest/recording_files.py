@@ -86,7 +86,7 @@ def _inspect(files: pl.DataFrame, quick: bool) -> pl.DataFrame:
     """Add each file's `fault`, if it has one, and bring its `modified_ns` up to date."""
 
     def inspect_part(part: pl.DataFrame) -> list[tuple[str | None, int]]:
-        return [_inspect_file(*row, quick) for row in part.select(_COLUMNS[2:]).iter_rows()]
+        return [_inspect_file(quick, *row) for row in part.select(_COLUMNS[2:]).iter_rows()]
 
     results: list[tuple[str | None, int]] = []
     pool = ThreadPoolExecutor(min(8, os.cpu_count() or 1))
@@ -106,7 +106,7 @@ def _inspect(files: pl.DataFrame, quick: bool) -> pl.DataFrame:
     )
 
 
-def _inspect_file(path: str, known: str, size: int, modified_ns: int, quick: bool) -> tuple[str | None, int]:
+def _inspect_file(quick: bool, path: str, known: str, size: int, modified_ns: int) -> tuple[str | None, int]:
     try:
         status = Path(path).stat()
         untouched = quick and status.st_mtime_ns == modified_ns

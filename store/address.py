@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import sqlalchemy as sa
+from sqlalchemy import exc
 
 from .errors import UserError
 from .layout import ADDRESS, replace_durably
@@ -17,7 +18,7 @@ def parse_address(text: str) -> sa.URL:
     """Raises UserError unless this is a PostgreSQL URL. The message never quotes it."""
     try:
         url = sa.make_url(text.strip())
-    except (sa.exc.ArgumentError, ValueError):
+    except (exc.ArgumentError, ValueError):
         url = None
     # With a bare @ in a password, its second half would be read as the host, and then shown.
     if not url or "@" in f"{url.host}{url.database}" or not url.database:

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import sqlalchemy as sa
+from sqlalchemy import exc
 
 from .address import PASSWORD_HINT, without_secrets
 from .errors import UserError
@@ -47,7 +48,7 @@ class Database:
         self._require_unmoved()
         try:
             return self._engine.connect()
-        except sa.exc.DBAPIError as error:
+        except exc.DBAPIError as error:
             reason = str(error.orig).strip().splitlines()[0].rstrip(".")
             hint = f" {PASSWORD_HINT}" if "password" in reason else ""
             name = self.url.database if self.is_sqlite else self.url
@@ -95,7 +96,7 @@ def run_in_turn(connection: sa.Connection, *statements: str) -> None:
             for statement in ("PRAGMA busy_timeout = 1000", *statements):
                 connection.exec_driver_sql(statement).close()
             return
-        except sa.exc.OperationalError as error:
+        except exc.OperationalError as error:
             if getattr(error.orig, "sqlite_errorcode", 0) & 0xFF != sqlite3.SQLITE_BUSY:
                 raise
             if not waited:

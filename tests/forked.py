@@ -104,5 +104,6 @@ if __name__ == "__main__":
     for name in WARM:
         import_module(f"earwitness.{name}")
     import_module("psycopg")
+    import_module("earwitness.store.snapshot.catalog").relations()
     for line in sys.stdin:
         print(json.dumps(_supervise(*json.loads(line))), flush=True)

@@ -67,7 +67,9 @@ class Mentions:
 
     def attributes(self, studies: pl.Series) -> Iterator[tuple[sa.Table, pl.Series]]:
         """Others' attributes that name the person, as in sibling=f01. A shared value is a category."""
-        owners = [(schema.trial, schema.trial.c.study_id.in_(studies.to_list()))]
+        owners: list[tuple[sa.Table, sa.ColumnElement[bool]]] = [
+            (schema.trial, schema.trial.c.study_id.in_(studies.to_list()))
+        ]
         if self._person.role == "listener":
             owners.append((schema.listener, schema.listener.c.study_id == self._person.scope_id))
         else:

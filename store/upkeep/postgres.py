@@ -1,5 +1,7 @@
 """Pointing a store folder at PostgreSQL: a new store, a colleague's, or a SQLite one that moves there."""
 
+import sqlite3
+from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -43,14 +45,16 @@ def use_postgres(folder: Path, url: sa.URL, backup: Path | None = None) -> Conne
         store.publish()
         return Connected(joined)
 
-    if (folder / ADDRESS).exists():  # a move was stopped at its last step
-        with store.reading() as reader:
-            if not joined or not reader.last_revision:
-                raise UserError(f"{folder} has a {SQLITE} that is not in {old}. Delete {ADDRESS} to use it.")
+    if (folder / ADDRESS).exists():
+        if not (joined and _was_moved(folder / SQLITE, store)):
+            raise UserError(
+                f"The {SQLITE} in {folder} is not the one that moved to {store.database.url}. "
+                "Put it in a folder of its own."
+            )
         backup = None
     else:
         backup = _move(Store.open(folder), store.database, joined, backup)
-    for suffix in ("-wal", "-shm", ""):
+    for suffix in ("", "-wal", "-shm"):
         (folder / f"{SQLITE}{suffix}").unlink(missing_ok=True)
     store.publish()
     return Connected(False, backup)
@@ -66,6 +70,17 @@ def _holds_a_store(database: Database) -> bool:
             f"{database.url} has tables of something else: {examples(sorted(tables))}. Create an empty one."
         )
     return bool(tables)
+
+
+def _was_moved(path: Path, store: Store) -> bool:
+    """Whether a file was left by a move that stopped at its last step, and is not, say, an old backup."""
+    with closing(sqlite3.connect(path)) as file, store.reading() as reader:
+        ours = reader.read(schema.revision, ["token"])["token"]
+        newest = (
+            "SELECT command, token FROM revision JOIN batch ON batch.id = batch_id "
+            "ORDER BY revision.id DESC LIMIT 1"
+        )
+        return any(command == "init" and token in ours for command, token in file.execute(newest))
 
 
 def _move(source: Store, target: Database, occupied: bool, backup: Path | None) -> Path:

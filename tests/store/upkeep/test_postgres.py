@@ -1,6 +1,7 @@
 import secrets
 import shutil
 import socket
+from pathlib import Path
 
 import lab
 import pytest
@@ -46,12 +47,14 @@ def test_a_sqlite_store_moves_whole_and_a_colleague_can_join_it(filled, postgres
 
 @pytest.mark.parametrize("step", ["write_address", "unlink"])
 def test_a_move_that_was_stopped_is_finished_by_running_it_again(filled, postgres, monkeypatch, step):
-    def stop(*_, **__):
-        raise KeyboardInterrupt
+    def stop(path, *_, **options):
+        if path.name in ("store", SQLITE):
+            raise KeyboardInterrupt
+        unlink(path, **options)
 
-    url = postgres.create()
+    url, unlink = postgres.create(), Path.unlink
     with monkeypatch.context() as patch:
-        patch.setattr(moving if step == "write_address" else type(filled.folder), step, stop)
+        patch.setattr(moving if step == "write_address" else Path, step, stop)
         filled("init", "--database", url, "--yes", fails=True)
     if step == "write_address":
         filled("exclude", LISTENERS[0], *STUDY, "--reason", "asleep")
@@ -60,6 +63,14 @@ def test_a_move_that_was_stopped_is_finished_by_running_it_again(filled, postgre
     filled("init", "--database", url, "--yes")
     filled("verify", "--no-audio")
     assert lab.rows(filled, "exclusion").height == (3 if step == "write_address" else 0)
+
+
+def test_a_backup_put_into_a_postgres_folder_is_not_taken_for_a_leftover(filled, postgres, tmp_path):
+    url = postgres.create()
+    filled("init", "--database", url, "--yes", "--backup", tmp_path / "backup")
+    (tmp_path / "backup" / SQLITE).rename(filled.folder / SQLITE)
+    assert "a folder of its own" in filled("init", "--database", url, "--yes", fails=True).err
+    assert (filled.folder / SQLITE).exists()
 
 
 def test_a_move_never_overwrites_another_store_or_other_tables(filled, postgres, tmp_path):
