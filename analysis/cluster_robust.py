@@ -57,7 +57,7 @@ class Clusters:
         for totals, count, used in zip(self._totals, counts, usable, strict=True):
             scale = used * np.sqrt(count / np.maximum(count - 1, 1))
             sums = totals @ influence
-            parts.append((sums.T @ sums).toarray() * np.outer(scale, scale))
+            parts.append(sparse.csr_array(sums.T @ sums).toarray() * np.outer(scale, scale))
         clusters = np.where(usable, counts, member.sum(0))[:2].min(0)
         return parts[0] + parts[1] - parts[2], clusters - 1.0
 

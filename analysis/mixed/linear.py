@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
+from scipy import linalg
 
 from ..undefined import Undefined
 from .fit import MixedFit, Satterthwaite, VarianceScale, by_factor, check_size, minimise
@@ -71,7 +72,7 @@ class _Reml:
             above, below = self.at(position + step), self.at(position - step)
             slopes[row] = (above.covariance - below.covariance) / (2 * _STEP)
             curvature[row] = (above.gradient - below.gradient)[inside] / (2 * _STEP)
-        return Satterthwaite(self.residual_df, slopes, np.linalg.pinv(curvature, 1e-6, hermitian=True))
+        return Satterthwaite(self.residual_df, slopes, np.asarray(linalg.pinvh(curvature, rtol=1e-6)))
 
 
 def fit_linear(frame: pl.DataFrame, outcome: str, design: FixedEffects, random: Sequence[str]) -> MixedFit:

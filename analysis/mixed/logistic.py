@@ -17,8 +17,8 @@ _STEP = 1e-4
 
 def logistic_regression(matrix: sparse.csr_array, outcome: Floats) -> Floats:
     """The coefficients of a plain logistic regression. Raises `Undefined` if they run off to infinity."""
-    coefficients = np.zeros(np.shape(matrix)[1])
     columns = matrix.T
+    coefficients = np.zeros_like(columns @ outcome)
     for _ in range(40):
         fitted = special.expit(matrix @ coefficients)
         information = (columns @ (matrix * (fitted * (1 - fitted))[:, None])).toarray()

@@ -25,10 +25,10 @@ def invert(matrix: Floats) -> tuple[Floats, float]:
     """The inverse and log determinant of a positive definite matrix. Raises `Undefined` if it is not."""
     if not matrix.size:
         return matrix, 0.0
-    factor, failed = lapack.dpotrf(matrix, lower=True)
+    factor, failed = lapack.dpotrf(matrix, lower=True)  # pyright: ignore[reportAttributeAccessIssue]
     if failed:
         raise Undefined("The data do not identify the model's parameters.")
-    half, _ = lapack.dtrtri(factor, lower=True)
+    half, _ = lapack.dtrtri(factor, lower=True)  # pyright: ignore[reportAttributeAccessIssue]
     return half.T @ half, 2 * float(np.log(factor.diagonal()).sum())
 
 
@@ -137,7 +137,8 @@ class Posterior:
             links = slice(effects.link_starts[start], effects.link_starts[stop])
             block = self.cross.between[start:stop] @ self._rest
             at_links[links] = block[effects.link_first[links] - start, effects.link_rest[links]]
-        return at_links, np.bincount(effects.link_first, at_links * self.cross.links, effects.first)
+        diagonal = np.bincount(effects.link_first, at_links * self.cross.links, effects.first)
+        return at_links, diagonal.astype(float, copy=False)
 
     def variances(self) -> Floats:
         """The diagonal of K."""

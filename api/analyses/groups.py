@@ -62,7 +62,7 @@ class GroupComparison:
         def parts() -> list[Part]:
             rows = self.scope.read(self._columns, fields=[by]).rename({"field_0": "group"})
             return self.scope.split(
-                rows.unique() if measure in _OF_WHOLE_SORTS else rows, by_task=by != "task"
+                rows.unique() if measure in _OF_WHOLE_SORTS else rows, by_task=by != "task", measure=measure
             )
 
         def observations(part: Part) -> pl.DataFrame:

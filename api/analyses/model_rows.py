@@ -71,7 +71,7 @@ def model_parts(scope: Scope, formula: Formula) -> list[Part]:
     )
     factors = {f"factor_{index}": levels[name] for index, name in enumerate(formula.factors)}
     rows = rows.with_columns(**factors).drop("is_target", "trial_id", r"^field_\d+$")
-    return scope.split(rows, by_task="task" not in formula.factors)
+    return scope.split(rows, by_task="task" not in formula.factors, measure=formula.outcome)
 
 
 def _with_whole_sorts(scope: Scope, rows: pl.DataFrame, prefix: str) -> pl.DataFrame:

@@ -27,6 +27,13 @@ _MEASURES = {"accuracy": "correct", "same_rate": "said_same"} | {
     name: name for name in ("similarity", "rating", "confidence", "rt_ms", "listens")
 }
 MEASURE_NAMES = ", ".join(f"`{name}`" for name in _MEASURES)
+_NEEDS = {
+    "confidence": "a confidence",
+    "correct": "a decision that is known to be right or wrong",
+    "truth": "a known truth",
+    "same": "a decision",
+    "group": "a value to compare by",
+} | dict.fromkeys(("score", "first", "second"), "a score")
 _DTYPES = {"text": pl.String, "int": pl.Int64, "float": pl.Float64, "bool": pl.Boolean}
 
 
@@ -88,6 +95,14 @@ class Part:
     rows: pl.DataFrame
 
 
+def _what_is_missing(rows: pl.DataFrame, measure: str | None) -> str:
+    if rows.is_empty():
+        return "There are no responses, or all are excluded."
+    words = _NEEDS | ({"value": f"a value of {measure}"} if measure else {})
+    missing = dict.fromkeys(words[name] for name in words if name in rows.columns and not rows[name].count())
+    return f"No response has {' or '.join(missing) or 'all that this analysis needs'}."
+
+
 class Scope:
     """The responses that a question is about. Raises UserError for unknown names."""
 
@@ -135,6 +150,7 @@ class Scope:
         keys = {f"group_{index}": name for index, name in enumerate(self.groups)}
         if by_task or "task" in self.asked_groups:
             keys = {"task": "task", **keys}
+        groups: dict[tuple[Any, ...], pl.DataFrame]
         if rows.is_empty():
             groups = {(None,) * len(keys): rows}
         elif keys and rows.n_unique(list(keys)) > MOST_PARTS:
@@ -145,9 +161,12 @@ class Scope:
             groups = rows.partition_by(list(keys), as_dict=True) if keys else {(): rows}
         parts = []
         for key in sorted(groups, key=lambda key: [(value is None, value) for value in key]):
-            usable = groups[key].remove("excluded").drop_nulls(pl.exclude(list(keys)))
+            kept = groups[key].remove("excluded").drop(list(keys))
+            usable = kept.drop_nulls()
             counts = {"responses": usable.height, "excluded_responses": groups[key]["excluded"].sum()}
             named = dict(zip(keys.values(), key, strict=True))
+            if usable.is_empty():
+                named["reason"] = _what_is_missing(kept, labels.get("measure"))
             parts.append(Part({"study": self.study, "task": self.task, **named, **labels, **counts}, usable))
         return parts
 
@@ -181,7 +200,7 @@ class Scope:
                 deadline.check()
                 try:
                     if not part.labels["responses"]:
-                        raise Undefined("No response has all that this analysis needs.")
+                        raise Undefined(part.labels["reason"])
                     answer = compute(part)
                 except Undefined as reason:
                     answer = {"reason": str(reason)}

@@ -24,9 +24,11 @@ def _pair_scores(system: str) -> str:
     )
 
 
-def _of_pairs(scope: Scope, parts: Iterable[Part]) -> Iterable[Part]:
-    """A lineup has no one score that a threshold could apply to."""
-    return (part for part in parts if part.labels["task"] != "lineup" or scope.task == "lineup")
+def _of_pairs(parts: Iterable[Part]) -> Iterable[Part]:
+    """The parts, with a better reason for those of lineups, which have no usable rows."""
+    reason = "This needs pairs of voices: a lineup has no one score that a threshold could apply to."
+    for part in parts:
+        yield Part({**part.labels, "reason": reason}, part.rows) if part.labels["task"] == "lineup" else part
 
 
 DISCRIMINATION = Table(
@@ -85,7 +87,7 @@ def discrimination(
             record |= {f"eer_difference_{end}": getattr(gap, end) for end in ("low", "high", "p")}
         return record
 
-    return scope.tabulate(DISCRIMINATION, (system, measure), lambda: _of_pairs(scope, parts()), compute)
+    return scope.tabulate(DISCRIMINATION, (system, measure), lambda: _of_pairs(parts()), compute)
 
 
 SYSTEM_ROC = Table(
@@ -102,7 +104,7 @@ def _scored(scope: Scope, system: str | None, columns: str) -> Iterable[Part]:
     """Each system's parts, with `score` turned so that higher means more alike, and `turn` to undo that."""
     columns += ", m.likeness AS score, if(m.scale = 'distance', -1, 1) AS turn"
     for name in scope.systems(system):
-        yield from _of_pairs(scope, scope.split(scope.read(columns, _pair_scores(name)), system=name))
+        yield from _of_pairs(scope.split(scope.read(columns, _pair_scores(name)), system=name))
 
 
 def system_roc(
@@ -175,7 +177,7 @@ def human_threshold(
 
 COMPARISON = Table(
     "SystemComparison",
-    "Whether one system's scores correlate more with listeners than another's, on the trials that both scored.",
+    "Whether one system correlates more with listeners than another, on the trials that both scored.",
     measure=MEASURE,
     subset="text!: `all` trials, or only those whose truth is `same` or `different`.",
     trials="int: The number of points.",

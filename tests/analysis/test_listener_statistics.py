@@ -130,7 +130,8 @@ def test_tiny_studies_give_finite_answers_or_a_reason(cells):
         second=trial * 1.0, same=value > 0, correct=value > 0, confidence=value + trial % 2,
     )  # fmt: skip
     for statistic in [
-        discrimination, type_two_auc, noise_ceiling, compare_systems, human_threshold, correlate, rank_listeners,
+        discrimination, type_two_auc, noise_ceiling, compare_systems, human_threshold,
+        correlate, rank_listeners,
         lambda rows: GroupMeans(rows).test(), lambda rows: GroupMeans(rows).pairs(),
         lambda rows: fit(mixed.fit_linear, rows), lambda rows: fit(mixed.fit_logistic, rows),
     ]:  # fmt: skip

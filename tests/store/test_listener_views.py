@@ -10,6 +10,7 @@ from scipy import special, stats
 from sklearn.metrics import adjusted_rand_score, roc_curve
 
 from earwitness.api import connect
+from earwitness.store.snapshot import catalog
 
 TWINS = table("twins_responses").with_columns(
     similarity=(pl.col("confidence") - 1) * (2 * pl.col("said_same") - 1)
@@ -242,3 +243,14 @@ def test_the_largest_disagreement_comes_first(db):
     order, found = np.argsort(-np.abs(gap)), db.trial_disagreement(system="far")
     assert found["trial_key"].to_list() == trials["trial"][order].to_list()
     assert found["disagreement"].to_numpy() == approx(gap[order])
+
+
+@pytest.mark.parametrize("name", [name for name, view in catalog.views().items() if view.by])
+def test_groups_of_one_or_two_responses_give_numbers_or_nulls(db, name):
+    few = "listener=L00|L01|L02|L35|L36"
+    for groups in (["listener", "trial"], ["item"]):
+        rows = db.view(name, subset=few, group_by=groups)
+        assert rows.height or (name, len(groups)) == ("trial_disagreement", 2)  # one trial has no z-score
+        for column in catalog.view(name).columns.values():
+            assert not (column.required and rows[column.name].has_nulls()), column.name
+            assert column.kind != "float" or rows[column.name].is_finite().all(), column.name

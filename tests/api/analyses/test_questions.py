@@ -101,9 +101,10 @@ def test_one_undefined_group_leaves_the_others_standing(papers):
         compareSystems(study: "twins", first: "close", second: "far") { subset difference p }
     }""")
     assert found["logisticModel"]["fit"] == [{"formula": "same_rate ~ 1 + (1 | listener) + (1 | trial)"}]
-    pairs, sorts = found["discrimination"]
+    lineups, pairs, sorts = found["discrimination"]
+    assert "needs pairs" in lineups["reason"]
     assert (pairs["task"], pairs["reason"], sorts["systemEer"]) == ("same_different", None, None)
-    assert sorts["reason"] and pairs["systemEer"] < 0.2
+    assert sorts["reason"] == "No response has a score." and pairs["systemEer"] < 0.2
     assert [row["subset"] for row in found["compareSystems"]] == ["all", "different", "same"]
     assert all(row["difference"] > 0 and row["p"] < 0.05 for row in found["compareSystems"])
 
