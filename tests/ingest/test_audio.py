@@ -76,8 +76,7 @@ def test_windows_join_up_to_exactly_the_span(tmp_path, first, length, longest):
 
 
 def test_a_span_of_an_mp3_is_that_part_of_the_whole(tmp_path):
-    samples = np.tile(speech(0.5, pause=0.3), 12)
-    path = write(tmp_path / "a.mp3", samples, 44100, bitrate_mode="CONSTANT", compression_level=0.99)
+    path = write(tmp_path / "a.mp3", 0.3 * np.sin(np.arange(180_000) * 0.05), 44100)
     whole = read(path, 44100)
     for first in range(4410, 150_000, 6615):
         span = read(path, 44100, first / 44100, first / 44100 + 0.1)
