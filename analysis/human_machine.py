@@ -47,7 +47,7 @@ def noise_ceiling(responses: pl.DataFrame, seed: int = 0) -> NoiseCeiling:
         half = np.bincount(trial, values[order] * in_first_half)
         means = np.array([half / (sizes // 2), (totals - half) / (sizes - sizes // 2)])
         if np.ptp(means, axis=1).min() > 1e-12:
-            correlations.append(np.corrcoef(means).item(0, 1))
+            correlations.append(np.asarray(np.corrcoef(means))[0, 1])
     r = float(np.mean(correlations)) if correlations else 0.0
     if r <= 0:
         raise Undefined("Halves of the listeners do not agree on how the trials differ.")

@@ -97,7 +97,7 @@ class Part:
 
 def _what_is_missing(rows: pl.DataFrame, measure: str | None) -> str:
     if rows.is_empty():
-        return "There are no responses, or all are excluded."
+        return "No response is left after the subset and exclusions, or none has a speaker to group by."
     words = _NEEDS | ({"value": f"a value of {measure}"} if measure else {})
     missing = dict.fromkeys(words[name] for name in words if name in rows.columns and not rows[name].count())
     return f"No response has {' or '.join(missing) or 'all that this analysis needs'}."
