@@ -101,7 +101,7 @@ def _heat_maps(study: Study) -> Exhibit | None:
 
 
 def _cells(study: Study, system: str) -> pl.DataFrame:
-    """A model's distances fill the whole map. Imported scores fill the pairs that the study compares."""
+    """Cosine distances fill the whole map. Any other scores fill the pairs that the study compares."""
     snapshot = study.snapshot
     pairs = machines.speaker_pair_scores(snapshot, study.name, system, first=machines.error_rates.MOST_PAIRS)
     apart = pairs.filter(
@@ -113,7 +113,7 @@ def _cells(study: Study, system: str) -> pl.DataFrame:
     chosen = keys.to_series().head(MOST_IN_A_MAP).to_list()
     about = questions.view(snapshot, "systems", system=system).row(0, named=True)
     corpora = {*apart["corpus_a"], *apart["corpus_b"]}
-    if about["model"] and len(corpora) == 1:
+    if about["backend"] == "cosine" and len(corpora) == 1:
         with suppress(UserError):  # no vectors: a copy of the snapshot, or speakers with only clips
             distances = machines.speaker_distances(snapshot, corpora.pop(), about["model"], speakers=chosen)
             return _by_sex(system, distances)

@@ -117,6 +117,21 @@ def test_a_study_without_listeners_leads_with_its_best_system(earwitness, tmp_pa
     assert "10.00% equal error rate of good" in report.text
 
 
+def test_a_heat_map_shows_cosine_distances_only_for_the_cosine_back_end(voices, tmp_path):
+    voices("train", "plda", "--corpus", "voices", "--model", "sim", "--name", "p", "--where", "split=train")
+    voices("design", "all-pairs", "--corpus", "voices", "--study", "all", "--where", "age<24")
+    for backend in ("cosine", "p"):
+        voices("score", "--study", "all", "--model", "sim", "--backend", backend, "--system", backend)
+    cells = Report(voices, tmp_path).rows["heat-map"]
+    assert {row["system"]: row["measure"] for row in cells} == {"cosine": "1 − cosine", "p": "mean score"}
+    (expected,) = voices.sql(
+        "SELECT avg(score) AS mean FROM scores "
+        "WHERE system = 'p' AND stimulus_a LIKE 's00/%' AND stimulus_b LIKE 's02/%'"
+    )
+    drawn = {(row["system"], row["speaker_a"], row["speaker_b"]): row["value"] for row in cells}
+    assert float(drawn["p", "s02", "s00"]) == pytest.approx(expected["mean"], rel=1e-5)
+
+
 def test_names_stay_text_in_the_page_the_drawings_and_the_csv(earwitness, tmp_path):
     names = ["<script>x</script>", r"$\bad{$", "=1+1", "@SUM(A1)", "_ŋ 聲 \"'&", "{{ 7 * 7 }}", "a\x01b"]
     rows = [
