@@ -96,9 +96,12 @@ def speaker_pair_scores(
     """The mean score of each pair of speakers that a study compares, most alike first, for a heat map.
 
     A speaker paired with themselves is there too. `speakers` keeps the pairs within those keys.
-    Raises UserError for an unknown study or system.
+    Raises UserError for an unknown study, system or speaker.
     """
     require_within("first", first, 1, MOST_PAIRS)
+    known = snapshot.cached_frame("SELECT DISTINCT speaker FROM speakers")["speaker"]
+    if strangers := sorted(set(speakers or ()).difference(known)):
+        raise unknown("speaker", strangers[0], known)
     among = f"speaker IN ({', '.join(map(literal, speakers))})" if speakers else "true"
 
     def answer(pairs: ScoredPairs) -> pl.DataFrame:

@@ -98,6 +98,8 @@ def test_speaker_distances_agree_between_vectors_and_scores(db):
     assert matrix["distance"].to_list() == pytest.approx(expected)
     scores = db.speaker_pair_scores("all", "sim", speakers=["s00", "s02"]).sort("speaker_a", "speaker_b")
     assert (1 - scores["score"]).to_list() == pytest.approx([expected[0], expected[1], expected[3]], abs=1e-7)
+    with pytest.raises(UserError, match="no speaker 's99'"):
+        db.speaker_pair_scores("all", speakers=["s00", "s99"])
 
 
 def test_every_root_field_answers(scored):
