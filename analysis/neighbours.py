@@ -23,11 +23,6 @@ class SpeakerMeans:
         """The distance from each of `first` to the matching one of `second`."""
         return np.maximum(1 - np.vecdot(self.means[first], self.means[second]), 0)
 
-    def distance_matrix(self, rows: Indices, columns: Indices) -> Vectors:
-        """The distance from each of `rows` to each of `columns`; for a speaker, that to themselves."""
-        matrix = np.maximum(1 - self.means[rows] @ self.means[columns].T, 0)
-        return np.where(rows[:, None] == columns, self.own_distances(rows)[:, None], matrix)
-
     def own_distances(self, speakers: Indices) -> Vectors:
         """The mean distance between two utterances of each speaker. NaN for a speaker with only one."""
         counts = self.counts[speakers]
@@ -55,16 +50,16 @@ def nearest(distances: Vectors, count: int) -> Indices:
     return within[np.argsort(distances[within], kind="stable")[:count]]
 
 
-def closest_pairs(speakers: SpeakerMeans, among: Indices, count: int) -> tuple[Indices, Indices]:
-    """The `count` closest pairs of the speakers `among`, closest first, in memory linear in the speakers."""
-    means = speakers.means[among]
+def closest_pairs(speakers: SpeakerMeans, count: int) -> tuple[Indices, Indices]:
+    """The `count` closest pairs of speakers, closest first, in memory linear in the speakers."""
+    means = speakers.means
     best, cells = np.empty(0), np.empty(0, dtype=np.int64)
-    for block in blocks(len(among), 256):
+    for block in blocks(len(means), 256):
         distances = 1 - means[block] @ means[block.start :].T
         distances[np.tril_indices(len(distances))] = np.inf
         rows, columns = np.divmod(nearest(distances.ravel(), count), distances.shape[1])
         best = np.append(best, distances[rows, columns])
-        cells = np.append(cells, (rows + block.start) * len(among) + columns + block.start)
+        cells = np.append(cells, (rows + block.start) * len(means) + columns + block.start)
         kept = nearest(best, count)
         best, cells = best[kept], cells[kept]
-    return among[cells // len(among)], among[cells % len(among)]
+    return np.divmod(cells, len(means))

@@ -4,7 +4,6 @@ import logging
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-import numpy as np
 import polars as pl
 
 from ..analysis.neighbours import closest_pairs, speaker_means
@@ -94,7 +93,7 @@ def search_twins(
         model_id=row["id"],
     ).sort("epsilon", "distance", "speaker_a")
 
-    a, b = closest_pairs(means, np.arange(speakers.height), PAIRS_CHECKED_FOR_ONE_PERSON)
+    a, b = closest_pairs(means, PAIRS_CHECKED_FOR_ONE_PERSON)
     close = means.may_be_one_person(a, b)
     if close.any():
         names = (

@@ -70,7 +70,7 @@ def closest_speakers(snapshot: Snapshot, corpus: str, model: str, *, first: int 
     """The head of the ranking of all a corpus's pairs of speakers. Raises UserError for an unknown name."""
     require_within("first", first, 1, MOST_ROWS)
     speakers = _speakers(snapshot, corpus, model)
-    return speakers.pairs(*closest_pairs(speakers.means, np.arange(speakers.names.height), first))
+    return speakers.pairs(*closest_pairs(speakers.means, first))
 
 
 def speaker_distances(

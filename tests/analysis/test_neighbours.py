@@ -12,19 +12,20 @@ VECTORS = RANDOM.normal(size=(300, 30))[SPEAKERS] + 0.3 * RANDOM.normal(size=(le
 
 
 def test_distances_are_means_over_pairs_of_utterances():
-    matrix = speaker_means(VECTORS, SPEAKERS).distance_matrix(np.array([0, 3]), np.array([0, 3]))
-    assert matrix[0, 1] == pytest.approx(
-        cdist(VECTORS[SPEAKERS == 0], VECTORS[SPEAKERS == 3], "cosine").mean()
-    )
-    assert matrix[1, 1] == pytest.approx(pdist(VECTORS[SPEAKERS == 3], "cosine").mean())
-    assert np.isnan(matrix[0, 0])
+    means = speaker_means(VECTORS, SPEAKERS)
+    between = cdist(VECTORS[SPEAKERS == 0], VECTORS[SPEAKERS == 3], "cosine").mean()
+    assert means.distances(np.array([0]), np.array([3])) == pytest.approx([between])
+    within = pdist(VECTORS[SPEAKERS == 3], "cosine").mean()
+    assert means.own_distances(np.array([0, 3])) == pytest.approx([np.nan, within], nan_ok=True)
 
 
 def test_closest_pairs_are_the_head_of_the_full_ranking():
-    means, among = speaker_means(VECTORS, SPEAKERS), np.arange(5, 300)
-    ranking = sorted(combinations(among, 2), key=lambda pair: -means.means[pair[0]] @ means.means[pair[1]])
-    assert list(zip(*closest_pairs(means, among, 40), strict=True)) == ranking[:40]
-    assert len(closest_pairs(means, among[:3], 40)[0]) == 3
+    means = speaker_means(VECTORS, SPEAKERS)
+    ranking = sorted(
+        combinations(range(300), 2), key=lambda pair: -means.means[pair[0]] @ means.means[pair[1]]
+    )
+    assert list(zip(*closest_pairs(means, 40), strict=True)) == ranking[:40]
+    assert len(closest_pairs(speaker_means(VECTORS[:6], SPEAKERS[:6]), 40)[0]) == 3
 
 
 def test_one_person_under_two_names_is_flagged():
