@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from .plda import TooLittleData
 from .similarity import DECIMALS, Indices, Vectors
+from .undefined import Undefined
 
 
 @dataclass(frozen=True)
@@ -24,10 +24,10 @@ def fit_calibration(targets: Vectors, nontargets: Vectors) -> Calibration:
     """Fit the line that minimises Cllr, so that the two kinds of trial weigh the same.
 
     Labels are softened by Platt's rule, which keeps the ratios finite when the scores separate perfectly.
-    Raises TooLittleData without both kinds of trial.
+    Raises Undefined without both kinds of trial.
     """
     if not len(targets) or not len(nontargets):
-        raise TooLittleData("calibration needs both same-speaker and different-speaker trials")
+        raise Undefined("calibration needs both same-speaker and different-speaker trials")
     middle = (targets.mean() + nontargets.mean()) / 2
     spread = np.hypot(np.hypot(targets.std(), nontargets.std()), targets.mean() - middle)
     if spread <= 1e-12 * abs(middle):
@@ -63,7 +63,7 @@ def cross_calibrate(
     """Calibrate each pair with a line that was fitted without either of its speakers.
 
     `truth` is 1 for a target, 0 for a non-target and -1 where unknown; `first` and `second` number the
-    speakers from 0. Raises TooLittleData if leaving speakers out leaves only one kind of trial.
+    speakers from 0. Raises Undefined if leaving speakers out leaves only one kind of trial.
     """
     speakers = int(max(first.max(), second.max())) + 1
     fold = np.empty(speakers, dtype=np.int16)

@@ -3,6 +3,7 @@
 import numpy as np
 
 from .similarity import DECIMALS, Backend, Indices, Vectors, Voices, blocks, pair_scores, score_matrix
+from .undefined import Undefined
 
 CELLS_AT_ONCE = 1 << 22
 
@@ -12,7 +13,7 @@ def normalised_scores(
 ) -> Vectors:
     """Score pairs, as the mean of two z-scores: one against each voice's `top` best scores in the cohort.
 
-    Raises ValueError if those scores do not vary.
+    Raises Undefined if those scores do not vary.
     """
     top = min(top, len(cohort))
     means, deviations = np.zeros(len(voices)), np.ones(len(voices))
@@ -25,7 +26,7 @@ def normalised_scores(
             scores[:, -top:].std(axis=1),
         )
     if (deviations < 1e-9).any():
-        raise ValueError("a voice has the same score against all its nearest cohort speakers")
+        raise Undefined("a voice has the same score against all its nearest cohort speakers")
     raw = pair_scores(backend, voices, first, second)
     z_first, z_second = ((raw - means[side]) / deviations[side] for side in (first, second))
     return ((z_first + z_second) / 2).round(DECIMALS)

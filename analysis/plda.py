@@ -10,12 +10,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from .similarity import Indices, Vectors, Voices, add_by_group, blocks, unit
+from .undefined import Undefined
 
 DEFAULT_DIMENSIONS = 200
-
-
-class TooLittleData(ValueError):
-    """The vectors cannot support the model that was asked for."""
 
 
 @dataclass(frozen=True)
@@ -53,16 +50,16 @@ def train_plda(vectors: Vectors, speakers: Indices, dimensions: int | None = Non
     """Fit a model, in two passes over the vectors.
 
     LDA keeps `dimensions`: by default 200, or as many as the vectors and the speakers allow.
-    Raises TooLittleData for more than that, for under three speakers, or if no speaker's vectors vary.
+    Raises Undefined for more than that, for under three speakers, or if no speaker's vectors vary.
     """
     _, groups, counts = np.unique(speakers, return_inverse=True, return_counts=True)
     if len(counts) < 3:
-        raise TooLittleData(f"PLDA needs at least 3 speakers, and there are {len(counts)}")
+        raise Undefined(f"PLDA needs at least 3 speakers, and there are {len(counts)}")
     if len(vectors) - len(counts) < 2:
-        raise TooLittleData("PLDA needs speakers with several utterances, to learn how a voice varies")
+        raise Undefined("PLDA needs speakers with several utterances, to learn how a voice varies")
     most = min(vectors.shape[1], len(counts) - 1)
     if dimensions is not None and dimensions > most:
-        raise TooLittleData(
+        raise Undefined(
             f"{len(counts)} speakers and vectors of {vectors.shape[1]} values allow at most {most} dimensions"
         )
     centre = vectors.mean(axis=0, dtype=np.float64)
@@ -91,7 +88,7 @@ def _mean_squares(
     weighted = sums / np.sqrt(counts)[:, None]
     of_means = weighted.T @ weighted
     if np.trace(scatter - of_means) <= 1e-12 * np.trace(scatter):
-        raise TooLittleData("no speaker's vectors differ, so PLDA cannot learn how a voice varies")
+        raise Undefined("no speaker's vectors differ, so PLDA cannot learn how a voice varies")
     freedom = len(groups) - len(counts)
     within = _shrink((scatter - of_means) / freedom, freedom)
     return mean, (of_means - len(groups) * np.outer(mean, mean)) / (len(counts) - 1), within

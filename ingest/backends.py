@@ -8,8 +8,9 @@ from dataclasses import asdict, dataclass
 import numpy as np
 import polars as pl
 
-from ..analysis.plda import TooLittleData, train_plda
+from ..analysis.plda import train_plda
 from ..analysis.similarity import Indices, Vectors, add_by_group, blocks
+from ..analysis.undefined import Undefined
 from ..store import schema
 from ..store.batch import Batch
 from ..store.errors import UserError
@@ -60,7 +61,7 @@ def store_plda(batch: Batch, name: str, data: TrainingSet, dimensions: int | Non
         raise UserError("'cosine' is the built-in back end. Choose another --name.")
     try:
         plda = train_plda(data.vectors, data.speakers, dimensions)
-    except TooLittleData as reason:
+    except Undefined as reason:
         raise UserError(f"Cannot train {name!r}: {reason}.") from None
     if data.speakers.max() < data.vectors.shape[1]:
         log.warning(

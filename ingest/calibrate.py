@@ -7,7 +7,7 @@ import polars as pl
 import sqlalchemy as sa
 
 from ..analysis.calibration import cross_calibrate
-from ..analysis.plda import TooLittleData
+from ..analysis.undefined import Undefined
 from ..store import schema
 from ..store.batch import Batch
 from ..store.errors import UserError
@@ -36,7 +36,7 @@ def calibrate_system(
         values, first, second, truth = (column.to_numpy() for column in _label(reader, study_id, scores))
     try:
         ratios = cross_calibrate(values, truth, first, second, folds, seed)
-    except TooLittleData as reason:
+    except Undefined as reason:
         raise UserError(
             f"Cannot calibrate {source!r}: {reason}, even with the two speakers of any pair left out. "
             f"Study {study!r} needs more speakers whose trials have a truth."

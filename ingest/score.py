@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from ..analysis.normalisation import normalised_scores
 from ..analysis.plda import Plda
 from ..analysis.similarity import Backend, Cosine, Voices, blocks, pair_scores
+from ..analysis.undefined import Undefined
 from ..store import schema
 from ..store.batch import Batch
 from ..store.errors import UserError, examples
@@ -59,8 +60,8 @@ def score_study(store: Store, batch: Batch, study: str, system: str, scoring: Sc
     """
     with store.reading() as reader:
         study_id, model = reader.named(schema.study, study)["id"], reader.named(schema.model, scoring.model)
-        backend, cohort, binding = _set_up(reader, model, scoring)
-        _require_unbound(reader, system, binding)
+        backend, cohort, binding = _load_scoring(reader, model, scoring)
+        _require_same_binding(reader, system, binding)
         pairs = needed_pairs(reader, study_id)
         if pairs.is_empty():
             raise UserError(
@@ -94,7 +95,7 @@ def score_study(store: Store, batch: Batch, study: str, system: str, scoring: Sc
             values = pair_scores(backend, voices, first, second)
         else:
             values = normalised_scores(backend, voices, first, second, cohort, scoring.top)
-    except ValueError as reason:
+    except Undefined as reason:
         raise UserError(f"Cannot normalise with cohort {scoring.cohort!r}: {reason}.") from None
     del voices
     with batch.transaction() as transaction:
@@ -119,7 +120,7 @@ def put_scores(
 
     Raises UserError if the name is bound otherwise, and Contradiction where a stored score differs.
     """
-    _require_unbound(transaction, system, binding)
+    _require_same_binding(transaction, system, binding)
     system_id = transaction.put(schema.system, {"name": system, **binding}).id
     stored = transaction.read(schema.score, ["a_id", "b_id", "value"], study_id=study_id, system_id=system_id)
     fresh = (
@@ -132,7 +133,7 @@ def put_scores(
     return Scored(done.added, done.updated, scores.height - fresh.height)
 
 
-def _set_up(
+def _load_scoring(
     reader: Reader, model: Mapping[str, Any], scoring: Scoring
 ) -> tuple[Backend, Voices | None, dict[str, Any]]:
     """The back end, the cohort, and the columns that bind a system's name to them."""
@@ -161,7 +162,7 @@ def _set_up(
     return backend, cohort, binding
 
 
-def _require_unbound(reader: Reader, system: str, binding: Mapping[str, Any]) -> None:
+def _require_same_binding(reader: Reader, system: str, binding: Mapping[str, Any]) -> None:
     known = reader.find(schema.system, system)
     if known and any(known[column] != value for column, value in binding.items()):
         source = "imported scores"

@@ -3,7 +3,7 @@ import pytest
 from sklearn.linear_model import LogisticRegression
 
 from earwitness.analysis.calibration import Calibration, cross_calibrate, fit_calibration
-from earwitness.analysis.plda import TooLittleData
+from earwitness.analysis.undefined import Undefined
 
 
 def test_gaussian_scores_get_their_true_ratios():
@@ -45,5 +45,5 @@ def test_a_speakers_own_trials_never_shape_their_calibration():
 
 
 def test_two_speakers_cannot_be_cross_validated():
-    with pytest.raises(TooLittleData):
+    with pytest.raises(Undefined):
         cross_calibrate(np.arange(3.0), np.array([1, 0, 1]), np.array([0, 0, 1]), np.array([0, 1, 1]))

@@ -5,8 +5,9 @@ from scipy.stats import multivariate_normal
 from sklearn.covariance import oas
 
 from earwitness.analysis.detection import evaluate
-from earwitness.analysis.plda import TooLittleData, train_plda
+from earwitness.analysis.plda import train_plda
 from earwitness.analysis.similarity import Cosine, Voices, pair_scores
+from earwitness.analysis.undefined import Undefined
 
 
 def simulate(counts, width, seed=0):
@@ -76,10 +77,10 @@ def test_new_speakers_are_told_apart_better_than_by_cosine():
     [([5, 5], None, "3 speakers"), ([1] * 9, None, "several utterances"), ([3] * 4, 4, "at most 3 dim")],
 )
 def test_too_little_data_is_named(counts, dimensions, message):
-    with pytest.raises(TooLittleData, match=message):
+    with pytest.raises(Undefined, match=message):
         train_plda(*simulate(counts, 8), dimensions)
 
 
 def test_copies_of_one_vector_per_speaker_are_refused():
-    with pytest.raises(TooLittleData, match="how a voice varies"):
+    with pytest.raises(Undefined, match="how a voice varies"):
         train_plda(np.repeat(np.eye(4), 3, axis=0), np.repeat(np.arange(4), 3))

@@ -4,6 +4,7 @@ from scipy.spatial.distance import cdist
 
 from earwitness.analysis.normalisation import normalised_scores
 from earwitness.analysis.similarity import Cosine, Voices, pair_scores
+from earwitness.analysis.undefined import Undefined
 
 VECTORS = np.random.default_rng(0).normal(size=(400, 24)).astype(np.float32)
 VOICES = Voices(VECTORS, np.arange(400) % 3 + 1)
@@ -32,5 +33,5 @@ def test_adaptive_s_norm_equals_its_definition(top):
 
 
 def test_a_cohort_of_copies_is_refused():
-    with pytest.raises(ValueError, match="same score"):
+    with pytest.raises(Undefined, match="same score"):
         normalised_scores(Cosine(), VOICES[:2], np.array([0]), np.array([1]), VOICES[np.array([9, 9])], 2)
