@@ -12,6 +12,8 @@ from numpy.typing import ArrayLike, NDArray
 Floats = NDArray[np.float64]
 Counts = NDArray[np.int64]
 
+P_TARGET = 0.05  # the default prior of a target trial
+
 
 @dataclass(frozen=True)
 class Detection:
@@ -36,7 +38,7 @@ class Roc:
 
 
 def evaluate(
-    scores: ArrayLike, is_target: ArrayLike, *, llr: bool = False, p_target: float = 0.05
+    scores: ArrayLike, is_target: ArrayLike, *, llr: bool = False, p_target: float = P_TARGET
 ) -> Detection:
     """Summarise a set of trials. `llr` says that the scores are natural-log likelihood ratios.
 

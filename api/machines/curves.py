@@ -5,7 +5,7 @@ from dataclasses import asdict
 import numpy as np
 import polars as pl
 
-from ...analysis.detection import evaluate, thin
+from ...analysis.detection import P_TARGET, evaluate, thin
 from ...store.errors import UserError
 from ..snapshot import Snapshot
 from .scored import ScoredPairs, for_each_system, require_within
@@ -17,7 +17,7 @@ METRICS = {"targets": pl.Int64, "nontargets": pl.Int64} | dict.fromkeys(
 
 
 def detection_metrics(
-    snapshot: Snapshot, study: str, system: str | None = None, *, p_target: float = 0.05
+    snapshot: Snapshot, study: str, system: str | None = None, *, p_target: float = P_TARGET
 ) -> pl.DataFrame:
     """`system_performance` with `min_dcf` at any prior, and the `threshold` of equal errors.
 

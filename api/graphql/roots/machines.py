@@ -5,6 +5,7 @@ from typing import Annotated, Any
 import polars as pl
 import strawberry
 
+from ....analysis.detection import P_TARGET
 from ... import machines
 from ..rows import row_type, rows
 
@@ -106,7 +107,9 @@ class Query:
         info: strawberry.Info,
         study: Study,
         system: System = None,
-        p_target: Annotated[float, strawberry.argument(description="The prior of a target trial.")] = 0.05,
+        p_target: Annotated[
+            float, strawberry.argument(description="The prior of a target trial.")
+        ] = P_TARGET,
     ) -> Any:
         return spent_rows(
             info, machines.detection_metrics(info.context.snapshot, study, system, p_target=p_target)

@@ -6,6 +6,7 @@ from typing import Any
 import polars as pl
 from matplotlib.ticker import PercentFormatter
 
+from ....analysis.detection import P_TARGET
 from ... import analyses
 from .. import drawing
 from ..parts import Answer, Exhibit, Panel, Section
@@ -52,7 +53,9 @@ def _best_system(study: Study) -> Answer | None:
     best = study.view("system_performance", system=study.systems[0]).row(0, named=True)
     if best["eer"] is None:
         return None
-    sentences = [f"Its minimum detection cost is {number(best['min_dcf'], 3)}, at a target prior of 0.05."]
+    sentences = [
+        f"Its minimum detection cost is {number(best['min_dcf'], 3)}, at a target prior of {P_TARGET}."
+    ]
     if len(study.all_systems) > 1:
         sentences.append(f"No other of the {len(study.all_systems)} systems has a lower rate.")
     return Answer(percent(best["eer"], 2), f"equal error rate of {best['system']}", sentences)
