@@ -15,6 +15,7 @@ from ..store.conditions import Condition, parse
 from ..store.errors import UserError, examples, unknown
 from ..store.reader import Reader
 from ..store.vectors import read_vectors
+from .readers.headers import attribute_name
 
 log = logging.getLogger(__name__)
 
@@ -79,11 +80,11 @@ def select_utterances(reader: Reader, corpus: str, where: Sequence[str] = ()) ->
 
 def field_values(reader: Reader, utterances: pl.DataFrame, field: str) -> pl.Series | None:
     """A column, measurement or attribute for each selected utterance, or None if none of them has it."""
-    if _fold(field) in COLUMNS:
-        return utterances[COLUMNS[_fold(field)]]
+    if attribute_name(field) in COLUMNS:
+        return utterances[COLUMNS[attribute_name(field)]]
     found = []
     for table, owner, ours in NAMED_VALUES:
-        named = sa.func.replace(sa.func.lower(table.c.name), " ", "_") == _fold(field)
+        named = sa.func.replace(sa.func.lower(table.c.name), " ", "_") == attribute_name(field)
         select = sa.select(table.c[owner].label("owner"), table.c.value)
         if "method" in table.c:  # What a user supplied outranks what `measure` estimated.
             select = select.order_by(table.c.method != "earwitness")
@@ -180,7 +181,3 @@ def _fields(reader: Reader, utterances: pl.DataFrame) -> set[str]:
         owned = reader.among(table.c[owner], utterances[ours].drop_nulls().unique())
         names.update(reader.query(sa.select(table.c.name).where(owned).distinct())["name"])
     return names
-
-
-def _fold(field: str) -> str:
-    return field.lower().replace(" ", "_")
