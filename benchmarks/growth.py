@@ -9,6 +9,7 @@ has audio, so `embed`, `measure`, `train xvector` and `export experiment` are le
 """
 
 import os
+import shlex
 import subprocess
 import sys
 import time
@@ -37,7 +38,7 @@ twins --corpus c --model m --where split=test
 design lineup --corpus c --study lineups --model m
 --help
 status
-sql FROM(speaker_sensitivity) --csv
+sql "FROM speaker_sensitivity" --csv
 query {speakerSensitivity{nodes{dPrime}}}
 report --study people --out report.html
 export table responses --study people --out responses.parquet
@@ -101,7 +102,7 @@ def simulate(folder: Path, size: float) -> None:
 def commands(folder: Path) -> Iterator[tuple[str, str]]:
     for line in COMMANDS.strip().splitlines():
         start = time.perf_counter()
-        command = [sys.executable, "-m", "earwitness.cli", "--store", "store", *line.split()]
+        command = [sys.executable, "-m", "earwitness.cli", "--store", "store", *shlex.split(line)]
         with (folder / "log").open("w") as log:
             child = subprocess.Popen(command, cwd=folder, stdout=subprocess.DEVNULL, stderr=log)
             _, status, usage = os.wait4(child.pid, 0)
