@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 import polars as pl
+import sqlalchemy as sa
 
 from ..store import schema
 from ..store.consent import withdrawn
@@ -12,6 +13,7 @@ from ..store.errors import examples
 from ..store.transaction import Stored, Transaction
 from .readers.columns import LISTENER_ATTRIBUTE
 from .readers.standard import Rows
+from .spellings import check_keys, one_case
 from .studies import (
     PLACE,
     PREVIEW_ROWS,
@@ -62,9 +64,14 @@ def store_listeners(
     refuse(frame, pl.col("listener").is_null(), "listener", "names no listener. Each row needs one.")
     gone = withdrawn(tx, "listener", study.name, frame["listener"])
     frame = frame.filter(~gone) if gone.any() else frame
+    check_keys(frame, "listener", tx.read(schema.listener, ["key"], study_id=study.id)["key"])
+    frame = frame.with_columns(
+        one_case(frame, column, _stored_values(tx, study, name)) for column, name in attributes.items()
+    )
     keys = frame["listener"].filter(frame["listener"].is_first_distinct())
     stored = tx.put(schema.listener, keys.to_frame("key").with_columns(study_id=study.id))
     ids = frame["listener"].replace_strict(keys, stored.frame["id"], return_dtype=pl.Int64)
+    ids = ids.cast(pl.Int64)  # Polars leaves it as text where no row remains
     values = [
         frame.select(*PLACE, listener_id=ids, name=pl.lit(name), value=pl.col(column).cast(pl.String))
         .drop_nulls("value")
@@ -77,3 +84,11 @@ def store_listeners(
         else []
     )
     return Listeners(frame.with_columns(listener_id=ids), stored, tallies, int(gone.sum()))
+
+
+def _stored_values(tx: Transaction, study: Study, name: str) -> pl.Series:
+    attribute, listener = schema.listener_attribute, schema.listener
+    values = sa.select(attribute.c.value).join(listener, listener.c.id == attribute.c.listener_id)
+    return tx.query(values.where(listener.c.study_id == study.id, attribute.c.name == name).distinct())[
+        "value"
+    ]

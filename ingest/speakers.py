@@ -1,5 +1,6 @@
 """Storing speakers, from a speaker table or from a corpus's own columns."""
 
+import logging
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,6 +15,9 @@ from ..store.transaction import Stored, Transaction
 from .readers.corpora.speaker_tables import read_speakers
 from .readers.numbers import refuse
 from .readers.words import respell, without_missing
+from .spellings import check_keys, one_case
+
+log = logging.getLogger(__name__)
 
 WITHDREW = "the speaker withdrew consent"
 DESCRIPTION = ("sex", "age", "variety")
@@ -44,26 +48,41 @@ def ingest_speakers(batch: Batch, path: Path, corpus: str, mapping: Path | None 
     with batch.transaction() as transaction:
         corpus_id = transaction.put(schema.corpus, {"name": corpus}).id
         gone = withdrawn(transaction, "speaker", corpus, rows.frame["speaker"])
-        stored = put_speakers(transaction, corpus_id, rows.frame.filter(~gone), attributes)
+        stored = put_speakers(transaction, corpus_id, rows.frame.filter(~gone), attributes, describes=True)
     return Counts(stored.added, stored.unchanged, stored.updated, rows.left_out | {WITHDREW: int(gone.sum())})
 
 
 def put_speakers(
-    transaction: Transaction, corpus_id: int, frame: pl.DataFrame, attributes: Mapping[str, str]
+    transaction: Transaction,
+    corpus_id: int,
+    frame: pl.DataFrame,
+    attributes: Mapping[str, str],
+    *,
+    describes: bool = False,
 ) -> Stored:
-    """Store the distinct speakers of a frame. `attributes` gives each such column's stored name."""
+    """Store the distinct speakers of a frame. `attributes` gives each such column's stored name.
+
+    Raises UserError if a table that only `describes` speakers misspells a stored key.
+    """
     described = [name for name in ("speaker", *DESCRIPTION, *attributes) if name in frame.columns]
     frame = frame.drop_nulls("speaker").unique(described, keep="first", maintain_order=True)
+    before = transaction.read(schema.speaker, ["id", "key", "variety"], corpus_id=corpus_id)
+    check_keys(frame, "speaker", before["key"], strict=describes)
+    if not describes and "NA" in frame["speaker"] and "NA" not in before["key"]:
+        log.warning(
+            "Warning: NA is taken as one speaker's key. For an unknown speaker, leave the cell empty."
+        )
+    if "variety" in frame.columns:
+        frame = frame.with_columns(one_case(frame, "variety", before["variety"].drop_nulls()))
     rows = frame.select(pl.col("^(_file|_line|variety)$"), corpus_id=pl.lit(corpus_id), key=frame["speaker"])
     if "sex" in frame.columns:
         sexes = respell(frame, "sex", lambda sex: _SEXES.get(sex.lower()) or without_missing(sex.lower()))
         rows = rows.with_columns(sexes)
     if "age" in frame.columns:
         rows = rows.with_columns(_ages(frame))
-    before = _ids(transaction, corpus_id)
     stored = transaction.put(schema.speaker, rows)
     put_attributes(transaction, schema.speaker_attribute, frame, stored.frame["id"], attributes)
-    return recount(transaction, stored, before, schema.speaker, schema.speaker_attribute)
+    return recount(transaction, stored, before["id"], schema.speaker, schema.speaker_attribute)
 
 
 def put_attributes(
@@ -97,10 +116,6 @@ def recount(
     ).unique()
     updated = int((touched.is_in(before.implode()) & touched.is_in(stored.frame["id"].implode())).sum())
     return Stored(stored.frame, stored.added, updated, stored.unchanged + stored.updated - updated)
-
-
-def _ids(transaction: Transaction, corpus_id: int) -> pl.Series:
-    return transaction.read(schema.speaker, ["id"], corpus_id=corpus_id)["id"]
 
 
 def _ages(frame: pl.DataFrame) -> list[pl.Series]:

@@ -78,12 +78,23 @@ def resolve_stimuli(
     return resolved
 
 
+def without_unknown_speakers(reader: Reader, study: Study, frame: pl.DataFrame) -> pl.DataFrame:
+    """Empty each `NA` among the speakers, unless the study's corpora have a speaker with those initials."""
+    columns = [name for name in ("speaker_a", "speaker_b", "speaker", "target") if name in frame.columns]
+    columns = [name for name in columns if (frame[name] == "NA").any()]
+    if not columns or reader.read(schema.speaker, ["id"], corpus_id=_corpora(reader, study), key="NA").height:
+        return frame
+    log.warning(
+        f"Took NA in {examples(columns)} for an unknown speaker. If it is a speaker's key, load it with "
+        "`ingest speakers` and run this again."
+    )
+    return frame.with_columns(pl.col(columns).replace("NA", None))
+
+
 def resolve_targets(tx: Transaction, study: Study, frame: pl.DataFrame) -> pl.DataFrame:
     """Add the `target_id` of each `target`. Where several corpora have the key, the stimuli's wins."""
     named = frame.drop_nulls("target").unique("target", keep="first", maintain_order=True)
-    own = tx.find(schema.corpus, study.home)
-    corpora = list({*study.corpora.values(), *([own["id"]] if own else [])})
-    stored = tx.read(schema.speaker, ["key", "id", "corpus_id"], corpus_id=corpora)
+    stored = tx.read(schema.speaker, ["key", "id", "corpus_id"], corpus_id=_corpora(tx, study))
     missing = named.filter(~pl.col("target").is_in(stored["key"].implode()))
     if missing.height and not study.adds:
         row = missing.row(0, named=True)
@@ -115,6 +126,11 @@ def has_withdrawn(reader: Reader, study: Study, kind: Kind, keys: pl.Series) -> 
     """For each key, whether it was forgotten in any of the study's corpora."""
     masks = [withdrawn(reader, kind, corpus, keys) for corpus in {*study.corpora, study.home}]
     return pl.select(pl.any_horizontal(*masks)).to_series()
+
+
+def _corpora(reader: Reader, study: Study) -> list[int]:
+    own = reader.find(schema.corpus, study.home)
+    return list({*study.corpora.values(), *([own["id"]] if own else [])})
 
 
 def _home(tx: Transaction, study: Study) -> pl.Expr:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import polars as pl
+import sqlalchemy as sa
 
 from ..store import schema
 from ..store.consent import with_pseudonyms
@@ -12,7 +13,8 @@ from ..store.errors import UserError, examples, locate, unknown
 from ..store.reader import Reader
 from ..store.transaction import Transaction
 from .readers.standard import Rows
-from .stimuli import has_withdrawn, resolve_stimuli, resolve_targets
+from .spellings import one_case
+from .stimuli import has_withdrawn, resolve_stimuli, resolve_targets, without_unknown_speakers
 from .studies import (
     PLACE,
     WITHDRAWN,
@@ -69,6 +71,12 @@ def describe_trials(
     """Give each row its task and the ids of its stimuli. `sorter` has the columns that say who responded."""
     before = frame.height
     frame = with_pseudonyms(tx, study.id, frame.rename({"trial": "key"}, strict=False))
+    frame = without_unknown_speakers(tx, study, frame)
+    if "condition" in frame.columns:
+        conditions = sa.select(schema.trial.c.condition).where(schema.trial.c.study_id == study.id).distinct()
+        frame = frame.with_columns(
+            one_case(frame, "condition", tx.query(conditions)["condition"].drop_nulls())
+        )
     frame = _without_foreign_cells(_with_tasks(tx, study, frame, bool(sorter)))
     if "lineup" in frame.columns:
         refuse(frame, pl.col("lineup").str.contains(r"(^|\|)(\||$)"), "lineup", "has an empty position.")
@@ -216,6 +224,9 @@ def _gather_sorts(placed: pl.DataFrame, sorter: Sequence[str]) -> pl.DataFrame:
     remedy = "If the listener did the sort twice, tell the two apart in a sitting column." if sorter else ""
     twice = utterance.is_not_null() & ~pl.struct(*sort, "_utterance").is_first_distinct()
     refuse(placed, twice, "stimulus", f"is in the same sort twice. {remedy or 'Remove one.'}")
+    # Within one sort, `A` and `a` are one group, and so are `1` and `1.0`.
+    label = pl.col("group").str.to_lowercase().str.replace(r"^(\d+)[.,]0+$", "$1")
+    placed = placed.with_columns(pl.col("group").first().over(*sort, label))
 
     values = [name for name in _OF_A_WHOLE_SORT if name in placed.columns]
     sorts = placed.group_by(sort, maintain_order=True).agg(

@@ -127,8 +127,9 @@ def scores_table(snapshot: Snapshot, study: str, system: str) -> pl.DataFrame:
         JOIN named AS a ON a.utterance_id = x.a_id
         JOIN named AS b ON b.utterance_id = x.b_id
         LEFT JOIN (
-            SELECT a_id, b_id, max(truth) AS truth FROM ({_TRIALS}) WHERE b_id IS NOT NULL GROUP BY ALL
-        ) AS stated USING (a_id, b_id)
+            SELECT least(a_id, b_id) AS low, greatest(a_id, b_id) AS high, max(truth) AS truth
+            FROM ({_TRIALS}) WHERE b_id IS NOT NULL GROUP BY ALL
+        ) AS stated ON stated.low = least(x.a_id, x.b_id) AND stated.high = greatest(x.a_id, x.b_id)
         WHERE s.name = {{study}}
     """
     return snapshot.frame(

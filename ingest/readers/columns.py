@@ -69,7 +69,9 @@ STANDARDS: dict[Kind, Standard] = {
     "measurements": Standard(("utterance", "speaker"), (("utterance", "speaker"),), keeps_other_columns=True),
     "trials": Standard(_TRIAL, (_NAMES_A_TRIAL,)),
     "responses": Standard(
-        (*_ANSWER, *_TRIAL), (("listener",), _NAMES_A_TRIAL, ("response", "rating", "group"))
+        (*_ANSWER, *_TRIAL),
+        (("listener",), _NAMES_A_TRIAL, ("response", "rating", "group")),
+        {"listener": ("listener_id",), "rt_ms": ("RT (ms)", "reaction time (ms)", "response time (ms)")},
     ),
     "scores": Standard(
         ("stimulus_a", "stimulus_b", "score", "truth"),

@@ -8,9 +8,9 @@ from typing import Any
 import polars as pl
 
 from ...store.errors import UserError, examples
-from .columns import STANDARDS
+from .columns import LISTENER_ATTRIBUTE, STANDARDS
 from .corpora.manifest import AUDIO_EXTENSION
-from .headers import fold
+from .headers import attribute_name, fold
 from .mapping import Mapping
 from .platforms import PRESETS, Preset, column
 from .table import Table
@@ -22,9 +22,9 @@ _NAMES = {
     "stimulus_a": rf"(^|:)(first|left|enroll?|{_SOUND}(a|1))(id)?$",
     "stimulus_b": rf"(^|:)(second|right|test|{_SOUND}(b|2))(id)?$",
     "response": r"^(resp|answer|decision|choice|key|judge?ment)$|response$",
-    "confidence": r"^(conf(idence)?|(how)?sure|certainty)(\.response|\.rating)?$",
+    "confidence": r"^(conf(idence)?|(how)?sure|certainty)\??(\.response|\.rating)?$",
     "rating": r"^(rating|similarity)$",
-    "rt_ms": r"^(rt|reactiontime|responsetime|latency)(ms|s)?$",
+    "rt_ms": r"^(rt|reactiontime|responsetime|latency)[(\[]?(ms|msec|s|sec)?[)\]]?$",
 }
 _SAME = re.compile(r"^s$|^same|^oneperson")
 _DIFFERENT = re.compile(r"^d$|^diff|^twopeople")
@@ -82,6 +82,7 @@ def _guess_columns(table: Table, preset: Preset, guess: Guess, is_export: bool) 
             guess.columns[name] = found
     if not {"probe", "lineup_size"} & set(guess.columns):
         guess.columns.pop("lineup", None)
+    guess.columns |= {n: c for c in table.columns if (n := attribute_name(c)).startswith(LISTENER_ATTRIBUTE)}
     for name, pattern in _NAMES.items():
         free = (c for c in table.columns if c not in guess.columns.values())
         is_open = name not in guess.columns and name not in preset.defaults

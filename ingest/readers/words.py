@@ -22,6 +22,7 @@ TASKS = {"samedifferent": "same_different", "same/different": "same_different"} 
     "lineup": "lineup",
     "sort": "sort",
 }
+_ABSENT = ("absent", "notpresent", "targetabsent", "noneofthem", "noneofthese", "noneoftheabove")
 _NON_ANSWERS = {"timeout": "timeout", "notsure": "not sure", "unsure": "not sure"}
 
 
@@ -57,7 +58,7 @@ def spell_responses(frame: pl.DataFrame, source: str = "") -> pl.DataFrame:
         word = fold(cell)
         if position := re.fullmatch(r"([0-9]{1,4})([.,]0+)?", word):
             return str(int(position[1]))
-        return "0" if word == "absent" else _DECISIONS.get(word) or without_missing(cell)
+        return "0" if word in _ABSENT else _DECISIONS.get(word) or without_missing(cell)
 
     answers = respell(frame, "response", spell)
     given = answers.drop_nulls().unique().to_list()
@@ -74,6 +75,15 @@ def spell_responses(frame: pl.DataFrame, source: str = "") -> pl.DataFrame:
     if "task" in frame.columns:
         pair = (pl.col("task") == "same_different").fill_null(pair)
         lineup = (pl.col("task") == "lineup").fill_null(lineup)
+    # A row that gives only a trial's key is taken for a lineup if the table has positions.
+    none = [cell for cell in frame["response"].drop_nulls().unique() if cell.lower() == "none"]
+    unclear = pl.col("response").is_in(none) & (lineup | (~pair & bool(positions)))
+    if none and (wrong := frame.select(unclear.fill_null(False)).to_series()).any():
+        problem = (
+            "could mean none of the voices, or no answer. Write 'absent' or leave the cell empty, or say "
+            "which it means under [answers] or [non_answers] in a mapping."
+        )
+        refuse(frame, wrong, "response", problem, source)
     remedy = "Say what it means under [answers] or [non_answers] in a mapping."
     for words, rows, expected in (
         (set(given) - {*decisions, *positions, *reasons}, pl.lit(True), "an answer that earwitness knows"),
