@@ -19,7 +19,9 @@ _PUBLISHED = {
             (SELECT count(DISTINCT listener) FROM exclusions AS x WHERE x.study = s.study) AS excluded,
             response_count AS responses, score_count AS scores
         FROM studies AS s ORDER BY study""",
-    "Systems": "SELECT system, scale, coalesce(model || ', ' || backend, 'imported') AS source FROM systems ORDER BY 1",
+    "Systems": """
+        SELECT system, scale, coalesce(model || ', ' || backend, 'imported') AS source
+        FROM systems ORDER BY system""",
 }
 
 

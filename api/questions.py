@@ -17,11 +17,12 @@ Texts = str | Sequence[str] | None
 
 MOST_FILTERS = 32
 MOST_GROUPS = 8
+MOST_SUGGESTIONS = 2_000
 
 # Keys whose values are so few that a wrong one is a slip, and deserves an error and not an empty answer.
 _NAMED = {"study": "studies", "corpus": "corpora", "system": "systems", "model": "models"}
 _SUBSETS = ("all", "same", "different")
-_TASKS = ("same_different", "lineup", "sort")
+_FIXED = {"task": ("same_different", "lineup", "sort"), "truth": ("same", "different")}
 
 
 def listed(texts: Texts) -> list[str]:
@@ -52,6 +53,10 @@ class Question:
             keys["subset"] = [name for name in subset if name in _SUBSETS] or None
             subset = [text for text in subset if text not in _SUBSETS]
         filters = [*key_conditions(snapshot, keys), *_parse(self.where)]
+        for condition in filters:
+            if condition.field.startswith("attributes.") and "attributes" in self.view.columns:
+                name = condition.field.removeprefix("attributes.")
+                _require_attribute(snapshot, self.view.name.removesuffix("s"), name)
         tests = [predicate(self._column(condition.field), condition) for condition in filters]
         source = self.view.name
         if subset or self.group_by:
@@ -129,16 +134,13 @@ def key_conditions(snapshot: Snapshot, keys: Mapping[str, Texts]) -> list[Condit
         for name, value in keys.items()
         if value is not None
     }
-    for name, values in given.items():
-        if not values:
-            raise UserError(f"The list of values for {name} is empty.")
-        if name in _NAMED:
-            _require(
-                name, values, snapshot.cached_frame(f"SELECT {name} FROM {_NAMED[name]}")[name].to_list()
-            )
-        elif name == "task":
-            _require(name, values, _TASKS)
-    return [Condition(name, "=", values) for name, values in given.items()]
+    asked = [Condition(name, "=", values) for name, values in given.items()]
+    for condition in asked:
+        if not condition.values:
+            raise UserError(f"The list of values for {condition.field} is empty.")
+        if condition.field in (*_NAMED, "task"):
+            _require_values(snapshot, condition)
+    return asked
 
 
 def _parse(filters: Texts) -> list[Condition]:
@@ -152,19 +154,42 @@ def _parse(filters: Texts) -> list[Condition]:
 def _checked(
     snapshot: Snapshot, subset: Texts, groups: Sequence[str]
 ) -> tuple[list[Condition], Sequence[str]]:
-    """A misspelt attribute would quietly match nobody."""
+    """A misspelt attribute or value would quietly match nobody or, after `!=`, everybody."""
     if len(groups) > MOST_GROUPS:
         raise UserError(f"A question takes at most {MOST_GROUPS} fields to group by.")
     filters = _parse(subset)
     for name in [*groups, *(condition.field for condition in filters)]:
         entity, _, attribute = name.partition(".")
         if entity in ("listener", "speaker", "trial") and attribute:
-            known = snapshot.cached_frame(f"SELECT DISTINCT name FROM raw.{entity}_attribute")[
-                "name"
-            ].to_list()
-            own = selects.SPEAKER_COLUMNS if entity == "speaker" else ()
-            _require(f"{entity} attribute", [attribute], [*known, *own])
+            _require_attribute(snapshot, entity, attribute, selects.SPEAKER_COLUMNS * (entity == "speaker"))
+    selects.decisions(filters, groups)  # refuses any other field
+    for condition in filters:
+        if not condition.is_numeric and condition.field != "speaker.age":
+            _require_values(snapshot, condition)
     return filters, groups
+
+
+def _require_attribute(snapshot: Snapshot, entity: str, name: str, columns: Sequence[str] = ()) -> None:
+    known = snapshot.cached_frame(f"SELECT DISTINCT name FROM raw.{entity}_attribute")["name"]
+    _require(f"{entity} attribute", [name], [*known, *columns])
+
+
+def _require_values(snapshot: Snapshot, condition: Condition) -> None:
+    field, values = condition.field, condition.values
+    if field in _NAMED:
+        _require(
+            field, values, snapshot.cached_frame(f"SELECT {field} FROM {_NAMED[field]}")[field].to_list()
+        )
+    elif field in _FIXED:
+        _require(field, values, _FIXED[field])
+    else:
+        # Those asked for come first, and the rest are there to suggest from.
+        asked = predicate("value", Condition(field, "=", values))
+        known = snapshot.cached_frame(
+            f"SELECT DISTINCT value FROM ({selects.stored_values(field)}) WHERE value <> '' "
+            f"ORDER BY {asked} DESC, value LIMIT {len(values) + MOST_SUGGESTIONS}"
+        )
+        _require(field, values, known["value"].to_list())
 
 
 def _require(kind: str, names: Sequence[str], known: Sequence[str]) -> None:

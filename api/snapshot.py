@@ -1,11 +1,13 @@
 """One published generation of the store, which never changes, so its answers can be cached."""
 
+import shutil
 import threading
 from collections import OrderedDict
 from collections.abc import Callable, Hashable
 from pathlib import Path
+from tempfile import mkdtemp
 from typing import Any, TypeVar
-from weakref import WeakValueDictionary
+from weakref import WeakValueDictionary, finalize
 
 import duckdb
 import polars as pl
@@ -28,8 +30,10 @@ class Snapshot:
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
+        spill = mkdtemp(prefix="earwitness-")  # which only this user can read
+        finalize(self, shutil.rmtree, spill, ignore_errors=True)
         try:
-            self._instance = attach(folder / SNAPSHOT)
+            self._instance = attach(folder / SNAPSHOT, spill=Path(spill))
         except duckdb.Error as error:
             raise UserError(f"Cannot read {folder / SNAPSHOT}: {error}") from None
         self._answers: OrderedDict[Hashable, Any] = OrderedDict()

@@ -37,9 +37,9 @@ The schemas `raw` and `derived` hold what the views are made from, and may chang
 SCHEMA = """\
 # Schema
 
-The tables of the system of record, which are the same on SQLite and PostgreSQL. Every table of users' data also
-has an `id`, and a `revision_id` that leads to the batch that stored the row. `UK` marks the columns that together
-identify a row. [Architecture](architecture.md) gives the reasons.
+The tables of the system of record, which are the same on SQLite and PostgreSQL. Every table of users' data
+also has an `id`, and a `revision_id` that leads to the batch that stored the row. `UK` marks the columns that
+together identify a row. [Architecture](architecture.md) gives the reasons.
 """
 
 

@@ -11,7 +11,7 @@ import sqlalchemy as sa
 from numpy.typing import NDArray
 
 from ..store import schema
-from ..store.conditions import Condition, parse
+from ..store.conditions import DECIMAL_COMMA, Condition, parse
 from ..store.errors import UserError, examples, unknown
 from ..store.reader import Reader
 from ..store.vectors import read_vectors
@@ -163,7 +163,7 @@ def _passes(values: pl.Series, condition: Condition, text: str) -> pl.Series:
 def as_numbers(values: pl.Series) -> pl.Series:
     """A field's values as numbers, or NULL. An attribute may have been typed with a decimal comma."""
     if values.dtype == pl.String:
-        values = values.str.replace(r"^([+-]?\d+),(\d{1,2}|\d{4,})$", "$1.$2")
+        values = values.str.replace(DECIMAL_COMMA, "$1.$2")
     return values.cast(pl.Float64, strict=False).fill_nan(None)
 
 

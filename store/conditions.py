@@ -6,6 +6,9 @@ from dataclasses import dataclass
 
 from .errors import UserError
 
+# A number typed with a decimal comma. Three digits after it could be thousands, so that is no number.
+DECIMAL_COMMA = r"^([+-]?\d+),(\d{1,2}|\d{4,})$"
+
 _CONDITION = re.compile(r"\s*([^<>=!]+?)\s*(<=|>=|!=|==?|<|>)\s*(\S.*?)\s*", re.DOTALL)
 
 

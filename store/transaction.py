@@ -64,6 +64,7 @@ class Transaction(Reader):
         """
         frame = _typed(table, rows if isinstance(rows, pl.DataFrame) else pl.DataFrame([rows]))
         key = list(key or table.info["key"])
+        _check_storable(table, frame.select(*key, pl.col("^_(file|line)$")))  # before they are looked up
         values = [
             name for name in frame.columns if name in table.c and name not in (*key, "id", "revision_id")
         ]

@@ -29,8 +29,8 @@ def check_stated_truths(transaction: Transaction) -> None:
         if wrong.height and not transaction.replace:
             row = wrong.row(0, named=True)
             raise Contradiction(
-                f"These speakers contradict the {column} stated for {wrong.height:,} stored trials, such as that "
-                f"of {row['a']!r} and {row['b']!r} in study {row['name']!r}. Correct the speakers or, if the "
-                "trials are wrong, run the command again with --replace."
+                f"These speakers contradict the {column} stated for {wrong.height:,} stored trials, such as "
+                f"that of {row['a']!r} and {row['b']!r} in study {row['name']!r}. Correct the speakers or, "
+                "if the trials are wrong, run the command again with --replace."
             )
         transaction.update(trial, wrong.select("id", pl.lit(None).alias(column)))

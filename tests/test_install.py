@@ -1,4 +1,4 @@
-"""The package as users install it: outside the checkout, without torch, beside files that shadow its folders."""
+"""The package as installed: outside the checkout, without torch, beside files that shadow its folders."""
 
 import os
 import shutil

@@ -117,23 +117,19 @@ def system_roc(
     group_by: GroupBy = None,
 ) -> Annotated[pl.DataFrame, SYSTEM_ROC]:
     """Each system's ROC on the pairs that listeners answered, in up to 500 points, to draw beside theirs."""
-    import numpy as np
-
-    from ...analysis.detection import roc
+    from ...analysis.detection import roc, thin
 
     def compute(part: Part) -> pl.DataFrame:
         trials = part.rows.unique("trial")
         curve = roc(trials["score"].to_numpy(), trials["truth"].to_numpy())
         if not len(curve.thresholds):
             raise Undefined("An ROC needs both same-speaker and different-speaker trials.")
-        # Even steps along the curve, so that its corner keeps its detail.
-        along = (curve.miss_rates - curve.false_alarm_rates)[:-1]
-        shown = np.unique(np.searchsorted(along, np.linspace(along[0], along[-1], MOST_ROC_POINTS)))
+        shown = thin(curve, MOST_ROC_POINTS + 1)  # whose last point, at infinity, accepts nothing
         return pl.DataFrame(
             {
-                "threshold": curve.thresholds[shown] * trials["turn"][0],
-                "hit_rate": 1 - curve.miss_rates[shown],
-                "false_alarm_rate": curve.false_alarm_rates[shown],
+                "threshold": shown.thresholds[:-1] * trials["turn"][0],
+                "hit_rate": 1 - shown.miss_rates[:-1],
+                "false_alarm_rate": shown.false_alarm_rates[:-1],
             }
         )
 

@@ -7,6 +7,8 @@ import duckdb
 
 from .selects import literal
 
+MEMORY_LIMIT = "2500MB"
+
 
 @dataclass(frozen=True)
 class State:
@@ -19,14 +21,17 @@ class State:
     schema_version: str
 
 
-def attach(path: Path, options: str = "READ_ONLY") -> duckdb.DuckDBPyConnection:
+def attach(path: Path, options: str = "READ_ONLY", spill: Path | None = None) -> duckdb.DuckDBPyConnection:
     """Attach the file to a new in-memory instance.
 
     Connecting to the path itself would hand back the old file for as long as this process holds it.
+    With a `spill` folder, queries stay within MEMORY_LIMIT by using the disk.
     """
     connection = duckdb.connect(config={"autoinstall_known_extensions": False, "temp_directory": ""})
     connection.execute(f"ATTACH {literal(str(path))} AS analytics ({options}); USE analytics")
     connection.execute("SET enable_progress_bar = false")
+    if spill:
+        connection.execute(f"SET memory_limit = '{MEMORY_LIMIT}'; SET temp_directory = {literal(str(spill))}")
     return connection
 
 

@@ -32,9 +32,8 @@ def create(connection: DuckDBPyConnection) -> None:
         definitions = (f"{quote(column.name)} {_TYPES[column.type.python_type]}" for column in columns)
         script.append(f"CREATE TABLE raw.{table.name} ({', '.join(definitions)})")
     metrics = catalog.view("system_performance").columns.values()
-    script.append(
-        f"CREATE TABLE derived.detection ({', '.join(f'{c.name} {catalog.SQL_TYPES[c.kind]}' for c in metrics)})"
-    )
+    definitions = (f"{column.name} {catalog.SQL_TYPES[column.kind]}" for column in metrics)
+    script.append(f"CREATE TABLE derived.detection ({', '.join(definitions)})")
     script += catalog.macros()
     for name, view in catalog.relations().items():
         rows = select(view)

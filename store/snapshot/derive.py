@@ -18,7 +18,8 @@ from .selects import literal, quote, select
 
 _NEW_TRIALS = """
     SELECT study_id FROM raw.trial WHERE revision_id > {since}
-    UNION SELECT study_id FROM raw.trial WHERE id IN (SELECT trial_id FROM raw.trial_item WHERE revision_id > {since})
+    UNION SELECT study_id FROM raw.trial
+    WHERE id IN (SELECT trial_id FROM raw.trial_item WHERE revision_id > {since})
 """
 _NEW_RESPONSES = """
     SELECT study_id FROM raw.listener WHERE id IN (
@@ -46,7 +47,8 @@ def derive(connection: DuckDBPyConnection, since: int) -> None:
     changed = {"trials": studies(_NEW_TRIALS), "responses": studies(_NEW_TRIALS, _NEW_RESPONSES)}
     whole = ", ".join(map(str, [0, *changed["trials"], *studies(_FIRST_LISTENERS)]))
     systems = connection.execute(
-        "SELECT s.id, s.name, y.id, y.name, y.scale FROM raw.study AS s, raw.system AS y WHERE (s.id, y.id) IN "
+        "SELECT s.id, s.name, y.id, y.name, y.scale FROM raw.study AS s, raw.system AS y "
+        "WHERE (s.id, y.id) IN "
         f"(SELECT study_id, system_id FROM raw.score WHERE revision_id > {since} OR study_id IN ({whole}))"
     ).fetchall()
     changed["anything"] = changed["responses"] | {study_id: study for study_id, study, *_ in systems}
@@ -80,7 +82,8 @@ def _refresh(
 def _evaluate(connection: DuckDBPyConnection, study: str, system: str, scale: str) -> None:
     these = f"study = {literal(study)} AND system = {literal(system)}"
     known = connection.sql(
-        f"SELECT likeness, is_target FROM derived.pair_score WHERE {these} AND counted AND is_target IS NOT NULL"
+        f"SELECT likeness, is_target FROM derived.pair_score "
+        f"WHERE {these} AND counted AND is_target IS NOT NULL"
     ).pl()
     scored = known.drop_nulls()
     result = evaluate(scored["likeness"].to_numpy(), scored["is_target"].to_numpy(), llr=scale == "llr")

@@ -26,7 +26,6 @@ from .selects import literal
 
 # DuckDB 1.x clients cannot open the newer formats, and dashboard drivers lag.
 STORAGE = "STORAGE_VERSION 'v1.4.0'"
-MEMORY_LIMIT = "2GB"  # DuckDB spills to the work folder past this
 ROWS_PER_READ = 500_000
 WORK = "publishing"
 
@@ -113,10 +112,7 @@ def fill(reader: Reader, path: Path, since: int | None, inserted: Inserted, gene
     in_memory = not rewritten and all(number in inserted for number in wanted)
     if since is None:
         _lay_out(path)
-    with closing(attach(path, STORAGE)) as snapshot:
-        snapshot.execute(
-            f"SET memory_limit = '{MEMORY_LIMIT}'; SET temp_directory = {literal(str(path.parent / 'spill'))}"
-        )
+    with closing(attach(path, STORAGE, path.parent / "spill")) as snapshot:
         snapshot.begin()
         for table, columns in build.published().items():
             if in_memory and table.info.get("entity"):

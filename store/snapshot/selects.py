@@ -5,13 +5,19 @@ Publishing wraps this text in a view, and the API runs the same text, so a stati
 
 from collections.abc import Sequence
 
-from ..conditions import Condition
+from ..conditions import DECIMAL_COMMA, Condition
 from ..errors import UserError
 from .catalog import SQL_TYPES, View
 
 # What decisions can be filtered and grouped by, besides the attributes of listeners, speakers and trials.
 FIELDS = ("study", "task", "condition", "item", "trial", "truth", "sitting", "listener", "corpus", "speaker")
 SPEAKER_COLUMNS = ("sex", "age", "age_band", "variety")
+
+# Two corpora of one study may use the same key for different people.
+_DISTINCT_SPEAKER = (
+    "CASE WHEN count(DISTINCT s.corpus) OVER (PARTITION BY o.study, s.speaker) > 1 "
+    "THEN s.corpus || '/' || s.speaker ELSE s.speaker END"
+)
 
 
 def quote(name: str) -> str:
@@ -29,7 +35,10 @@ def literal(text: str) -> str:
 def predicate(expression: str, condition: Condition) -> str:
     """A filter as SQL. NULL passes only `!=`, and text that is no number fails `<` and `>`."""
     if condition.is_numeric:
-        return f"TRY_CAST({expression} AS DOUBLE) {condition.operator} {condition.number!r}::DOUBLE"
+        pointed = rf"regexp_replace(CAST({expression} AS VARCHAR), {literal(DECIMAL_COMMA)}, '\1.\2')"
+        number = f"coalesce(TRY_CAST({expression} AS DOUBLE), TRY_CAST({pointed} AS DOUBLE))"
+        # DuckDB orders NaN, which is what the text "NaN" becomes, above every number.
+        return f"nullif({number}, 'NaN') {condition.operator} {condition.number!r}::DOUBLE"
     among = f"{expression} IN ({', '.join(map(literal, condition.values))})"
     return among if condition.operator == "=" else f"({among}) IS NOT true"
 
@@ -47,12 +56,14 @@ def decisions(
     for condition in conditions:
         tests[_of_speaker(condition.field)].append(predicate(_expression(condition.field), condition))
     for index, field in enumerate(group_by):
-        columns[_of_speaker(field)].append(f"{_expression(field)} AS group_{index}")
+        value = _DISTINCT_SPEAKER if field == "speaker" else _expression(field)
+        columns[_of_speaker(field)].append(f"{value} AS group_{index}")
 
     joins, owners = [], []
     if tests[True] or columns[True]:
+        chosen = ", ".join(["o.comparison_id", *columns[True]])
         joins.append(
-            f"JOIN (SELECT {'' if by_speaker else 'DISTINCT '}{', '.join(['o.comparison_id', *columns[True]])} "
+            f"JOIN (SELECT {'' if by_speaker else 'DISTINCT '}{chosen} "
             "FROM derived.owner AS o JOIN speakers AS s ON s.speaker_id = o.speaker_id "
             f"WHERE {' AND '.join(tests[True]) or 'true'}) AS o ON o.comparison_id = d.comparison_id"
         )
@@ -80,6 +91,20 @@ def select(view: View, conditions: Sequence[Condition] = (), group_by: Sequence[
         return rows
     source = decisions(conditions, group_by, by_speaker="speaker" in view.by)
     return f"WITH decisions AS NOT MATERIALIZED ({source})\n{rows}"
+
+
+def stored_values(field: str) -> str:
+    """The SQL of a field's values anywhere in the store, as a column `value`."""
+    entity, _, name = field.partition(".")
+    if field in ("listener", "speaker"):
+        return f"SELECT key AS value FROM raw.{field}"
+    if field == "sitting":
+        return "SELECT sitting AS value FROM raw.response"
+    if entity == "speaker" and name in SPEAKER_COLUMNS:
+        return f"SELECT {name} AS value FROM raw.speaker"
+    if name:
+        return f"SELECT value FROM raw.{entity}_attribute WHERE name = {literal(name)}"
+    return f"SELECT {quote(field)} AS value FROM derived.comparison"
 
 
 def _of_speaker(field: str) -> bool:

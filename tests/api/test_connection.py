@@ -88,3 +88,32 @@ def test_csv_holds_attributes_and_keeps_formulas_as_text(answers, earwitness):
         "sql", "SELECT '=1+1' AS text, attributes FROM listeners WHERE listener = 'old'", "--csv"
     ).out
     assert pl.read_csv(printed.encode()).rows() == [("'=1+1", '{"age": "70"}')]
+
+
+@pytest.mark.parametrize(
+    ("subset", "hint"),
+    [("condition!=Quiet", "'quiet'"), ("speaker.sex=female", "'f', 'm'"), ("listener=old|olf", "'old'")],
+)
+def test_a_value_that_nothing_has_is_refused(answers, subset, hint):
+    with pytest.raises(UserError, match=hint):
+        answers.task_performance(subset=subset)
+    with pytest.raises(UserError, match="Did you mean 'age'"):
+        answers.listeners(where="attributes.agee!=20")
+
+
+def test_attributes_compare_as_they_were_typed(answers, earwitness, tmp_path):
+    (tmp_path / "hours.csv").write_text("listener;hours\nold;30,5\no'neil;NaN\n")
+    earwitness("ingest", "listeners", tmp_path / "hours.csv", "--study", "s")
+    assert answers.listener_performance(subset="listener.hours>30.4")["listener"].to_list() == ["old"]
+
+
+def test_one_key_in_two_corpora_is_two_groups(earwitness, tmp_path):
+    for corpus in "xy":
+        (tmp_path / "corpus.csv").write_text(f"utterance,speaker\n{corpus}1,A\n{corpus}2,A\n")
+        earwitness("ingest", "corpus", tmp_path / "corpus.csv", "--corpus", corpus)
+    (tmp_path / "r.csv").write_text(
+        "listener,stimulus_a,stimulus_b,response\nl,x1,x2,same\nl,y1,y2,different\n"
+    )
+    earwitness("ingest", "responses", tmp_path / "r.csv", "--study", "s", "--corpus", "x", "--corpus", "y")
+    grouped = connect(earwitness.folder).task_performance(group_by="speaker")
+    assert grouped.select("speaker", "hits").rows() == [("x/A", 1), ("y/A", 0)]

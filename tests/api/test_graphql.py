@@ -47,8 +47,11 @@ SCALARS = ("String", "Int", "Float", "Boolean", "ID", "DateTime")
 
 
 def test_pages_neither_skip_nor_repeat_rows_that_tie(demo_store):
-    query = """query ($after: String) { responses(task: "lineup", orderBy: [CONFIDENCE_DESC], first: 500, after: $after) {
-        nodes { responseId confidence } pageInfo { hasNextPage endCursor } } }"""
+    query = """query ($after: String) {
+        responses(task: "lineup", orderBy: [CONFIDENCE_DESC], first: 500, after: $after) {
+            nodes { responseId confidence } pageInfo { hasNextPage endCursor }
+        }
+    }"""
     answers, after, seen = connect(demo_store.folder), None, []
     while True:
         page = answers.graphql(query, {"after": after})["data"]["responses"]
@@ -115,7 +118,9 @@ def test_subset_is_both_a_key_and_a_filter_of_the_correlations(demo_store):
 
 def test_whole_frames_give_the_same_response_as_resolvers(demo_store, monkeypatch):
     query = """{
-        trials(first: 300) { nodes { trialId ...Pair n: lineupSize probe { key speaker { age } } truth @skip(if: true) } }
+        trials(first: 300) {
+            nodes { trialId ...Pair n: lineupSize probe { key speaker { age } } truth @skip(if: true) }
+        }
         speakerSensitivity { nodes { __typename a: speaker { key } b: speaker { sex } hits dPrime } }
         listeners { nodes { key excluded } }
     } fragment Pair on Trial { stimulusA { key hasAudio } speakerB { key } }"""
