@@ -19,7 +19,7 @@ from .readers.corpora.manifest import SPEAKER_ATTRIBUTE, Manifest
 from .readers.numbers import refuse
 from .recordings import INFO, MISSING, OVERSHOOT, fit_to_files, probe_files
 from .speakers import WITHDREW, Counts, put_attributes, put_speakers, recount
-from .stale import drop_results, drop_unused
+from .stale import drop_relabelled, drop_results, drop_unused
 
 log = logging.getLogger(__name__)
 
@@ -152,9 +152,12 @@ def _put(
     differs = pl.any_horizontal(pl.col(name).ne_missing(pl.col(f"{name}_now")) for name in _AUDIO)
     replaced = both.filter(pl.col("checksum").is_not_null(), differs)["id"]
     _relabel_clips(transaction, both.filter(pl.col("speaker_id").ne_missing(pl.col("speaker_id_now"))))
+    dropped = Counter(
+        drop_relabelled(transaction, both.filter(pl.col("speaker_id") != pl.col("speaker_id_now"))["id"])
+    )
     for table, name in ((schema.recording, "recording_id"), (schema.speaker, "speaker_id")):
         drop_unused(transaction, table, both.filter(pl.col(name) != pl.col(f"{name}_now"))[name])
-    return speakers, stored, drop_results(transaction, replaced)
+    return speakers, stored, dict(dropped + Counter(drop_results(transaction, replaced)))
 
 
 def _relabel_clips(transaction: Transaction, sources: pl.DataFrame) -> None:

@@ -1,7 +1,6 @@
 """Leaving listeners out of a study's results, and taking them back in. Their responses stay."""
 
 import logging
-import operator
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -13,10 +12,9 @@ from ..store.reader import Reader
 from ..store.transaction import Transaction
 from .readers.columns import LISTENER_ATTRIBUTE
 from .readers.headers import attribute_name
+from .selection import COMPARISONS, as_numbers
 
 log = logging.getLogger(__name__)
-
-_COMPARISONS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 
 
 @dataclass(frozen=True)
@@ -71,8 +69,8 @@ def _passing(reader: Reader, listeners: pl.DataFrame, where: Sequence[str]) -> p
             raise unknown("listener attribute", condition.field, names.values())
         values = stored.filter(name=names[field])
         if condition.is_numeric:
-            compared = values["value"].str.replace(",", ".").cast(pl.Float64, strict=False).fill_nan(None)
-            passes = _COMPARISONS[condition.operator](compared, condition.number)
+            compared = as_numbers(values["value"])
+            passes = COMPARISONS[condition.operator](compared, condition.number)
         else:
             compared = values["value"].str.to_lowercase()
             among = compared.is_in([value.lower() for value in condition.values])

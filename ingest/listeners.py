@@ -9,13 +9,12 @@ import sqlalchemy as sa
 
 from ..store import schema
 from ..store.consent import withdrawn
-from ..store.errors import examples
+from ..store.errors import PLACE, examples
 from ..store.transaction import Stored, Transaction
 from .readers.columns import LISTENER_ATTRIBUTE
 from .readers.standard import Rows
 from .spellings import check_keys, one_case
 from .studies import (
-    PLACE,
     PREVIEW_ROWS,
     WITHDRAWN,
     Ingested,

@@ -4,9 +4,9 @@ import polars as pl
 
 from ..store import schema
 from ..store.consent import withdrawn
-from ..store.errors import UserError, locate, unknown
+from ..store.errors import PLACE, UserError, locate, unknown
 from ..store.transaction import Transaction
-from .speakers import PLACE, WITHDREW, Counts
+from .speakers import WITHDREW, Counts
 from .stimulus_names import match_keys, match_paths, with_forms
 
 #: The method of every value that `measure` computes, which keeps them apart from supplied ones.

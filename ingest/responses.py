@@ -5,6 +5,7 @@ import logging
 import polars as pl
 
 from ..store import schema
+from ..store.errors import PLACE
 from ..store.reader import Reader
 from ..store.transaction import Transaction
 from .listeners import store_listeners
@@ -13,7 +14,6 @@ from .readers.standard import Rows
 from .scales import Scale, check_stored_values, check_values
 from .sorts import SECOND_SITTING, require_one_sort_each, store_placements
 from .studies import (
-    PLACE,
     WITHDRAWN,
     Ingested,
     StudyOptions,

@@ -1,7 +1,6 @@
 """A study's confidence and rating scales: declared once, remembered, and held to."""
 
 import logging
-import math
 from typing import Literal
 
 import polars as pl
@@ -17,19 +16,6 @@ log = logging.getLogger(__name__)
 
 Scale = tuple[float, float]
 Measure = Literal["confidence", "rating"]
-
-
-def parse_scale(measure: Measure, text: str) -> Scale:
-    """Read `1:5`. Raises UserError for anything else."""
-    try:
-        low, high = (float(part) for part in text.split(":"))
-    except ValueError:
-        low = high = math.nan
-    if not -math.inf < low < high < math.inf:
-        raise UserError(
-            f"--{measure}-scale takes the lowest and then the highest value, as in 1:5, not {text!r}."
-        )
-    return low, high
 
 
 def check_values(reader: Reader, study: Study, frame: pl.DataFrame, measure: Measure) -> None:

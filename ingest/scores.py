@@ -6,14 +6,14 @@ import polars as pl
 import sqlalchemy as sa
 
 from ..store import schema
-from ..store.errors import UserError, examples
+from ..store.errors import PLACE, UserError, examples
 from ..store.reader import Reader
 from ..store.transaction import Transaction
 from .pairs import UNORDERED, needed_pairs
 from .readers.standard import Rows
+from .stale import drop_calibrations
 from .stimuli import resolve_stimuli
 from .studies import (
-    PLACE,
     WITHDRAWN,
     Ingested,
     Study,
@@ -71,6 +71,8 @@ def ingest_scores(
         values.sort("a_id", "b_id", maintain_order=True),  # the index's order, which is quickest to insert
         remedy="If these are another system's scores, give it its own --system. To overwrite, add --replace.",
     )
+    if stored.updated:
+        drop_calibrations(tx, study.id, system_id)
     left_out["no score"] = kept.height - scored.height
     left_out["a repeat of an earlier row"] = scored.height - stored.added - stored.updated - stored.unchanged
     _warn_of_unscored(tx, study.id, system_id, _without(needed, scored))
@@ -83,7 +85,7 @@ def _bind_system(tx: Transaction, study: Study, name: str, scale: str | None) ->
     if not name.strip():
         raise UserError("The name of a system cannot be empty.")
     stored = tx.find(schema.system, name)
-    if stored and stored["model_id"]:
+    if stored and (stored["model_id"] or stored["settings"]):
         raise UserError(
             f"The system {name!r} holds scores that earwitness computed. Choose another --system."
         )

@@ -4,9 +4,8 @@ import polars as pl
 import sqlalchemy as sa
 
 from ..store import schema
-from ..store.errors import Contradiction, locate
+from ..store.errors import PLACE, Contradiction, locate
 from ..store.transaction import Stored, Transaction
-from .studies import PLACE
 from .trial_keys import delete_trials
 from .trial_stimuli import name_stimuli, with_items
 

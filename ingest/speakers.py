@@ -11,6 +11,7 @@ import sqlalchemy as sa
 from ..store import schema
 from ..store.batch import Batch
 from ..store.consent import withdrawn
+from ..store.errors import PLACE
 from ..store.transaction import Stored, Transaction
 from .readers.corpora.speaker_tables import read_speakers
 from .readers.numbers import refuse
@@ -21,7 +22,6 @@ log = logging.getLogger(__name__)
 
 WITHDREW = "the speaker withdrew consent"
 DESCRIPTION = ("sex", "age", "variety")
-PLACE = ("_file", "_line")
 
 _SEXES = {
     **dict.fromkeys(("f", "female", "woman", "female_feminine"), "f"),

@@ -7,6 +7,7 @@ from collections.abc import Iterable
 
 import polars as pl
 
+from ..store.consent import any_spelling
 from ..store.errors import examples
 from .readers.numbers import refuse
 from .readers.words import respell
@@ -49,8 +50,8 @@ def check_keys(frame: pl.DataFrame, column: str, stored: pl.Series, *, strict: b
     given = frame[column].drop_nulls().unique(maintain_order=True)
     keys = pl.concat([stored.alias(column), given]).unique(maintain_order=True).to_frame("key")
     key = pl.col("key")
-    plain = key.str.to_lowercase().str.replace(r"^0*(\d+?)(\.0+)?$", "$1")
-    alike = keys.with_columns(other=key.first().over(plain)).filter(
+    keys = keys.with_columns(plain=any_spelling(keys["key"]))
+    alike = keys.with_columns(other=key.first().over("plain")).filter(
         key != pl.col("other"), ~key.is_in(stored.implode())
     )
     if strict and (slips := alike.filter(~pl.col("other").is_in(given.implode()))).height:

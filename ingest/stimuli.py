@@ -8,11 +8,11 @@ import polars as pl
 
 from ..store import schema
 from ..store.consent import Kind, withdrawn
-from ..store.errors import UserError, examples, locate, unknown
+from ..store.errors import PLACE, UserError, examples, locate, unknown
 from ..store.reader import Reader
 from ..store.transaction import Transaction
 from . import stimulus_names
-from .studies import PLACE, Study, Tally, refuse
+from .studies import Study, Tally, refuse
 
 log = logging.getLogger(__name__)
 
@@ -79,16 +79,23 @@ def resolve_stimuli(
 
 
 def without_unknown_speakers(reader: Reader, study: Study, frame: pl.DataFrame) -> pl.DataFrame:
-    """Empty each `NA` among the speakers, unless the study's corpora have a speaker with those initials."""
+    """`NA` is a speaker's key like any other, except where it is all that the table says, as R writes it."""
     columns = [name for name in ("speaker_a", "speaker_b", "speaker", "target") if name in frame.columns]
-    columns = [name for name in columns if (frame[name] == "NA").any()]
-    if not columns or reader.read(schema.speaker, ["id"], corpus_id=_corpora(reader, study), key="NA").height:
+    with_na = [name for name in columns if (frame[name] == "NA").any()]
+    if not with_na or reader.read(schema.speaker, ["id"], corpus_id=_corpora(reader, study), key="NA").height:
         return frame
+    if any((frame[name] != "NA").any() for name in columns if name != "target"):
+        # Rows without a target are common, and a real one is among its trial's speakers.
+        named = pl.any_horizontal(False, *(pl.col(name) == "NA" for name in columns if name != "target"))
+        if with_na != ["target"]:
+            log.warning("NA is taken as one speaker's key. For an unknown speaker, leave the cell empty.")
+        target = pl.col("^target$")
+        return frame.with_columns(pl.when((target != "NA") | named).then(target))
     log.warning(
-        f"Took NA in {examples(columns)} for an unknown speaker. If it is a speaker's key, load it with "
+        f"Took NA in {examples(with_na)} for an unknown speaker. If it is a speaker's key, load it with "
         "`ingest speakers` and run this again."
     )
-    return frame.with_columns(pl.col(columns).replace("NA", None))
+    return frame.with_columns(pl.col(with_na).replace("NA", None))
 
 
 def resolve_targets(tx: Transaction, study: Study, frame: pl.DataFrame) -> pl.DataFrame:

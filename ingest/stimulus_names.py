@@ -10,10 +10,10 @@ import sqlalchemy as sa
 from ..store import schema
 from ..store.errors import UserError, examples, locate
 from ..store.reader import Reader
+from .readers.corpora.manifest import AUDIO_EXTENSION
 
 log = logging.getLogger(__name__)
 
-_EXTENSION = r"(?i)\.(wav|wave|flac|mp3|ogg|oga|opus|m4a|mp4|aac|aif|aiff|aifc|sph|webm|wma|au|caf)$"
 _MOST_COMPARED = 20_000  # for a suggestion
 _FOUND = ("id", "corpus_id", "key", "speaker_id", "recording_id")
 
@@ -23,8 +23,8 @@ def with_forms(names: pl.DataFrame) -> pl.DataFrame:
     path = _slashed(pl.col("name"))
     return names.with_columns(
         path=path,
-        stem=path.str.replace(_EXTENSION, ""),
-        extension=path.str.extract(_EXTENSION).str.to_lowercase(),
+        stem=path.str.replace(AUDIO_EXTENSION, ""),
+        extension=path.str.extract(AUDIO_EXTENSION).str.to_lowercase(),
         depth=path.str.count_matches("/", literal=True) + 1,
     )
 
@@ -52,7 +52,7 @@ def match_paths(reader: Reader, corpora: Mapping[str, int], names: pl.DataFrame)
         .where(reader.among(utterance.c.corpus_id, list(corpora.values()) if names.height else []))
     )
     corpus = pl.col("corpus_id").replace_strict(list(corpora.values()), list(corpora), return_dtype=pl.String)
-    file, key = _slashed(pl.col("file")), _slashed(pl.col("key")).str.replace(_EXTENSION, "")
+    file, key = _slashed(pl.col("file")), _slashed(pl.col("key")).str.replace(AUDIO_EXTENSION, "")
     forms = []
     for depth in names["depth"].unique():
         path, stem = (
@@ -61,7 +61,7 @@ def match_paths(reader: Reader, corpora: Mapping[str, int], names: pl.DataFrame)
         forms += [
             (path, tail(file, depth)),
             (stem, tail(pl.concat_str(corpus, key, separator="/"), depth)),
-            (stem, tail(file.str.replace(_EXTENSION, ""), depth)),
+            (stem, tail(file.str.replace(AUDIO_EXTENSION, ""), depth)),
         ]
     ends = _first_matches(corpora, names, stored, forms)
     depths = stored.select(key.str.count_matches("/", literal=True) + 1).to_series().unique()
@@ -108,7 +108,7 @@ def new_keys(names: pl.DataFrame) -> pl.DataFrame:
         names = paired.with_columns(key=pl.coalesce("_key", "key")).drop("_key")
     bare = names.filter(pl.col("extension").is_null()).drop("key")
     _require_unique(bare.join(names.select("stem", "key").unique(), on="stem"), pl.col("key"))
-    if (short := names.filter(pl.col("stem") != pl.col("key").str.replace(_EXTENSION, ""))).height:
+    if (short := names.filter(pl.col("stem") != pl.col("key").str.replace(AUDIO_EXTENSION, ""))).height:
         row = short.row(0, named=True)
         log.warning(
             f"Took {short.height:,} stimuli for longer paths that end alike, such as "

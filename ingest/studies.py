@@ -9,7 +9,7 @@ import polars as pl
 import sqlalchemy as sa
 
 from ..store import schema
-from ..store.errors import UserError, examples
+from ..store.errors import PLACE, UserError, examples
 from ..store.reader import Reader
 from ..store.transaction import Stored, Transaction
 from .readers import numbers
@@ -18,7 +18,6 @@ from .trials import StoredTrials
 
 log = logging.getLogger(__name__)
 
-PLACE = ("_file", "_line")
 PREVIEW_ROWS = 5
 WITHDRAWN = "of a person who withdrew consent"
 

@@ -8,15 +8,14 @@ import polars as pl
 import sqlalchemy as sa
 
 from ..store import schema
-from ..store.consent import with_pseudonyms
-from ..store.errors import UserError, examples, locate, unknown
+from ..store.consent import with_pseudonyms, withdrawn
+from ..store.errors import PLACE, UserError, examples, locate, unknown
 from ..store.reader import Reader
 from ..store.transaction import Transaction
 from .readers.standard import Rows
 from .spellings import one_case
 from .stimuli import has_withdrawn, resolve_stimuli, resolve_targets, without_unknown_speakers
 from .studies import (
-    PLACE,
     WITHDRAWN,
     Ingested,
     Study,
@@ -163,13 +162,8 @@ def _only_stored(reader: Reader, study: Study, frame: pl.DataFrame) -> pl.DataFr
     """
     says_more = (pl.col("_described") | _any_of(frame, "truth", "speaker_a")).any().over("key")
     lacking = ~says_more & ~pl.col("_tasks").list.contains(pl.col("task")).fill_null(False)
-    if (wrong := frame.filter(lacking)).is_empty():
-        return frame
-    if reader.read(schema.withdrawal, ["id"], kind="speaker").height:
-        names = examples(wrong["key"].unique(maintain_order=True))
-        log.warning(
-            f"Took the unknown trials {names} for those of a speaker who withdrew, and left them out."
-        )
+    gone = withdrawn(reader, "trial", study.name, frame["key"])
+    if (wrong := frame.filter(lacking & ~gone)).is_empty():
         return frame.filter(~lacking)
     row = wrong.row(0, named=True)
     keys = reader.read(schema.trial, ["key"], study_id=study.id, task=row["task"])["key"].drop_nulls()

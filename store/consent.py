@@ -10,7 +10,7 @@ import polars as pl
 from . import schema
 from .reader import Reader
 
-Kind = Literal["listener", "speaker", "utterance", "label"]
+Kind = Literal["listener", "speaker", "utterance", "trial", "label"]
 
 TRIAL_LABELS = ("key", "item", "condition")
 PSEUDONYM = "forgotten-"
@@ -28,8 +28,15 @@ def withdrawn(reader: Reader, kind: Kind, scope: str, keys: pl.Series) -> pl.Ser
     if forgotten.is_empty():
         return pl.repeat(False, len(keys), eager=True)
     distinct = keys.drop_nulls().unique()
-    hashed = pl.Series(digests(reader, scope, distinct), dtype=pl.String)
-    return keys.is_in(distinct.filter(hashed.is_in(forgotten.implode())).implode()).fill_null(False)
+    forms = [distinct, any_spelling(distinct)] if kind in ("listener", "speaker") else [distinct]
+    hashed = (pl.Series(digests(reader, scope, form), dtype=pl.String) for form in forms)
+    gone = pl.concat(distinct.filter(form.is_in(forgotten.implode())) for form in hashed)
+    return keys.is_in(gone.implode()).fill_null(False)
+
+
+def any_spelling(keys: pl.Series) -> pl.Series:
+    """What `007`, `7` and `7.0` share, or `P01` and `p01`. The NUL keeps it from being any key itself."""
+    return "\0" + keys.cast(pl.String).str.to_lowercase().str.replace(r"^0*(\d+?)(\.0+)?$", "$1")
 
 
 def pseudonyms(reader: Reader, study: str, labels: Iterable[str]) -> list[str]:

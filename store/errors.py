@@ -5,6 +5,8 @@ from difflib import get_close_matches
 from itertools import islice
 from typing import Any
 
+PLACE = ("_file", "_line")  # the columns in which readers say where a row came from
+
 
 class UserError(Exception):
     """A mistake in the input or the request. The message names the cause and the remedy."""
@@ -15,7 +17,7 @@ class Contradiction(UserError):
 
 
 def locate(row: Mapping[str, Any], column: str | None = None) -> str:
-    """Say where a row came from, using the `_file` and `_line` columns that readers add."""
+    """Say where a row came from."""
     parts = [row.get("_file"), row.get("_line") and f"line {row['_line']}", column and f"column '{column}'"]
     return ", ".join(str(part) for part in parts if part) or "the input"
 

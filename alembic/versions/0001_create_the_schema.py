@@ -40,7 +40,7 @@ def upgrade() -> None:
         sa.Column("kind", sa.Text(), nullable=False),
         sa.Column("digest", sa.Text(), nullable=False),
         sa.CheckConstraint(
-            "kind = 'listener' OR kind = 'speaker' OR kind = 'utterance' OR kind = 'label'",
+            "kind = 'listener' OR kind = 'speaker' OR kind = 'utterance' OR kind = 'trial' OR kind = 'label'",
             name=op.f("ck_withdrawal_kind_known"),
         ),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_withdrawal")),

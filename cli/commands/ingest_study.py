@@ -87,13 +87,13 @@ def responses(
 
     Example: earwitness ingest responses answers.csv --study pilot --corpus voices --confidence-scale 1:5
     """
+    from ...ingest.readers.mapping import parse_scale
     from ...ingest.readers.standard import read_standard
     from ...ingest.responses import ingest_responses
-    from ...ingest.scales import parse_scale
     from ...ingest.studies import StudyOptions
 
-    confidence = parse_scale("confidence", confidence_scale) if confidence_scale else None
-    rating = parse_scale("rating", rating_scale) if rating_scale else None
+    confidence = parse_scale("--confidence-scale", confidence_scale) if confidence_scale else None
+    rating = parse_scale("--rating-scale", rating_scale) if rating_scale else None
     rows = read_standard(files, "responses", mapping)
     options = StudyOptions(study, corpus or (), add_stimuli, pattern)
     with writing(context, [*files, mapping]) as (_, batch), batch.transaction() as tx:

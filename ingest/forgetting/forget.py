@@ -7,7 +7,7 @@ import polars as pl
 import sqlalchemy as sa
 
 from ...store import schema
-from ...store.consent import Kind, digests, pseudonyms
+from ...store.consent import Kind, any_spelling, digests, pseudonyms
 from ...store.folder import Store
 from ...store.reader import Reader
 from ...store.transaction import Transaction
@@ -99,7 +99,8 @@ def forget(store: Store, plan: Forgetting) -> dict[str, int]:
                     person = find_person(transaction, person.role, person.key, person.scope, absent=True)
                     plan = plan_forgetting(transaction, person)
                 transaction.begin(rewrites=True)
-                _remember(transaction, person.role, person.scope, [person.key])
+                _remember(transaction, person.role, person.scope, _spellings(transaction, person))
+                _remember_trials(transaction, plan.rows.get(schema.trial, pl.Series(dtype=pl.Int64)))
                 _remember(transaction, "utterance", person.scope, plan.stimulus_names.to_list())
                 if person.role == "speaker":
                     drop_from_cohorts(transaction, person.ids)
@@ -142,6 +143,22 @@ def _stimulus_names(reader: Reader, person: Person, doomed: Doomed) -> pl.Series
     )
     theirs = endings(keys, doomed.values(schema.recording, "path"))
     return pl.concat([keys, theirs.filter(~theirs.is_in(endings(*others).implode()))]).unique()
+
+
+def _spellings(reader: Reader, person: Person) -> list[str]:
+    """The key and, unless that would take in someone else, whatever a spreadsheet makes of it."""
+    scope = {f"{SCOPES[person.role].name}_id": person.scope_id}
+    others = reader.read(TABLES[person.role], ["key"], **scope).filter(pl.col("key") != person.key)["key"]
+    loose = any_spelling(pl.Series([person.key])).item()
+    return [person.key] if loose in any_spelling(others) else [person.key, loose]
+
+
+def _remember_trials(transaction: Transaction, ids: pl.Series) -> None:
+    """So that responses that name a deleted trial are left out, while a mistyped name is still an error."""
+    trials = transaction.read(schema.trial, ["study_id", "key"], id=ids).drop_nulls()
+    for (study_id,), rows in trials.group_by("study_id"):
+        study = transaction.read(schema.study, ["name"], id=study_id).item()
+        _remember(transaction, "trial", study, rows["key"].to_list())
 
 
 def _remember(transaction: Transaction, kind: Kind, scope: str, keys: Sequence[str]) -> None:

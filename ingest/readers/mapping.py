@@ -155,14 +155,17 @@ def _layout(settings: dict[str, Any]) -> Layout:
 
 
 def _scale(settings: dict[str, Any], name: str) -> tuple[float, float] | None:
-    if (stated := settings.get(name)) is None:
-        return None
+    return None if settings.get(name) is None else parse_scale(f"`{name}`", settings[name])
+
+
+def parse_scale(setting: str, stated: Any) -> tuple[float, float]:
+    """Read `1:5`, or a list of two numbers. Raises UserError, naming the setting, for anything else."""
     try:
         low, high = map(float, stated.split(":") if isinstance(stated, str) else stated)
     except (TypeError, ValueError):
         low = high = 0.0
     if not -float("inf") < low < high < float("inf"):
-        raise UserError(f'`{name}` must give the lowest and the highest value, such as "1:5".')
+        raise UserError(f"{setting} takes the lowest and then the highest value, as in 1:5, not {stated!r}.")
     return low, high
 
 

@@ -60,6 +60,6 @@ withdrawal = sa.Table(
     identifier(),
     text("kind"),
     text("digest"),
-    one_of("kind", ("listener", "speaker", "utterance", "label")),
+    one_of("kind", ("listener", "speaker", "utterance", "trial", "label")),
     sa.UniqueConstraint("kind", "digest"),
 )

@@ -169,3 +169,16 @@ def test_a_changed_file_takes_its_raw_and_calibrated_scores_with_it(earwitness, 
     write_audio(tmp_path / "audio/s0/0.wav", 77)
     assert "'s0/0'" in earwitness("score", "--study", "all", "--model", "phonetic", fails=True).err
     assert earwitness.sql("SELECT unscored FROM system_performance") == [{"unscored": 23}] * 2
+
+
+def test_replaced_scores_take_their_calibration_with_them(earwitness, tmp_path):
+    def load(shift, *options, **expected):
+        rows = [f"a{n},b{n},{n % 7 + shift * (n % 2)},{['different', 'same'][n % 2]}\n" for n in range(200)]
+        (tmp_path / "s.csv").write_text("stimulus_a,stimulus_b,score,truth\n" + "".join(rows))
+        return earwitness("ingest", "scores", tmp_path / "s.csv", "--study", "s", *options, **expected)
+
+    load(1, "--system", "raw")
+    earwitness("calibrate", "--study", "s", "--from", "raw", "--system", "c")
+    assert "earwitness computed" in load(1, "--system", "c", fails=True).err
+    assert "Run `calibrate` again" in load(3, "--system", "raw", "--replace").err
+    assert earwitness.sql("SELECT system FROM system_performance") == [{"system": "raw"}]

@@ -91,11 +91,9 @@ def test_a_pattern_reads_voxceleb_speakers(study):
 def test_stated_speakers_fill_unknown_ones_and_never_overwrite(study):
     study.trials(TRIALS, "a1,b1")
     header = f"{TRIALS},speaker_a,speaker_b"
-    study.trials(header, "a1,b1,007,", options=["--pattern", SPEAKER])
-    assert study.rows("utterances", "utterance, speaker") == [("a1", "007"), ("b1", "b")]
-    assert says(
-        study.trials(header, "a1,b1,Z,b", fails=True), "speaker 'Z' here", "stored with speaker '007'"
-    )
+    study.trials(header, "a1,b1,NA,b", options=["--pattern", SPEAKER])
+    assert study.rows("utterances", "utterance, speaker") == [("a1", "NA"), ("b1", "b")]
+    assert says(study.trials(header, "a1,b1,Z,b", fails=True), "speaker 'Z' here", "stored with speaker 'NA'")
 
 
 def test_a_speaker_in_a_kaldi_list_is_an_enrolment(study):

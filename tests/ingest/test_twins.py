@@ -57,3 +57,10 @@ def test_one_person_under_two_names_is_flagged_and_never_paired_across_sexes(ear
 )
 def test_a_search_that_cannot_work_says_why(voices, options, message):
     assert message in voices(*SEARCH, *options, fails=True).err
+
+
+def test_twins_who_turn_out_to_be_one_speaker_are_no_longer_listed(voices, tmp_path):
+    voices(*SEARCH, "--epsilon", 0.25)
+    (tmp_path / "one.csv").write_text("utterance,speaker\n" + "".join(f"{key},s00\n" for key in KEYS[10:15]))
+    voices("ingest", "corpus", tmp_path / "one.csv", "--corpus", "voices", "--replace")
+    assert sorted(found(voices)) == TWINS[1:]

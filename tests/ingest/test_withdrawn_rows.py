@@ -39,3 +39,17 @@ def test_a_speaker_who_withdrew_is_left_out_of_every_table(study, earwitness):
         )
     assert says(study.responses(PAIRS, "x,a1,q2,same", options=BY_NAME), "stored 0,", "left out 1")
     assert study.rows("utterances", "utterance") == [("a1",), ("b1",)]
+
+
+def test_a_withdrawn_key_is_known_as_a_spreadsheet_respells_it_unless_it_is_anothers(study, earwitness):
+    study.responses(PAIRS, "007,a,b,same", "08,a,b,same", "8,a,b,same")
+    for key in ("007", "08"):
+        earwitness("forget", "--listener", key, "--yes")
+    assert says(study.responses(PAIRS, "7,a,b,same", "8,a,b,same"), "already had 1, left out 1", "withdrew")
+    assert study.rows("listeners", "listener") == [("8",)]
+
+
+def test_a_mistyped_trial_is_still_an_error_after_a_speaker_withdrew(study, earwitness):
+    study.trials("trial,stimulus_a,stimulus_b", "t1,a1,b1", "t2,a1,q1", options=BY_NAME)
+    earwitness("forget", "--speaker", "q", "--yes")
+    assert says(study.responses("listener,trial,response", "x,t2,same", "x,t11,same", fails=True), "'t11'")

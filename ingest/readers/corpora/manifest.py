@@ -13,7 +13,7 @@ from ..headers import attribute_name
 
 SPEAKER_ATTRIBUTE = "speaker."
 AUDIO_EXTENSION = (
-    r"(?i)\.(wav|wave|flac|ogg|oga|opus|mp3|aif|aiff|aifc|au|caf|sph|nist|w64|m4a|aac|wma|webm)$"
+    r"(?i)\.(wav|wave|flac|ogg|oga|opus|mp3|aif|aiff|aifc|au|caf|sph|nist|w64|m4a|mp4|aac|wma|webm)$"
 )
 _SAMPLED_PATHS = 40
 

@@ -237,7 +237,7 @@ def test_one_combined_scale_gives_decision_confidence_and_non_answers(tmp_path):
         ("platform = gorilla", "not valid TOML.*line 1"),
         ('platfrom = "gorilla"', "Did you mean 'platform'"),
         ('platform = "gorila"', "Did you mean 'gorilla'"),
-        ('confidence_scale = "5:1"', "lowest and the highest"),
+        ('confidence_scale = "5:1"', "lowest and then the highest"),
         ('columns = { listner = "who" }', "Did you mean 'listener'"),
         ('columns = { listener = "whom" }', "no column 'whom'. Did you mean 'who'"),
         ('columns = { listener = "who" }', "does not say where to find 'stimulus_a'"),

@@ -15,15 +15,15 @@ CREATE TABLE batch (
 	undone_at TEXT, 
 	CONSTRAINT pk_batch PRIMARY KEY (id)
 );
-INSERT INTO "batch" VALUES(1,'ingest corpus','{"corpus": "lab", "path": "/data/voices", "replace": false, "dry_run": false}','{}','0.1.0','2027-01-02T09:19:04+00:00',NULL);
-INSERT INTO "batch" VALUES(2,'ingest speakers','{"corpus": "lab", "file": "/data/speakers.csv", "replace": false, "dry_run": false}','{"/data/speakers.csv": "18f79a7d50705f71bc9443e7516e28116a611cce903f50b00a936ee734f1b331"}','0.1.0','2027-01-02T09:19:12+00:00',NULL);
-INSERT INTO "batch" VALUES(3,'ingest embeddings','{"corpus": "lab", "model": "made", "files": ["/data/vectors.npz"], "enrolments": false, "add_unknown": false, "replace": false, "dry_run": false}','{"/data/vectors.npz": "abd8d3c447a098d42f79fcc065f37c250fb85672261668c237aba54ab0a4f4b8"}','0.1.0','2027-01-02T09:19:15+00:00',NULL);
-INSERT INTO "batch" VALUES(4,'ingest responses','{"study": "pilot", "corpus": ["lab"], "confidence_scale": "1:5", "files": ["/data/HearerAzq_day1.csv", "/data/HearerBzq_day1.csv", "/data/[forgotten]_day1.csv", "/data/lineups.csv"], "add_stimuli": false, "replace": false, "dry_run": false}','{"/data/HearerAzq_day1.csv": "70660840d9d8ecf944e456057c7a6898c7cde941bd04d2ec822d2b085af7b295", "/data/HearerBzq_day1.csv": "72c51925e30042b82f60a187670c637c44a228f6616ac213be5600a30213a2b3", "/data/[forgotten]_day1.csv": "804d233df7a238cc237e9bf313ccac69d1836bdd7a1cd602aaefd6ebdc08bb97", "/data/lineups.csv": "ba7fae4d37d1fb57176a889b0f5c1903eb53ab53f1759435dd613295f00e41ce"}','0.1.0','2027-01-02T09:19:17+00:00',NULL);
-INSERT INTO "batch" VALUES(5,'ingest responses','{"study": "pilot", "files": ["/data/sorts.csv"], "add_stimuli": false, "replace": false, "dry_run": false}','{"/data/sorts.csv": "a7201d51f2f84c7973339c3fecb3a03148075af0ae6f49813046ccd387ecd26c"}','0.1.0','2027-01-02T09:19:21+00:00',NULL);
-INSERT INTO "batch" VALUES(6,'ingest listeners','{"study": "pilot", "file": "/data/listeners.csv", "replace": false, "dry_run": false}','{"/data/listeners.csv": "82dfb68c6704bfabeb9269fd92e4c2ea45c23d19d5b339ccc5eb13105e16820f"}','0.1.0','2027-01-02T09:19:26+00:00',NULL);
-INSERT INTO "batch" VALUES(7,'score','{"study": "pilot", "model": "made", "backend": "cosine", "top": 300, "replace": false, "dry_run": false}','{}','0.1.0','2027-01-02T09:19:27+00:00',NULL);
-INSERT INTO "batch" VALUES(8,'exclude','{"study": "pilot", "task": "sort", "reason": "gave up", "listeners": ["HearerAzq"], "lift": false, "dry_run": false}','{}','0.1.0','2027-01-02T09:19:29+00:00',NULL);
-INSERT INTO "batch" VALUES(9,'forget','{"study": "pilot"}','{}','0.1.0','2027-01-02T09:19:32+00:00',NULL);
+INSERT INTO "batch" VALUES(1,'ingest corpus','{"corpus": "lab", "path": "/data/voices", "replace": false, "dry_run": false}','{}','0.1.0','2027-01-02T09:30:39+00:00',NULL);
+INSERT INTO "batch" VALUES(2,'ingest speakers','{"corpus": "lab", "file": "/data/speakers.csv", "replace": false, "dry_run": false}','{"/data/speakers.csv": "18f79a7d50705f71bc9443e7516e28116a611cce903f50b00a936ee734f1b331"}','0.1.0','2027-01-02T09:30:40+00:00',NULL);
+INSERT INTO "batch" VALUES(3,'ingest embeddings','{"corpus": "lab", "model": "made", "files": ["/data/vectors.npz"], "enrolments": false, "add_unknown": false, "replace": false, "dry_run": false}','{"/data/vectors.npz": "abd8d3c447a098d42f79fcc065f37c250fb85672261668c237aba54ab0a4f4b8"}','0.1.0','2027-01-02T09:30:41+00:00',NULL);
+INSERT INTO "batch" VALUES(4,'ingest responses','{"study": "pilot", "corpus": ["lab"], "confidence_scale": "1:5", "files": ["/data/HearerAzq_day1.csv", "/data/HearerBzq_day1.csv", "/data/[forgotten]_day1.csv", "/data/lineups.csv"], "add_stimuli": false, "replace": false, "dry_run": false}','{"/data/HearerAzq_day1.csv": "70660840d9d8ecf944e456057c7a6898c7cde941bd04d2ec822d2b085af7b295", "/data/HearerBzq_day1.csv": "72c51925e30042b82f60a187670c637c44a228f6616ac213be5600a30213a2b3", "/data/[forgotten]_day1.csv": "804d233df7a238cc237e9bf313ccac69d1836bdd7a1cd602aaefd6ebdc08bb97", "/data/lineups.csv": "ba7fae4d37d1fb57176a889b0f5c1903eb53ab53f1759435dd613295f00e41ce"}','0.1.0','2027-01-02T09:30:41+00:00',NULL);
+INSERT INTO "batch" VALUES(5,'ingest responses','{"study": "pilot", "files": ["/data/sorts.csv"], "add_stimuli": false, "replace": false, "dry_run": false}','{"/data/sorts.csv": "a7201d51f2f84c7973339c3fecb3a03148075af0ae6f49813046ccd387ecd26c"}','0.1.0','2027-01-02T09:30:42+00:00',NULL);
+INSERT INTO "batch" VALUES(6,'ingest listeners','{"study": "pilot", "file": "/data/listeners.csv", "replace": false, "dry_run": false}','{"/data/listeners.csv": "82dfb68c6704bfabeb9269fd92e4c2ea45c23d19d5b339ccc5eb13105e16820f"}','0.1.0','2027-01-02T09:30:43+00:00',NULL);
+INSERT INTO "batch" VALUES(7,'score','{"study": "pilot", "model": "made", "backend": "cosine", "top": 300, "replace": false, "dry_run": false}','{}','0.1.0','2027-01-02T09:30:43+00:00',NULL);
+INSERT INTO "batch" VALUES(8,'exclude','{"study": "pilot", "task": "sort", "reason": "gave up", "listeners": ["HearerAzq"], "lift": false, "dry_run": false}','{}','0.1.0','2027-01-02T09:30:44+00:00',NULL);
+INSERT INTO "batch" VALUES(9,'forget','{"study": "pilot"}','{}','0.1.0','2027-01-02T09:30:44+00:00',NULL);
 CREATE TABLE change (
 	id INTEGER NOT NULL, 
 	revision_id INTEGER NOT NULL, 
@@ -72,7 +72,7 @@ INSERT INTO "counter" VALUES('listener_attribute',3);
 INSERT INTO "counter" VALUES('system',1);
 INSERT INTO "counter" VALUES('score',24);
 INSERT INTO "counter" VALUES('exclusion',1);
-INSERT INTO "counter" VALUES('withdrawal',1);
+INSERT INTO "counter" VALUES('withdrawal',2);
 CREATE TABLE embedding (
 	id INTEGER NOT NULL, 
 	model_id INTEGER NOT NULL, 
@@ -137,7 +137,7 @@ CREATE TABLE identity (
 	salt TEXT NOT NULL, 
 	CONSTRAINT pk_identity PRIMARY KEY (id)
 );
-INSERT INTO "identity" VALUES(1,'56f7d939310a4df064a8e7abe77bb1a6a84678f3d1d6290fcb7276446b1013be');
+INSERT INTO "identity" VALUES(1,'adc81966386e40ff241d4db5872cb1cd9bbbbb0c2c0105ca2ab7523fb3d32129');
 CREATE TABLE listener (
 	id INTEGER NOT NULL, 
 	study_id INTEGER NOT NULL, 
@@ -229,15 +229,15 @@ CREATE TABLE recording (
 	CONSTRAINT fk_recording_revision_id FOREIGN KEY(revision_id) REFERENCES revision (id), 
 	CONSTRAINT uq_recording_corpus_id_path UNIQUE (corpus_id, path)
 );
-INSERT INTO "recording" VALUES(1,1,'/data/voices/VoiceAzq/1.wav','0d1b4d481f6bdd0f06ca3e8c7cbbf76289f7265379991ff5642a2d752293dcad',16000,44989,1,90022,1798881540866377159,1);
-INSERT INTO "recording" VALUES(2,1,'/data/voices/VoiceAzq/2.wav','a7a560975a96bf0b3db1be3de6435af36db2eeb911fb796667eb698fe5976658',16000,45998,1,92040,1798881540993330313,1);
-INSERT INTO "recording" VALUES(3,1,'/data/voices/VoiceAzq/3.wav','838c6065bcfc44ba9120bd6e4cc53ce5ab9f7b830bd7cc93921cfc9f6124af17',16000,45482,1,91008,1798881541033405910,1);
-INSERT INTO "recording" VALUES(4,1,'/data/voices/VoiceBzq/1.wav','82b67a0d16172f521ff04ee32fbd86f9b0c4d59aebc016c81c005b587d16b9b6',16000,46139,1,92322,1798881541149404414,1);
-INSERT INTO "recording" VALUES(5,1,'/data/voices/VoiceBzq/2.wav','0fef543b7fef9a0de5770c96c86d5524dec67eed884e6d01c0cb78138cde145a',16000,46994,1,94032,1798881541206767786,1);
-INSERT INTO "recording" VALUES(6,1,'/data/voices/VoiceBzq/3.wav','312a897351443251598d7475ccfa64270b118b20112feb6a815f377ba9b861af',16000,44002,1,88048,1798881541264223373,1);
-INSERT INTO "recording" VALUES(7,1,'/data/voices/VoiceCzq/1.wav','40c50e2debfa49f928975b1e83c8feb2c19b362018077d30d74905e8f2f808e0',16000,47014,1,94072,1798881541505404425,1);
-INSERT INTO "recording" VALUES(8,1,'/data/voices/VoiceCzq/2.wav','db21ba8830bd758ce00da8ebb251777c0a88b7d2dff9d5a816aa6569dabe50bf',16000,49444,1,98932,1798881541561404427,1);
-INSERT INTO "recording" VALUES(9,1,'/data/voices/VoiceCzq/3.wav','b75a8a198e2fe4b07ae0337191973dc852d142868197a83c2dc938714a5c0442',16000,46675,1,93394,1798881541609404428,1);
+INSERT INTO "recording" VALUES(1,1,'/data/voices/VoiceAzq/1.wav','0d1b4d481f6bdd0f06ca3e8c7cbbf76289f7265379991ff5642a2d752293dcad',16000,44989,1,90022,1798882238409425504,1);
+INSERT INTO "recording" VALUES(2,1,'/data/voices/VoiceAzq/2.wav','a7a560975a96bf0b3db1be3de6435af36db2eeb911fb796667eb698fe5976658',16000,45998,1,92040,1798882238425076629,1);
+INSERT INTO "recording" VALUES(3,1,'/data/voices/VoiceAzq/3.wav','838c6065bcfc44ba9120bd6e4cc53ce5ab9f7b830bd7cc93921cfc9f6124af17',16000,45482,1,91008,1798882238437425504,1);
+INSERT INTO "recording" VALUES(4,1,'/data/voices/VoiceBzq/1.wav','82b67a0d16172f521ff04ee32fbd86f9b0c4d59aebc016c81c005b587d16b9b6',16000,46139,1,92322,1798882238481425506,1);
+INSERT INTO "recording" VALUES(5,1,'/data/voices/VoiceBzq/2.wav','0fef543b7fef9a0de5770c96c86d5524dec67eed884e6d01c0cb78138cde145a',16000,46994,1,94032,1798882238685425512,1);
+INSERT INTO "recording" VALUES(6,1,'/data/voices/VoiceBzq/3.wav','312a897351443251598d7475ccfa64270b118b20112feb6a815f377ba9b861af',16000,44002,1,88048,1798882238701393079,1);
+INSERT INTO "recording" VALUES(7,1,'/data/voices/VoiceCzq/1.wav','40c50e2debfa49f928975b1e83c8feb2c19b362018077d30d74905e8f2f808e0',16000,47014,1,94072,1798882238742495731,1);
+INSERT INTO "recording" VALUES(8,1,'/data/voices/VoiceCzq/2.wav','db21ba8830bd758ce00da8ebb251777c0a88b7d2dff9d5a816aa6569dabe50bf',16000,49444,1,98932,1798882238749898042,1);
+INSERT INTO "recording" VALUES(9,1,'/data/voices/VoiceCzq/3.wav','b75a8a198e2fe4b07ae0337191973dc852d142868197a83c2dc938714a5c0442',16000,46675,1,93394,1798882238758088350,1);
 CREATE TABLE response (
 	id INTEGER NOT NULL, 
 	listener_id INTEGER NOT NULL, 
@@ -294,15 +294,15 @@ CREATE TABLE revision (
 	CONSTRAINT pk_revision PRIMARY KEY (id), 
 	CONSTRAINT fk_revision_batch_id FOREIGN KEY(batch_id) REFERENCES batch (id)
 );
-INSERT INTO "revision" VALUES(1,1,0,'0679a817a4ef0800');
-INSERT INTO "revision" VALUES(2,2,1,'5eb0988600f7936d');
-INSERT INTO "revision" VALUES(3,3,0,'84e7eab200b4d458');
-INSERT INTO "revision" VALUES(4,4,0,'e7c7d3e5def54373');
-INSERT INTO "revision" VALUES(5,5,0,'1965fe8a16ab3a99');
-INSERT INTO "revision" VALUES(6,6,0,'7df0bf1ca702b49d');
-INSERT INTO "revision" VALUES(7,7,0,'eabbcb45c69b025b');
-INSERT INTO "revision" VALUES(8,8,0,'8d7065efed1fe88a');
-INSERT INTO "revision" VALUES(9,9,1,'e35d417958e4f98e');
+INSERT INTO "revision" VALUES(1,1,0,'d01da2022f079c15');
+INSERT INTO "revision" VALUES(2,2,1,'fe407531b840ccb1');
+INSERT INTO "revision" VALUES(3,3,0,'27979a9eab51993d');
+INSERT INTO "revision" VALUES(4,4,0,'cf1e14a656a719fb');
+INSERT INTO "revision" VALUES(5,5,0,'f62212938c0b4e22');
+INSERT INTO "revision" VALUES(6,6,0,'5597e7bfea154513');
+INSERT INTO "revision" VALUES(7,7,0,'7538d3330642df64');
+INSERT INTO "revision" VALUES(8,8,0,'b91efcf891cf9775');
+INSERT INTO "revision" VALUES(9,9,1,'c1a09d67da120deb');
 CREATE TABLE score (
 	id INTEGER NOT NULL, 
 	study_id INTEGER NOT NULL, 
@@ -621,10 +621,11 @@ CREATE TABLE withdrawal (
 	kind TEXT NOT NULL, 
 	digest TEXT NOT NULL, 
 	CONSTRAINT pk_withdrawal PRIMARY KEY (id), 
-	CONSTRAINT ck_withdrawal_kind_known CHECK (kind = 'listener' OR kind = 'speaker' OR kind = 'utterance' OR kind = 'label'), 
+	CONSTRAINT ck_withdrawal_kind_known CHECK (kind = 'listener' OR kind = 'speaker' OR kind = 'utterance' OR kind = 'trial' OR kind = 'label'), 
 	CONSTRAINT uq_withdrawal_kind_digest UNIQUE (kind, digest)
 );
-INSERT INTO "withdrawal" VALUES(1,'listener','8f8a3b80af430042eae842a0476030d5de11b11fd0cceabf4ae85d07ee997634');
+INSERT INTO "withdrawal" VALUES(1,'listener','2a56a3d46a8c38ace9438d8cc393053c35b0a475ef5bc8deffdd12aab622355b');
+INSERT INTO "withdrawal" VALUES(2,'listener','5702c15b120444bac1c6edca0bd80f4e3b487d3790eeaa5456017f1b48db6578');
 CREATE INDEX ix_change_revision_id ON change (revision_id);
 CREATE INDEX ix_utterance_speaker_id ON utterance (speaker_id);
 CREATE INDEX ix_trial_study_id_stimuli ON trial (study_id, stimuli);
