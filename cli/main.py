@@ -1,5 +1,6 @@
 """The entry point: registers the commands, and turns errors into messages."""
 
+import gc
 import logging
 import pkgutil
 import sys
@@ -71,4 +72,8 @@ def _after_interruption(error: BaseException | None) -> str:
 
 
 def main() -> None:
-    sys.exit(run(sys.argv[1:]))
+    # Imports and bulk loads make millions of objects and next to no cycles, so collecting often is waste.
+    gc.set_threshold(200_000)
+    status = run(sys.argv[1:])
+    gc.freeze()  # nor need they be searched at exit
+    sys.exit(status)
