@@ -15,6 +15,7 @@ import polars as pl
 from ..store.errors import UserError
 from ..store.layout import SNAPSHOT, has_database, require_store, store_folder
 from ..store.snapshot import catalog
+from ..store.snapshot.attach import with_enough_memory
 from . import questions
 from .snapshot import Snapshot
 
@@ -72,7 +73,7 @@ class Connection:
         """Run DuckDB SQL on the snapshot. Raises UserError with DuckDB's own message."""
         with self.snapshot().cursor() as cursor:
             try:
-                return cursor.sql(query, params=parameters).pl()
+                return with_enough_memory(cursor, lambda: cursor.sql(query, params=parameters).pl())
             except duckdb.Error as error:
                 raise UserError(str(error)) from None
 

@@ -14,7 +14,7 @@ import polars as pl
 
 from ..store.errors import UserError
 from ..store.layout import SNAPSHOT
-from ..store.snapshot.attach import attach
+from ..store.snapshot.attach import attach, with_enough_memory
 from . import deadline
 
 T = TypeVar("T")
@@ -49,7 +49,7 @@ class Snapshot:
         """Run a query of our own making. Raises UserError where a filter's value does not suit its column."""
         with self.cursor() as cursor:
             try:
-                return cursor.sql(sql).pl()
+                return with_enough_memory(cursor, lambda: cursor.sql(sql).pl())
             except duckdb.ConversionException:
                 pass  # DuckDB's own message quotes the SQL.
         raise UserError(

@@ -8,7 +8,9 @@ At size 1 there are 7,000 speakers, 1 million utterances with 192-dimensional ve
 has audio, so `embed`, `measure`, `train xvector` and `export experiment` are left to their own benchmarks.
 """
 
+import multiprocessing
 import os
+import resource
 import shlex
 import subprocess
 import sys
@@ -18,6 +20,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from harness import earwitness, timed
+
+LONGEST_QUERY = 30  # seconds, which is the server's default limit
 
 COMMANDS = """
 ingest corpus corpus.csv --corpus c
@@ -111,10 +115,9 @@ def commands(folder: Path) -> Iterator[tuple[str, str]]:
 
 
 def root_fields(store: Path, values: dict[str, str]) -> Iterator[tuple[str, str]]:
-    """Each field with its required arguments and all its plain columns, on a connection of its own."""
+    """Each field with its required arguments and all its plain columns, in a process of its own."""
     from graphql import build_schema, get_named_type, is_leaf_type, is_required_argument
 
-    from earwitness.api import connect
     from earwitness.api.graphql.schema import schema
 
     def selection(kind: object, depth: int) -> str:
@@ -131,10 +134,21 @@ def root_fields(store: Path, values: dict[str, str]) -> Iterator[tuple[str, str]
             own for own, argument in field.args.items() if own == "study" or is_required_argument(argument)
         ]
         arguments = f"({', '.join(f'{own}: {values[own]}' for own in wanted)})" if wanted else ""
-        query, answers = f"{{ {name}{arguments} {selection(field.type, 1)} }}", connect(store)
-        seconds, response = timed(lambda answers=answers, query=query: answers.graphql(query))
-        refusal = f" (refused: {response['errors'][0]['message'][:90]})" if "errors" in response else ""
-        yield f"`{name}`", f"{seconds:.2f} s{refusal}"
+        query = f"{{ {name}{arguments} {selection(field.type, 1)} }}"
+        with multiprocessing.get_context("fork").Pool(1) as pool:
+            try:
+                yield f"`{name}`", pool.apply_async(ask, (store, query)).get(LONGEST_QUERY)
+            except multiprocessing.TimeoutError:
+                yield f"`{name}`", f"over {LONGEST_QUERY} s"
+
+
+def ask(store: Path, query: str) -> str:
+    from earwitness.api import connect
+
+    answers = connect(store)
+    seconds, response = timed(lambda: answers.graphql(query))
+    refusal = f" (refused: {response['errors'][0]['message'][:90]})" if "errors" in response else ""
+    return f"{seconds:.2f} s, {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20:.1f} GB{refusal}"
 
 
 def measure(size: str, folder: Path) -> Iterator[tuple[str, str]]:

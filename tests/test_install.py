@@ -39,7 +39,7 @@ def test_an_installed_copy_runs_the_demo_and_writes_a_report(source, tmp_path):
     python, earwitness = (tmp_path / "environment" / "bin" / name for name in ("python", "earwitness"))
     assert "pearson_r" in run(earwitness, "demo", cwd=tmp_path)
     run(earwitness, "report", "--study", "demo", "--out", "demo.html", cwd=tmp_path)
-    assert "<svg" in (tmp_path / "demo.html").read_text(encoding="utf-8")
+    assert "data:image/svg+xml" in (tmp_path / "demo.html").read_text(encoding="utf-8")
     count = "from earwitness.api import connect; print(connect().speakers().height)"
     assert run(python, "-c", count, cwd=tmp_path) == "20\n"
     refused = subprocess.run(

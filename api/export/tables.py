@@ -12,37 +12,31 @@ from ..questions import key_conditions
 from ..snapshot import Snapshot
 from .views import with_attributes
 
-# The condition as it was stated: the views fill a missing one with the truth, and it identifies a trial.
+# The views fill a missing condition with the truth, but it is the stated one that identifies a trial.
 _TRIALS = """
-    SELECT t.* EXCLUDE (condition), stated.condition, stated.a_id, stated.b_id, stated.declared
+    SELECT t.trial_id, stated.declared, stated.a_id, stated.b_id, t.trial, t.task, stated.condition, t.item,
+        t.target, t.truth, t.lineup_size, t.target_position
     FROM trials AS t JOIN raw.trial AS stated ON stated.id = t.trial_id WHERE t.study = {study}
 """
-_DESCRIBED = """
-    t.trial, t.task, t.condition, t.item, t.target, t.truth,
-    CASE WHEN t.task <> 'lineup' THEN a.name END AS stimulus_a, b.name AS stimulus_b,
-    t.speaker_a, t.speaker_b,
-    CASE WHEN t.task = 'lineup' THEN a.name END AS probe, voices.lineup, t.lineup_size, t.target_position,
-    placed.name AS stimulus, placed.speaker
-"""
-_STIMULI = """
-    LEFT JOIN named AS a ON a.utterance_id = t.a_id
-    LEFT JOIN named AS b ON b.utterance_id = t.b_id
-    LEFT JOIN (
-        SELECT trial_id, string_agg(name, '|' ORDER BY position) AS lineup
-        FROM raw.trial_item JOIN named USING (utterance_id) GROUP BY trial_id
-    ) AS voices ON voices.trial_id = t.trial_id AND t.task = 'lineup'
-"""
+_DESCRIBED = (
+    *("trial", "task", "condition", "item", "target", "truth", "stimulus_a", "stimulus_b", "speaker_a"),
+    *("speaker_b", "probe", "lineup", "lineup_size", "target_position", "stimulus", "speaker"),
+)
+_ANSWERED = ("response", "rating", "confidence", "rt_ms", "listens", "reason")
 # A key that several of a study's corpora have is written corpus/key.
 _NAMED = """
-    WITH named AS (
-        SELECT utterance_id, speaker,
-            CASE WHEN count(*) FILTER (corpus IN (
-                SELECT c.name FROM raw.study_corpus AS l
-                JOIN raw.corpus AS c ON c.id = l.corpus_id JOIN raw.study AS s ON s.id = l.study_id
-                WHERE s.name = {study}
-            )) OVER (PARTITION BY utterance) > 1 THEN corpus || '/' || utterance ELSE utterance END AS name
-        FROM derived.voice
-    )
+    SELECT utterance_id, speaker,
+        CASE WHEN utterance IN (
+            SELECT u.key FROM raw.utterance AS u
+            JOIN raw.study_corpus AS l USING (corpus_id) JOIN raw.study AS s ON s.id = l.study_id
+            WHERE s.name = {study} GROUP BY u.key HAVING count(*) > 1
+        ) THEN corpus || '/' || utterance ELSE utterance END AS stimulus
+    FROM derived.voice
+"""
+_ITEMS = """
+    SELECT i.trial_id, i.position, i.utterance_id, t.task FROM raw.trial_item AS i
+    JOIN raw.trial AS t ON t.id = i.trial_id JOIN raw.study AS s ON s.id = t.study_id
+    WHERE s.name = {study} ORDER BY i.trial_id, i.position
 """
 
 
@@ -91,50 +85,89 @@ def listeners_table(snapshot: Snapshot, study: str) -> pl.DataFrame:
     return with_attributes(snapshot, rows)
 
 
+class _Study:
+    """A study's rows, read narrow and joined in Polars, where millions of rows share their texts."""
+
+    def __init__(self, snapshot: Snapshot, study: str) -> None:
+        self._snapshot, self._study = snapshot, literal(study)
+        self._voices = self.read(_NAMED)
+
+    def read(self, sql: str) -> pl.DataFrame:
+        return self._snapshot.frame(sql.replace("{study}", self._study))
+
+    def named(self, rows: pl.DataFrame, side: str = "") -> pl.DataFrame:
+        """Add the `stimulus` and `speaker` of `utterance_id`, or those of side a or b."""
+        voices = self._voices
+        if side:
+            voices = voices.rename({"stimulus": f"stimulus_{side}", "speaker": f"speaker_{side}"})
+        own = f"{side or 'utterance'}_id"
+        return rows.join(voices, left_on=own, right_on="utterance_id", how="left", maintain_order="left")
+
+    def items(self, task: str) -> pl.DataFrame:
+        return self.named(self.read(_ITEMS).filter(task=task).drop("task"))
+
+    def trials(self) -> pl.DataFrame:
+        trials = self.named(self.named(self.read(_TRIALS).sort("trial_id"), "a"), "b")
+        lineups = self.items("lineup").group_by("trial_id").agg(lineup=pl.col("stimulus").str.join("|"))
+        is_lineup = pl.col("task") == "lineup"
+        return _beside(trials, lineups, "trial_id").with_columns(
+            probe=pl.when(is_lineup).then("stimulus_a"), stimulus_a=pl.when(~is_lineup).then("stimulus_a")
+        )
+
+
+def _beside(rows: pl.DataFrame, more: pl.DataFrame, on: str) -> pl.DataFrame:
+    return rows.join(more, on=on, how="left", maintain_order="left_right")
+
+
 def trials_table(snapshot: Snapshot, study: str) -> pl.DataFrame:
     """A row for each pair or lineup, and for each recording of a sort."""
-    rows = f"""
-        {_NAMED} SELECT {_DESCRIBED}, t.attributes FROM ({_TRIALS}) AS t {_STIMULI}
-        LEFT JOIN raw.trial_item AS i ON i.trial_id = t.trial_id AND t.task = 'sort'
-        LEFT JOIN named AS placed ON placed.utterance_id = i.utterance_id
-        WHERE t.task <> 'sort' OR t.declared ORDER BY t.trial_id, i.position
-    """
-    return with_attributes(snapshot, rows.replace("{study}", literal(study)))
+    source = _Study(snapshot, study)
+    trials = source.trials().filter((pl.col("task") != "sort") | pl.col("declared"))
+    rows = _beside(trials, source.items("sort"), "trial_id").select("trial_id", *_DESCRIBED)
+    described = (
+        "SELECT trial_id, attribute_map(a.name, value) AS attributes FROM raw.trial_attribute AS a "
+        "JOIN raw.trial AS t ON t.id = a.trial_id JOIN raw.study AS s ON s.id = t.study_id "
+        f"WHERE s.name = {literal(study)} GROUP BY trial_id"
+    )
+    attributes = with_attributes(snapshot, described, taken=_DESCRIBED)
+    return _beside(rows, attributes, "trial_id").drop("trial_id")
 
 
 def responses_table(snapshot: Snapshot, study: str, *, with_excluded: bool = False) -> pl.DataFrame:
     """A row for each response, and for each placed recording of a sort, with the listeners' attributes."""
-    rows = f"""
-        {_NAMED} SELECT r.listener, r.sitting, {_DESCRIBED}, p.group_label AS "group", r.response, r.rating,
-            r.confidence, r.rt_ms, r.listens, r.reason, l.attributes
-        FROM {"all_responses" if with_excluded else "responses"} AS r
-        JOIN ({_TRIALS}) AS t USING (trial_id) {_STIMULI}
-        JOIN listeners AS l ON l.study = r.study AND l.listener = r.listener
-        LEFT JOIN raw.placement AS p ON p.response_id = r.response_id
-        LEFT JOIN named AS placed ON placed.utterance_id = p.utterance_id
-        WHERE r.study = {{study}} ORDER BY r.response_id, p.id
-    """
-    return with_attributes(snapshot, rows.replace("{study}", literal(study)), "listener.")
+    source = _Study(snapshot, study)
+    view = "all_responses" if with_excluded else "responses"
+    rows = source.read(
+        f"SELECT response_id, trial_id, listener, sitting, {', '.join(_ANSWERED)} FROM {view} "
+        "WHERE study = {study}"
+    )
+    placed = source.read(
+        'SELECT response_id, utterance_id, group_label AS "group" FROM raw.placement ORDER BY id'
+    )
+    rows = _beside(
+        _beside(rows.sort("response_id"), source.trials(), "trial_id"), source.named(placed), "response_id"
+    )
+    rows = rows.select("listener", "sitting", *_DESCRIBED, "group", *_ANSWERED)
+    listeners = f"SELECT listener, attributes FROM listeners WHERE study = {literal(study)}"
+    return _beside(rows, with_attributes(snapshot, listeners, "listener."), "listener")
 
 
 def scores_table(snapshot: Snapshot, study: str, system: str) -> pl.DataFrame:
     key_conditions(snapshot, {"system": system})
-    rows = f"""
-        {_NAMED} SELECT a.name AS stimulus_a, b.name AS stimulus_b, x.value AS score, stated.truth
+    source = _Study(snapshot, study)
+    scores = snapshot.frame(f"""
+        SELECT x.a_id, x.b_id, x.value AS score, stated.truth
         FROM raw.score AS x
         JOIN raw.study AS s ON s.id = x.study_id
         JOIN raw.system AS y ON y.id = x.system_id
-        JOIN named AS a ON a.utterance_id = x.a_id
-        JOIN named AS b ON b.utterance_id = x.b_id
         LEFT JOIN (
-            SELECT least(a_id, b_id) AS low, greatest(a_id, b_id) AS high, max(truth) AS truth
-            FROM ({_TRIALS}) WHERE b_id IS NOT NULL GROUP BY ALL
+            SELECT least(a_id, b_id) AS low, greatest(a_id, b_id) AS high,
+                truth_word(bool_or(is_target)) AS truth
+            FROM derived.comparison WHERE study = {literal(study)} AND task = 'same_different' GROUP BY ALL
         ) AS stated ON stated.low = least(x.a_id, x.b_id) AND stated.high = greatest(x.a_id, x.b_id)
-        WHERE s.name = {{study}}
-    """
-    return snapshot.frame(
-        f"{rows.replace('{study}', literal(study))} AND y.name = {literal(system)} ORDER BY x.id"
-    )
+        WHERE s.name = {literal(study)} AND y.name = {literal(system)} ORDER BY x.id
+    """)
+    return source.named(source.named(scores, "a"), "b").select("stimulus_a", "stimulus_b", "score", "truth")
 
 
 OF_A_CORPUS: dict[str, Callable[..., pl.DataFrame]] = {

@@ -1,11 +1,15 @@
 """Opening a snapshot file, and reading which state of the store it holds."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TypeVar
 
 import duckdb
 
 from .selects import literal
+
+T = TypeVar("T")
 
 MEMORY_LIMIT = "2500MB"
 
@@ -33,6 +37,15 @@ def attach(path: Path, options: str = "READ_ONLY", spill: Path | None = None) ->
     if spill:
         connection.execute(f"SET memory_limit = '{MEMORY_LIMIT}'; SET temp_directory = {literal(str(spill))}")
     return connection
+
+
+def with_enough_memory(connection: duckdb.DuckDBPyConnection, work: Callable[[], T]) -> T:
+    """Run repeatable work. Not every query can spill, and one that cannot gets the machine's memory."""
+    try:
+        return work()
+    except duckdb.OutOfMemoryException:
+        connection.execute("RESET memory_limit")
+        return work()
 
 
 def read_state(path: Path) -> State | None:

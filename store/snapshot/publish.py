@@ -20,7 +20,7 @@ from ..layout import replace_durably
 from ..pages import pages
 from ..reader import Reader
 from . import build, catalog
-from .attach import State, attach, read_state
+from .attach import State, attach, read_state, with_enough_memory
 from .derive import derive
 from .selects import literal
 
@@ -123,7 +123,7 @@ def fill(reader: Reader, path: Path, since: int | None, inserted: Inserted, gene
                 frames = pages(reader, sa.select(*columns), table.c.id, ROWS_PER_READ, last)
             build.append(snapshot, table, frames)
         snapshot.commit()
-        derive(snapshot, since or 0)
+        with_enough_memory(snapshot, lambda: derive(snapshot, since or 0))
         token = _token(reader, revision)
         texts = (token, catalog.fingerprint(), schema.VERSION, now()[:19])
         values = ", ".join(literal(text) if text else "NULL" for text in texts)

@@ -117,3 +117,8 @@ def test_one_key_in_two_corpora_is_two_groups(earwitness, tmp_path):
     earwitness("ingest", "responses", tmp_path / "r.csv", "--study", "s", "--corpus", "x", "--corpus", "y")
     grouped = connect(earwitness.folder).task_performance(group_by="speaker")
     assert grouped.select("speaker", "hits").rows() == [("x/A", 1), ("y/A", 0)]
+
+
+def test_a_query_that_cannot_spill_outgrows_the_memory_limit(answers, monkeypatch):
+    monkeypatch.setattr("earwitness.store.snapshot.attach.MEMORY_LIMIT", "20MB")
+    assert connect(answers.folder).sql("SELECT len(list(range)) FROM range(5_000_000)").item() == 5_000_000
