@@ -132,7 +132,8 @@ def _order_type(view: View, node: type) -> Any:
             name = view.rename.get(column.name, column.name).upper()
             members |= {name: column.name, f"{name}_DESC": f"-{column.name}"}
     about = f"The columns that {node.__name__} rows can be sorted by. Nulls come last."
-    return strawberry.enum(enum.Enum(f"{node.__name__}Order", members), description=about)
+    order: Any = enum.Enum(f"{node.__name__}Order", members)
+    return strawberry.enum(order, description=about)
 
 
 def _declare(resolver: Callable[..., Any], arguments: Mapping[str, Any]) -> None:

@@ -1,12 +1,12 @@
 """The routes: `/graphql`, the report at `/`, and `/audio/ID`."""
 
 import asyncio
-import json
 import logging
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from typing import TypeVar
 
+import orjson
 from starlette.applications import Starlette
 from starlette.exceptions import HTTPException
 from starlette.middleware import Middleware
@@ -74,9 +74,9 @@ class _Site:
             return graphql_http.graphiql()
         asked = await graphql_http.read(request)
 
-        def answer(snapshot: Snapshot) -> str:
+        def answer(snapshot: Snapshot) -> bytes:
             response = execute(snapshot, asked.query, asked.variables, asked.operation, served=True)
-            return json.dumps(response, separators=(",", ":"))
+            return orjson.dumps(response)
 
         body = await self._run(self._queries, lambda at: None if runs_analyses(asked.query) else answer(at))
         return Response(body or await self._run(self._analyses, answer), media_type="application/json")
