@@ -86,7 +86,7 @@ def test_a_distances_threshold_is_on_its_own_scale(db, half_excluded):
 
 
 @pytest.mark.parametrize("name", ANALYSES)
-@pytest.mark.parametrize("subset", ["condition=none", ["listener=L00", "trial=t00"]])
+@pytest.mark.parametrize("subset", [["condition=SS", "condition=DS"], ["listener=L00", "trial=t00"]])
 def test_too_few_responses_give_a_reason(db, name, subset):
     found = ANALYSES[name](db, "twins", subset=subset)
     assert found.height and found["reason"].null_count() == 0
