@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 
 import polars as pl
 
-from ..store import conditions
-from ..store.conditions import Condition
+from ..store import filters
 from ..store.errors import UserError, unknown
+from ..store.filters import Condition
 from ..store.snapshot import catalog, selects
 from ..store.snapshot.catalog import View
 from ..store.snapshot.selects import literal, predicate, quote
@@ -143,12 +143,12 @@ def key_conditions(snapshot: Snapshot, keys: Mapping[str, Texts]) -> list[Condit
     return asked
 
 
-def _parse(filters: Texts) -> list[Condition]:
-    if len(listed(filters)) > MOST_FILTERS:
+def _parse(texts: Texts) -> list[Condition]:
+    if len(listed(texts)) > MOST_FILTERS:
         raise UserError(
             f"A question takes at most {MOST_FILTERS} filters. Join values with |, as in speaker=a|b."
         )
-    return [conditions.parse(text) for text in listed(filters)]
+    return [filters.parse(text) for text in listed(texts)]
 
 
 def _checked(

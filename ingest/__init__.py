@@ -1,1 +1,1 @@
-"""Jobs that write: readers, audio, measurements, embedding and scoring."""
+"""Everything that writes: `readers` read, `corpora` and `studies` check and store, `compute` derives."""

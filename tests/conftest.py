@@ -5,7 +5,7 @@ from commands import Commands
 from hypothesis import HealthCheck, settings
 from provided import provided
 
-pytest_plugins = [path.stem for path in sorted(Path(__file__).parent.glob("*_fixtures.py"))]
+pytest_plugins = [path.stem for path in sorted(Path(__file__).parent.glob("support/*_fixtures.py"))]
 
 settings.register_profile(
     "quick", derandomize=True, deadline=None, max_examples=40, suppress_health_check=list(HealthCheck)

@@ -10,7 +10,7 @@ from pathlib import Path
 import polars as pl
 
 from ...store.errors import UserError
-from ...store.formulas import spreadsheet_safe
+from ...store.spreadsheet_text import spreadsheet_safe
 
 SEPARATORS = {".csv": ",", ".tsv": "\t"}
 TABLE_FORMATS = (*SEPARATORS, ".parquet")

@@ -12,7 +12,7 @@ import jinja2
 import polars as pl
 import polars.selectors as cs
 
-from ...store.formulas import spreadsheet_safe
+from ...store.spreadsheet_text import spreadsheet_safe
 from .. import deadline, questions
 from ..snapshot import Snapshot
 from . import drawing, wording

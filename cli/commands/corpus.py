@@ -11,7 +11,7 @@ from ..app import DryRunOption, MappingOption, ReplaceOption, StoreOption, inges
 from ..writing import report, writing
 
 if TYPE_CHECKING:
-    from ...ingest.speakers import Counts
+    from ...ingest.corpora.speakers import Counts
     from ...store.batch import Batch
 
 log = logging.getLogger(__name__)
@@ -58,7 +58,7 @@ def corpus_command(
 
     Example: earwitness ingest corpus recordings --corpus voices
     """
-    from ...ingest.corpus import ingest_corpus
+    from ...ingest.corpora.utterances import ingest_corpus
     from ...ingest.readers.corpora.recognise import read_corpus
 
     found, manifest = read_corpus(path, corpus_format, pattern=pattern, mapping=mapping, audio=audio)
@@ -91,7 +91,7 @@ def speakers_command(
 
     Example: earwitness ingest speakers speakers.csv --corpus voices
     """
-    from ...ingest.speakers import ingest_speakers
+    from ...ingest.corpora.speakers import ingest_speakers
 
     with writing(context, [file, mapping]) as (_, batch):
         counts = ingest_speakers(batch, file, corpus, mapping)

@@ -10,7 +10,7 @@ import typer
 
 from ...store.errors import UserError, examples
 from ..app import MAINTAIN, DryRunOption, StoreOption, app
-from ..asking import PreviewOption, YesOption, confirm
+from ..confirmation import PreviewOption, YesOption, confirm
 from ..writing import open_store, writing
 
 if TYPE_CHECKING:
@@ -149,10 +149,10 @@ def relocate(
 
     Example: earwitness relocate /mnt/old/voices /data/voices
     """
-    from ...ingest import recording_files
+    from ...ingest.audio import whereabouts
 
     with writing(context, create=False) as (opened, batch):
-        moved = recording_files.relocate(opened, batch, old, new, corpus)
+        moved = whereabouts.relocate(opened, batch, old, new, corpus)
     verb = "would relocate" if dry_run else "relocated"
     print(f"recordings: {verb} {moved.good:,}, left {len(moved.faults):,} with the old path")
     for path, fault in list(moved.faults.items())[:FILES_SHOWN]:

@@ -22,7 +22,7 @@ from ..app import (
 from ..writing import report, writing
 
 if TYPE_CHECKING:
-    from ...ingest.jobs.run import Outcome
+    from ...ingest.compute.audio_job import Outcome
     from ...store.batch import Batch
 
 log = logging.getLogger(__name__)
@@ -84,8 +84,8 @@ def embed(
 
     Example: earwitness embed --corpus voices --model ecapa
     """
-    from ...ingest.embed import ModelChoice, embed_corpus
-    from ...ingest.jobs.workers import Workers
+    from ...ingest.compute.embed import ModelChoice, embed_corpus
+    from ...ingest.compute.workers import Workers
 
     choice = ModelChoice(model, name, precision and precision.value, device)
     with writing(context, create=False) as (opened, batch):
@@ -105,8 +105,8 @@ def measure(
 
     Example: earwitness measure --corpus voices
     """
-    from ...ingest.jobs.workers import Workers
-    from ...ingest.measure import measure_corpus
+    from ...ingest.compute.measure import measure_corpus
+    from ...ingest.compute.workers import Workers
 
     with writing(context, create=False) as (opened, batch):
         outcome = measure_corpus(opened, batch, corpus, Workers(jobs, cluster))
@@ -133,7 +133,7 @@ def measurements(
 
     Example: earwitness ingest measurements tempo.csv --corpus voices
     """
-    from ...ingest.measurements import store_measurements
+    from ...ingest.corpora.imported_measurements import store_measurements
     from ...ingest.readers.standard import read_standard
 
     rows = read_standard(files, "measurements", mapping)
@@ -173,8 +173,8 @@ def xvector(
 
     Example: earwitness train xvector --corpus voices --name mine --where split=train
     """
-    from ...ingest.jobs.workers import Workers
-    from ...ingest.train_xvector import Recipe, train_xvector
+    from ...ingest.compute.train_xvector import Recipe, train_xvector
+    from ...ingest.compute.workers import Workers
 
     recipe = Recipe(features.value, channels, epochs, seed, where or (), device)
     with writing(context, create=False) as (opened, batch):

@@ -34,7 +34,7 @@ def exclude(
 
     Example: earwitness exclude p07 p12 --study pilot --reason "failed the headphone check"
     """
-    from ...ingest.exclusions import set_exclusions
+    from ...ingest.studies.exclusions import set_exclusions
 
     if bool(listeners) == bool(where):
         raise UserError("Either name the listeners or choose them with --where.")

@@ -9,7 +9,7 @@ from ..app import DryRunOption, MappingOption, ReplaceOption, StoreOption, inges
 from ..writing import report, writing
 
 if TYPE_CHECKING:
-    from ...ingest.studies import Ingested
+    from ...ingest.studies.opening import Ingested
     from ...store.batch import Batch
 
 File = Annotated[Path, typer.Argument(metavar="FILE", help="A CSV, TSV, XLSX, Parquet or JSON Lines table.")]
@@ -49,8 +49,8 @@ def trials(
     Example: earwitness ingest trials trials.csv --study pilot --corpus voices
     """
     from ...ingest.readers.standard import read_standard
-    from ...ingest.studies import StudyOptions
-    from ...ingest.trial_tables import ingest_trials
+    from ...ingest.studies.opening import StudyOptions
+    from ...ingest.studies.trials.describing import ingest_trials
 
     rows = read_standard([file], "trials", mapping)
     with writing(context, [file, mapping]) as (_, batch), batch.transaction() as tx:
@@ -89,8 +89,8 @@ def responses(
     """
     from ...ingest.readers.mapping import parse_scale
     from ...ingest.readers.standard import read_standard
-    from ...ingest.responses import ingest_responses
-    from ...ingest.studies import StudyOptions
+    from ...ingest.studies.opening import StudyOptions
+    from ...ingest.studies.responses import ingest_responses
 
     confidence = parse_scale("--confidence-scale", confidence_scale) if confidence_scale else None
     rating = parse_scale("--rating-scale", rating_scale) if rating_scale else None
@@ -126,8 +126,8 @@ def scores(
     Example: earwitness ingest scores scores.txt --study pilot --system resnet --scale llr
     """
     from ...ingest.readers.standard import read_standard
-    from ...ingest.scores import ingest_scores
-    from ...ingest.studies import StudyOptions
+    from ...ingest.studies.imported_scores import ingest_scores
+    from ...ingest.studies.opening import StudyOptions
 
     rows = read_standard([file], "scores", mapping)
     with writing(context, [file, mapping]) as (_, batch), batch.transaction() as tx:
@@ -151,8 +151,8 @@ def listeners(
 
     Example: earwitness ingest listeners participants.csv --study pilot
     """
-    from ...ingest.listeners import ingest_listeners
     from ...ingest.readers.standard import read_standard
+    from ...ingest.studies.listeners import ingest_listeners
 
     rows = read_standard([file], "listeners", mapping)
     with writing(context, [file, mapping]) as (_, batch), batch.transaction() as tx:

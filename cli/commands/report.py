@@ -30,7 +30,7 @@ def report(
     """
     from ...api import connect
     from ...api.report import audio, page
-    from ...ingest import audio as decoder
+    from ...ingest.audio import decoding
 
     if out.suffix.lower() not in (".html", ".htm"):
         raise UserError(f"The report is HTML, so --out must end in .html, which {out} does not.")
@@ -43,7 +43,7 @@ def report(
 
     def embedded(utterance_id: int) -> str | None:
         try:
-            return page.data_address(audio.flac(answers.folder, utterance_id, decoder), audio.MEDIA_TYPE)
+            return page.data_address(audio.flac(answers.folder, utterance_id, decoding), audio.MEDIA_TYPE)
         except UserError as error:
             log.warning("Utterance %d has no play button. %s", utterance_id, error)
             return None

@@ -10,7 +10,7 @@ from ..app import COMPUTE, DryRunOption, ReplaceOption, StoreOption, WhereOption
 from ..writing import report, writing
 
 if TYPE_CHECKING:
-    from ...ingest.backends import Training
+    from ...ingest.compute.backends import Training
     from ...store.batch import Batch
 
 log = logging.getLogger(__name__)
@@ -47,7 +47,7 @@ def score(
 
     Example: earwitness score --study pilot --model ecapa
     """
-    from ...ingest.score import Scoring, lack_of_vectors, score_study
+    from ...ingest.compute.score import Scoring, lack_of_vectors, score_study
 
     with writing(context, create=False) as (opened, batch):
         done = score_study(opened, batch, study, system or model, Scoring(model, backend, cohort, top))
@@ -81,7 +81,7 @@ def calibrate(
 
     Example: earwitness calibrate --study pilot --from ecapa
     """
-    from ...ingest.calibrate import calibrate_system
+    from ...ingest.compute.calibrate import calibrate_system
 
     name = system or f"{source}-calibrated"
     with writing(context, create=False) as (opened, batch):
@@ -106,7 +106,7 @@ def plda(
 
     Example: earwitness train plda --corpus voices --model ecapa --name plda --where split=train
     """
-    from ...ingest.backends import read_training_set, store_plda
+    from ...ingest.compute.backends import read_training_set, store_plda
 
     with writing(context, create=False) as (opened, batch):
         done = store_plda(batch, name, read_training_set(opened, corpus, model, where or ()), dimensions)
@@ -127,7 +127,7 @@ def cohort(
 
     Example: earwitness train cohort --corpus voices --model ecapa --name others --where split=train
     """
-    from ...ingest.backends import read_training_set, store_cohort
+    from ...ingest.compute.backends import read_training_set, store_cohort
 
     with writing(context, create=False) as (opened, batch):
         done = store_cohort(batch, name, read_training_set(opened, corpus, model, where or ()))

@@ -32,17 +32,17 @@ def serve(
     Example: earwitness serve --port 8000
     """
     from ...api import connect
-    from ...api.server import listening
+    from ...api.server import binding
     from ...api.server.app import create_app
-    from ...ingest import audio
+    from ...ingest.audio import decoding
 
     if token_file:
         token = token_file.read_text(encoding="utf-8-sig", errors="replace").strip()
     else:
         token = os.environ.get("EARWITNESS_TOKEN", "").strip() or None
-    with listening.listen(host, port, token) as listener:
-        application = create_app(connect(chosen_folder(context).absolute()), audio, time_limit, token)
-        address = listening.url(listener)
+    with binding.listen(host, port, token) as listener:
+        application = create_app(connect(chosen_folder(context).absolute()), decoding, time_limit, token)
+        address = binding.url(listener)
         print(f"Report:  {address}/\nGraphQL: {address}/graphql", flush=True)
         if token:
             print(
@@ -50,4 +50,4 @@ def serve(
                 flush=True,
             )
         with suppress(KeyboardInterrupt):
-            listening.server(application).run([listener])
+            binding.server(application).run([listener])

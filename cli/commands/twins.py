@@ -30,7 +30,7 @@ def twins(
 
     Example: earwitness twins --corpus voices --model ecapa --where 'snr>18'
     """
-    from ...ingest.twins import search_twins
+    from ...ingest.compute.twins import search_twins
 
     with writing(context, create=False) as (opened, batch):
         done = search_twins(opened, batch, corpus, model, epsilon or (), where or ())

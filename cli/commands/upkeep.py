@@ -10,7 +10,7 @@ import typer
 from ...store.errors import UserError
 from ...store.layout import ADDRESS, SQLITE, has_database
 from ..app import MAINTAIN, START, StoreOption, app
-from ..asking import YesOption, confirm
+from ..confirmation import YesOption, confirm
 from ..writing import chosen_folder, open_store
 
 log = logging.getLogger(__name__)
@@ -84,7 +84,7 @@ def verify(
 
     Example: earwitness verify --quick
     """
-    from ...ingest.recording_files import check_recordings
+    from ...ingest.audio.whereabouts import check_recordings
     from ...store.upkeep.verify import check_database, check_snapshot
 
     opened = open_store(context)

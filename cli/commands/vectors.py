@@ -36,7 +36,7 @@ def embeddings_command(
 
     Example: earwitness ingest embeddings xvector.scp --corpus voices --model kaldi
     """
-    from ...ingest.embeddings import Owners, ingest_embeddings
+    from ...ingest.corpora.imported_vectors import Owners, ingest_embeddings
 
     owners = Owners(corpus, enrolments, add_unknown, pattern)
     with writing(context, [*files, keys]) as (_, batch):
@@ -58,7 +58,7 @@ def enrolments_command(
 
     Example: earwitness ingest enrolments enrol/spk2utt --corpus voices
     """
-    from ...ingest.enrolments import ingest_enrolments
+    from ...ingest.corpora.enrolments import ingest_enrolments
 
     with writing(context, [file], create=False) as (_, batch):
         counts, dropped = ingest_enrolments(batch, file, corpus)

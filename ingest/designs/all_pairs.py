@@ -8,7 +8,7 @@ import polars as pl
 from ...store.batch import Batch
 from ...store.errors import UserError
 from ...store.folder import Store
-from ..trials import StoredTrials, store_trials
+from ..studies.trials.storing import StoredTrials, store_trials
 from .storing import Request, study_of
 
 MOST_PAIRS = 5_000_000

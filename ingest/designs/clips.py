@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from ...analysis.acoustics.frames import FRAMES_PER_SECOND, Flags
+from ...analysis.acoustics.speech import speech_frames
 from ...store import schema
 from ...store.errors import UserError
 from ...store.reader import Reader
-from .. import audio
-from ..acoustics.frames import FRAMES_PER_SECOND, Flags
-from ..acoustics.speech import speech_frames
-from ..jobs.utterances import with_audio
+from ..audio import decoding
+from ..audio.utterances import with_audio
 
 RATE = 8000
 LONGEST_CLIP = 120
@@ -26,11 +26,11 @@ CLEAN_CUT = 0.1
 def intact(utterance: Mapping[str, Any]) -> Iterator[None]:
     """Check the file of a row of `with_audio`, and name it in any error from reading it. Raises UserError."""
     try:
-        audio.require_unchanged(
+        decoding.require_unchanged(
             *(utterance[name] for name in ("path", "checksum", "size_bytes", "modified_ns"))
         )
         yield
-    except audio.BadAudio as error:
+    except decoding.BadAudio as error:
         raise UserError(
             f"Cannot use utterance {utterance['key']!r} ({utterance['path']}): {error.reason}. Put the file "
             f"right, or design without it: --where 'utterance!={utterance['key']}'."
@@ -53,10 +53,10 @@ def cut_clips(reader: Reader, utterance_ids: Sequence[int], seconds: float) -> p
     for source in sources.iter_rows(named=True):
         with intact(source):
             span = (source[name] for name in ("start_s", "end_s", "channel"))
-            windows = audio.read_windows(source["path"], RATE, *span, longest=WINDOW_SECONDS)
+            windows = decoding.read_windows(source["path"], RATE, *span, longest=WINDOW_SECONDS)
             speech = np.concatenate([speech_frames(window, RATE) for window in windows])
             if not speech.any():
-                raise audio.BadAudio("it holds no speech")
+                raise decoding.BadAudio("it holds no speech")
         offsets.append(best_start(speech, frames) / FRAMES_PER_SECOND)
     start = pl.col("start_s") + pl.Series(offsets, dtype=pl.Float64)
     spans = sources.with_columns(

@@ -14,10 +14,10 @@ from ...store.batch import Batch
 from ...store.consent import digests
 from ...store.errors import UserError, examples
 from ...store.folder import Store
-from ...store.formulas import spreadsheet_safe
 from ...store.reader import Reader
-from ..jobs.utterances import with_audio
-from ..trial_stimuli import with_items
+from ...store.spreadsheet_text import spreadsheet_safe
+from ..audio.utterances import with_audio
+from ..studies.trials.items import with_items
 from .spreadsheets import STIMULI, mapping, spreadsheets
 from .stimuli import write_stimuli
 

@@ -9,7 +9,7 @@ from ...analysis.designs.material import Speaker, Utterance
 from ...store import schema
 from ...store.errors import UserError, examples, unknown
 from ...store.reader import Reader
-from ..selection import warn_of_unknown_sex, with_speakers
+from ..corpora.selection import warn_of_unknown_sex, with_speakers
 from .storing import Request
 
 log = logging.getLogger(__name__)

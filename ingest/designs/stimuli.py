@@ -8,10 +8,11 @@ import numpy as np
 import polars as pl
 import soundfile
 
+from ...analysis.acoustics.frames import FRAMES_PER_SECOND
+from ...analysis.acoustics.samples import Samples
+from ...analysis.acoustics.speech import speech_frames
 from ...store.errors import UserError, examples
-from .. import audio
-from ..acoustics.frames import FRAMES_PER_SECOND
-from ..acoustics.speech import speech_frames
+from ..audio import decoding
 from .clips import intact
 
 SPEECH_LEVEL_DB = -26.0
@@ -49,15 +50,15 @@ def write_stimuli(stimuli: pl.DataFrame, folder: Path, rate: int | None = None) 
     return rate, level
 
 
-def _at_unit_level(stimulus: Mapping[str, Any], rate: int) -> audio.Samples:
+def _at_unit_level(stimulus: Mapping[str, Any], rate: int) -> Samples:
     """The samples, scaled so that the speech has an RMS of 1, and faded so that a cut does not click."""
     with intact(stimulus):
-        samples = audio.read(
+        samples = decoding.read(
             stimulus["path"], rate, stimulus["start_s"], stimulus["end_s"], stimulus["channel"]
         )
         speech = speech_frames(samples, rate)
         if not speech.any():
-            raise audio.BadAudio("it holds no speech")
+            raise decoding.BadAudio("it holds no speech")
     samples = samples - samples.mean()
     frames = np.minimum(np.arange(len(samples)) * FRAMES_PER_SECOND // rate, len(speech) - 1)
     samples /= np.sqrt(np.mean(samples[speech[frames]] ** 2))

@@ -14,10 +14,10 @@ from ...store.errors import UserError
 from ...store.folder import Store
 from ...store.reader import Reader
 from ...store.transaction import Transaction
-from ..selection import select_utterances
-from ..studies import StudyOptions, open_study
-from ..trial_keys import keyed_trials
-from ..trials import StoredTrials, store_trials
+from ..corpora.selection import select_utterances
+from ..studies.opening import StudyOptions, open_study
+from ..studies.trials.keys import keyed_trials
+from ..studies.trials.storing import StoredTrials, store_trials
 from .clips import cut_clips
 
 log = logging.getLogger(__name__)

@@ -16,8 +16,8 @@ from ...store.batch import Batch
 from ...store.errors import UserError, examples
 from ...store.folder import Store
 from ...store.reader import Reader
-from ..selection import as_numbers, field_values, with_vectors
-from ..trials import StoredTrials
+from ..corpora.selection import as_numbers, field_values, with_vectors
+from ..studies.trials.storing import StoredTrials
 from .speakers import as_speakers, find_speakers, playable
 from .storing import Request, store_design
 

@@ -14,7 +14,7 @@ from ...store.errors import UserError
 from ...store.folder import Store
 from ...store.reader import Reader
 from ...store.vectors import read_vectors
-from ..trials import StoredTrials
+from ..studies.trials.storing import StoredTrials
 from .speakers import as_speakers, playable
 from .storing import Request, store_design
 

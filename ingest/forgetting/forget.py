@@ -14,7 +14,7 @@ from ...store.transaction import Transaction
 from ...store.upkeep.backup import backups_since
 from ...store.upkeep.removal import removing
 from ...store.upkeep.vacuum import require_right_to_vacuum, vacuum
-from .. import stimulus_names
+from ..corpora import stimulus_names
 from .mentions import Edit, Mentions
 from .person import SCOPES, TABLES, Person, find_person
 from .repairs import drop_from_cohorts, mend_sorts

@@ -9,8 +9,8 @@ import sqlalchemy as sa
 from ...store import schema
 from ...store.transaction import Transaction
 from ...store.upkeep.removal import Removal
-from ..trained import load_trained
-from ..trial_stimuli import spell, with_items
+from ..compute.trained import load_trained
+from ..studies.trials.items import spell, with_items
 from .rows import Doomed
 
 

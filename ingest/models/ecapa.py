@@ -16,7 +16,7 @@ from speechbrain.lobes.models.ECAPA_TDNN import ECAPA_TDNN, TDNNBlock
 from speechbrain.processing.features import InputNormalization
 from torch import Tensor
 
-from ..audio import Samples
+from ...analysis.acoustics.samples import Samples
 from .encoder import Vectors
 from .packing import Group, Packing, packs
 from .products import GRANULE, Product, plain, quantised, strassen

@@ -7,7 +7,7 @@ from typing import Literal, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from ..audio import Samples
+from ...analysis.acoustics.samples import Samples
 
 Vectors = NDArray[np.float32]
 

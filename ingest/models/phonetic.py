@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..acoustics.spectrum import cepstra
-from ..acoustics.voice import RATE, analyse
+from ...analysis.acoustics.spectrum import cepstra
+from ...analysis.acoustics.voice import RATE, analyse
 from .encoder import Clip, Vectors
 
 QUARTILES = (25, 50, 75)

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..audio import BadAudio
-from ..jobs.span import WINDOW_SECONDS, Span
+from ..audio.decoding import BadAudio
+from ..audio.span import WINDOW_SECONDS, Span
 from .encoder import Clip, ModelSpec, Vectors
 from .loading import load
 

@@ -10,8 +10,8 @@ import torch
 from numpy.typing import NDArray
 from speechbrain.lobes.models.Xvector import Xvector
 
-from ..acoustics.features import FEATURES, frame_features
-from ..acoustics.voice import RATE
+from ...analysis.acoustics.features import FEATURES, frame_features
+from ...analysis.acoustics.voice import RATE
 from .device import choose_device
 from .encoder import Clip, ModelSpec, Vectors
 from .pretrained import without_noise

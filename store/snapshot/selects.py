@@ -5,8 +5,8 @@ Publishing wraps this text in a view, and the API runs the same text, so a stati
 
 from collections.abc import Sequence
 
-from ..conditions import DECIMAL_COMMA, Condition
 from ..errors import UserError
+from ..filters import DECIMAL_COMMA, Condition
 from .catalog import SQL_TYPES, View
 
 # What decisions can be filtered and grouped by, besides the attributes of listeners, speakers and trials.

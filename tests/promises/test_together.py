@@ -12,7 +12,7 @@ import pytest
 from forked import Forked
 from served import on_loopback
 
-from earwitness.ingest.jobs import run
+from earwitness.ingest.compute import audio_job
 from earwitness.store import schema
 from earwitness.store.folder import Store
 
@@ -105,7 +105,7 @@ def test_an_open_reader_blocks_no_writer_and_keeps_its_view(filled):
 
 
 def test_an_ingest_gets_through_between_the_chunks_of_an_embed(filled, monkeypatch, tmp_path):
-    reasons, said = run.reasons, []
+    reasons, said = audio_job.reasons, []
 
     def after_a_chunk(rows):
         if rows.height and not said:
@@ -115,7 +115,7 @@ def test_an_ingest_gets_through_between_the_chunks_of_an_embed(filled, monkeypat
             said.append(lab.rows(filled, "embedding", model_id=2).height)
         return reasons(rows)
 
-    monkeypatch.setattr(run, "reasons", after_a_chunk)
+    monkeypatch.setattr(audio_job, "reasons", after_a_chunk)
     filled("embed", *lab.CORPUS, "--model", "phonetic", "--jobs", 1)
     assert "Waiting" not in said[0].err
     assert 0 < said[1] < 36

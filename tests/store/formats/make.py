@@ -2,7 +2,7 @@
 
 Run it once for each new format, and never again for one that is released:
 
-    PYTHONPATH=tests python tests/store/formats/make.py
+    PYTHONPATH=tests/support python tests/store/formats/make.py
 """
 
 import sqlite3

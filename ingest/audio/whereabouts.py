@@ -1,0 +1,123 @@
+"""Keeping the stored recordings and their files together: checking them, and following a move."""
+
+import os
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+
+import polars as pl
+
+from ...store import schema
+from ...store.batch import Batch
+from ...store.errors import UserError, examples
+from ...store.folder import Store
+from ..progress import progress
+from .decoding import checksum
+
+FILES_PER_TASK = 100
+FILES_WORTH_A_PROGRESS_BAR = 2000
+
+_COLUMNS = ("id", "corpus_id", "path", "checksum", "size_bytes", "modified_ns")
+
+
+@dataclass(frozen=True)
+class Checked:
+    """The number of files that were in order, and the fault of each other by its path."""
+
+    good: int
+    faults: dict[str, str]
+
+
+def check_recordings(store: Store, *, quick: bool = False) -> Checked:
+    """Compare each file with its checksum. A `quick` check reads only those whose time has changed."""
+    with store.reading() as reader:
+        files = reader.read(schema.recording, _COLUMNS).unique(["path", "checksum"], maintain_order=True)
+    return _outcome(_inspect(files, quick))
+
+
+def relocate(store: Store, batch: Batch, old: Path, new: Path, corpus: str | None = None) -> Checked:
+    """Point the recordings under one folder to the same files under another.
+
+    One that is not there, or differs, keeps its path. Raises UserError if no recording is under `old`.
+    """
+    with store.reading() as reader:
+        chosen = {"corpus_id": reader.named(schema.corpus, corpus)["id"]} if corpus else {}
+        stored = reader.read(schema.recording, _COLUMNS, **chosen)
+    target = _spellings(new)[0]
+    for source in _spellings(old):
+        if (moving := _under(stored, source)).height:
+            break
+    else:
+        if _under(stored, target).height:
+            return Checked(0, {})
+        folders = stored["path"].str.replace(r"[/\\][^/\\]*$", "").unique(maintain_order=True)
+        where = f" They are in {examples(folders, 3)}." if len(folders) else ""
+        raise UserError(f"No recording is stored under {old}.{where}")
+
+    moving = moving.with_columns(
+        before="path", path=target.rstrip(os.sep) + pl.col("path").str.strip_prefix(source.rstrip(os.sep))
+    )
+    inspected = _inspect(moving, quick=True)
+    found = inspected.filter(pl.col("fault").is_null())
+    with batch.transaction() as transaction:
+        now = transaction.read(schema.recording, ["id", "path", "checksum"], id=found["id"])
+        found = found.join(now.rename({"path": "before"}), on=["id", "before", "checksum"], how="semi")
+        taken = transaction.matching(schema.recording, found.select("corpus_id", "path"), ["id"])
+        if (taken := taken.join(found, on=["id", "path"], how="anti")).height:
+            raise UserError(
+                f"The corpus already has {taken.height:,} of these files as other recordings, such as "
+                f"{examples(taken['path'], 3)}. Undo the batch that loaded them, and relocate again."
+            )
+        transaction.update(schema.recording, found.select("id", "path", "modified_ns"))
+    return _outcome(inspected)
+
+
+def _spellings(folder: Path) -> list[str]:
+    folder = folder.expanduser()
+    return [os.path.abspath(folder), str(folder.resolve())]  # noqa: PTH100 (this one leaves links alone)
+
+
+def _under(recordings: pl.DataFrame, folder: str) -> pl.DataFrame:
+    path = pl.col("path")
+    return recordings.filter((path == folder) | path.str.starts_with(folder.rstrip(os.sep) + os.sep))
+
+
+def _inspect(files: pl.DataFrame, quick: bool) -> pl.DataFrame:
+    """Add each file's `fault`, if it has one, and bring its `modified_ns` up to date."""
+
+    def inspect_part(part: pl.DataFrame) -> list[tuple[str | None, int]]:
+        return [_inspect_file(quick, *row) for row in part.select(_COLUMNS[2:]).iter_rows()]
+
+    results: list[tuple[str | None, int]] = []
+    pool = ThreadPoolExecutor(min(8, os.cpu_count() or 1))
+    try:
+        parts = pool.map(inspect_part, files.iter_slices(FILES_PER_TASK))
+        if files.height < FILES_WORTH_A_PROGRESS_BAR:
+            results = [result for part in parts for result in part]
+        else:
+            with progress("files", files.height) as advance:
+                for part in parts:
+                    results += part
+                    advance(len(part))
+    finally:
+        pool.shutdown(cancel_futures=True)
+    return files.with_columns(
+        pl.DataFrame(results, {"fault": pl.String, "modified_ns": pl.Int64}, orient="row")
+    )
+
+
+def _inspect_file(quick: bool, path: str, known: str, size: int, modified_ns: int) -> tuple[str | None, int]:
+    try:
+        status = Path(path).stat()
+        untouched = quick and status.st_mtime_ns == modified_ns
+        same = status.st_size == size and (untouched or checksum(path) == known)
+    except FileNotFoundError:
+        return "the file is missing", modified_ns
+    except OSError as error:
+        return f"the file cannot be read ({error.strerror})", modified_ns
+    return None if same else "the file is not the one that was ingested", status.st_mtime_ns
+
+
+def _outcome(inspected: pl.DataFrame) -> Checked:
+    faults = dict(inspected.drop_nulls("fault").select("path", "fault").iter_rows())
+    return Checked(inspected["fault"].null_count(), faults)

@@ -1,0 +1,1 @@
+"""Results that earwitness computes from what is stored: vectors, measurements, scores and twins."""

@@ -1,0 +1,124 @@
+"""Compute and store a model's vector for each utterance."""
+
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from ...store import schema
+from ...store.batch import Batch
+from ...store.errors import UserError
+from ...store.folder import Store
+from ...store.reader import Reader
+from ...store.transaction import Transaction
+from ...store.vectors import put_vectors
+from ..audio.span import WINDOW_SECONDS
+from ..audio.utterances import of_corpus, with_audio
+from ..models.choice import choose, stored_spec
+from ..models.encoder import ModelSpec, Vectors
+from ..models.loading import load
+from ..models.task import EmbeddingTask
+from .audio_job import Outcome, run_job
+from .workers import Workers
+
+
+@dataclass(frozen=True)
+class ModelChoice:
+    """The options of `embed`, as the user gave them."""
+
+    model: str = "ecapa"
+    name: str | None = None
+    precision: str | None = None
+    device: str = "auto"
+
+
+def embed_corpus(
+    store: Store, batch: Batch, corpus: str, choice: ModelChoice, workers: Workers
+) -> tuple[str, Outcome]:
+    """Embed the utterances that lack a vector, and give the model's name too.
+
+    Raises UserError for a corpus without audio, a model that cannot be loaded, and a name that belongs to
+    another model.
+    """
+    with store.reading() as reader:
+        utterances = of_corpus(reader, corpus)
+        name, spec = choose(reader, choice.model, choice.name, choice.precision, choice.device)
+        known = reader.find(schema.model, name)
+    job = _Embedding(name, spec, workers)
+    if known and (known["weights_hash"] is None or known["precision"] != spec.precision):
+        raise _taken(known)
+    if known and known["weights_hash"] != spec.weights_hash:
+        # The name was not given as the model, so only the weights can show that they are one.
+        job.task()
+        with batch.transaction() as transaction:
+            job.register(transaction)
+    return name, run_job(store, batch, job, utterances, workers)
+
+
+def embed_utterances(store: Store, batch: Batch, model: Mapping[str, Any], ids: pl.Series) -> Outcome:
+    """Bring these utterances' vectors up to date, for a row of the model table, outside any transaction.
+
+    The model is loaded only if there is audio to embed, and UserError raised if it cannot be. Imported
+    vectors are left as they are.
+    """
+    if model["weights_hash"] is None:
+        return Outcome()
+    with store.reading() as reader:
+        utterances = with_audio(reader, reader.among(schema.utterance.c.id, ids))
+        job = _Embedding(model["name"], stored_spec(reader, model), Workers())
+    return run_job(store, batch, job, utterances, Workers())
+
+
+class _Embedding:
+    """A `Job`. The model's row is stored with its first vectors, so a run that makes none leaves none."""
+
+    def __init__(self, model: str, spec: ModelSpec, workers: Workers) -> None:
+        self.name = f"embed {model}"
+        self._spec = spec
+        self._workers = workers
+        self._row: dict[str, Any] = {"name": model, "source": spec.source, "precision": spec.precision}
+
+    def task(self) -> EmbeddingTask:
+        spec, remote = self._spec, self._workers.cluster is not None
+        # For a cluster the model is only inspected here, where there may be no GPU.
+        encoder = load(replace(spec, device="cpu", precision="float32") if remote else spec)
+        self._spec = replace(spec, weights_hash=encoder.weights_hash)
+        preprocessing = {"features": encoder.features, "rate": encoder.rate, "window_s": WINDOW_SECONDS}
+        self._row |= {
+            "weights_hash": encoder.weights_hash,
+            "preprocessing": json.dumps(preprocessing),
+            "dimensions": encoder.dimensions,
+        }
+        if spec.kind == "phonetic":
+            return EmbeddingTask(self._spec, chunk_seconds=600, threaded=False)
+        seconds = 1200 if encoder.on_gpu or spec.device.startswith("cuda") else 120 if remote else 36
+        return EmbeddingTask(self._spec, chunk_seconds=seconds, threaded=True)
+
+    def register(self, transaction: Transaction) -> dict[str, Any]:
+        """Store the model, or the new place of its files. Raises UserError if the name is another's."""
+        known = transaction.find(schema.model, self._row["name"])
+        if known and any(known[column] != value for column, value in self._row.items() if column != "source"):
+            raise _taken(known)
+        if known and known["source"] == self._row["source"]:
+            return known
+        return self._row | {"id": transaction.put(schema.model, self._row, replace=True).id}
+
+    def done(self, reader: Reader, ids: pl.Series) -> pl.Series:
+        model_ids = reader.read(schema.model, ["id"], name=self._row["name"])["id"]
+        return reader.read(
+            schema.embedding, ["utterance_id"], model_id=model_ids, utterance_id=ids
+        ).to_series()
+
+    def save(self, transaction: Transaction, ids: pl.Series, results: Sequence[Vectors]) -> None:
+        put_vectors(transaction, self.register(transaction), ids.to_frame("utterance_id"), np.stack(results))
+
+
+def _taken(model: Mapping[str, Any]) -> UserError:
+    origin = f"{model['source']} in {model['precision']}" if model["weights_hash"] else "an import"
+    return UserError(
+        f"The vectors named {model['name']!r} come from {origin}, with other weights or settings than "
+        "these, and the two must not mix. Choose another --name."
+    )

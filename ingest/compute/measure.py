@@ -1,0 +1,57 @@
+"""Measure F0, formants, syllable rate, net speech and SNR for the utterances of a corpus."""
+
+from collections.abc import Sequence
+
+import polars as pl
+
+from ...analysis.acoustics.summary import summarise
+from ...analysis.acoustics.voice import RATE
+from ...store import schema
+from ...store.batch import Batch
+from ...store.folder import Store
+from ...store.reader import Reader
+from ...store.transaction import Transaction
+from ..audio.decoding import BadAudio
+from ..audio.span import Span
+from ..audio.utterances import of_corpus
+from ..corpora.imported_measurements import OWN_METHOD
+from .audio_job import Outcome, run_job
+from .workers import Workers
+
+Values = dict[str, float]
+
+
+def measure_corpus(store: Store, batch: Batch, corpus: str, workers: Workers) -> Outcome:
+    """Measure what is not yet measured. Raises UserError for an unknown corpus, or one without audio."""
+    with store.reading() as reader:
+        utterances = of_corpus(reader, corpus)
+    return run_job(store, batch, _Measuring(), utterances, workers)
+
+
+class _Measuring:
+    """Both the job and, as it holds nothing, its task."""
+
+    name = "measure"
+    chunk_seconds = 600
+    threaded = False
+
+    def task(self) -> "_Measuring":
+        return self
+
+    def __call__(self, spans: Sequence[Span]) -> list[Values | BadAudio]:
+        return [span.attempt(summarise, RATE) for span in spans]
+
+    def done(self, reader: Reader, ids: pl.Series) -> pl.Series:
+        found = reader.read(
+            schema.measurement, ["utterance_id"], utterance_id=ids, name="net_speech", method=OWN_METHOD
+        )
+        return found["utterance_id"]
+
+    def save(self, transaction: Transaction, ids: pl.Series, results: Sequence[Values]) -> None:
+        rows = [
+            (utterance_id, name, OWN_METHOD, value)
+            for utterance_id, values in zip(ids, results, strict=True)
+            for name, value in values.items()
+        ]
+        frame = pl.DataFrame(rows, schema=["utterance_id", "name", "method", "value"], orient="row")
+        transaction.put(schema.measurement, frame)

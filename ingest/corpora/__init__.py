@@ -1,0 +1,1 @@
+"""Checking and storing a corpus, and what other tools computed for it."""

@@ -1,0 +1,1 @@
+"""Checking and storing a study: its trials, listeners, responses and imported scores."""

@@ -1,0 +1,1 @@
+"""Recognising, checking and storing trials, whatever their task."""

@@ -1,0 +1,168 @@
+"""The one path by which trials enter a study, whether from a table, a response, a score or a design."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import polars as pl
+
+from ....store import schema
+from ....store.consent import with_pseudonyms
+from ....store.errors import UserError, locate
+from ....store.transaction import Transaction
+from . import identity
+from . import keys as trial_keys
+from .items import spell, store_items
+from .truth import settle_truth
+
+MOST_ITEMS = 999
+
+COLUMNS = {
+    "task": pl.String,
+    "key": pl.String,
+    "a_id": pl.Int64,
+    "b_id": pl.Int64,
+    "item_ids": pl.List(pl.Int64),
+    "condition": pl.String,
+    "item": pl.String,
+    "target_id": pl.Int64,
+    "truth": pl.String,
+    "lineup_size": pl.Int64,
+    "target_position": pl.Int64,
+}
+_VALUES = ("key", "condition", "item", "target_id", "truth", "lineup_size", "target_position")
+
+
+@dataclass(frozen=True)
+class StoredTrials:
+    """`frame` is the input, in order, with each row's `trial_id`. The counts are of distinct trials."""
+
+    frame: pl.DataFrame
+    added: int
+    updated: int
+    unchanged: int
+
+
+def store_trials(
+    tx: Transaction,
+    study_id: int,
+    frame: pl.DataFrame,
+    *,
+    declared: bool = True,
+    attributes: Sequence[str] = (),
+) -> StoredTrials:
+    """Find or store the trial that each row describes. Rows may repeat a trial.
+
+    Only `task` is required. A missing column or a NULL means "not stated".
+
+        task                  same_different, lineup or sort
+        key                   the trial's name in the study
+        a_id, b_id            a pair's utterances; a lineup's probe is `a_id`
+        item_ids              a list of utterances: a lineup's voices in order, or a sort's recordings
+        condition, item       text
+        target_id             the speaker whom the design tests
+        truth                 same or different; checked against the speakers, and kept only without them
+        target_position       the same for a lineup, from 1, with 0 for absent
+        lineup_size           needed only where the voices are unknown
+        _file, _line          where the row came from, for messages
+
+    `attributes` names further columns, such as `block`, to store as text. `declared` is for trial
+    tables and designs, as against trials that are only implied by responses or scores.
+    Raises UserError for a malformed or ambiguous trial, and Contradiction for one that disagrees.
+    """
+    frame = with_pseudonyms(tx, study_id, frame)
+    stated = [n for n in (*COLUMNS, *attributes) if n in frame.columns and frame[n].count()]
+    if not frame.height:
+        return StoredTrials(frame.with_columns(trial_id=pl.lit(None, pl.Int64)), 0, 0, 0)
+    places = [name for name in ("_file", "_line") if name in frame.columns]
+    rows = identity.mark_plain(frame.select(*stated, *places)).with_row_index("_row")
+    varying = [name for name in (*stated, "_plain") if not rows[name].eq_missing(rows[name].head(1)).all()]
+    first = rows.select(pl.col("_row").first().over(varying or "task")).to_series()
+    rows = rows.filter(pl.col("_row") == first).with_columns(
+        pl.col(name).cast(kind) if name in stated else pl.lit(None, kind).alias(name)
+        for name, kind in COLUMNS.items()
+    )
+    rows = spell(_checked(rows))
+
+    added, updated, parts = 0, [], []
+    protected = pl.Series(dtype=pl.Int64)
+    for kind, part in identity.by_precision(rows):
+        if kind == "keyed":
+            part, rewritten = trial_keys.find_by_key(tx, study_id, part, declared)
+            updated.append(rewritten)
+        part = identity.find_by_description(tx, study_id, part, kind, protected)
+        part, new, changed = _write(tx, study_id, settle_truth(tx, part), declared)
+        added += new
+        updated.append(changed)
+        parts.append(part)
+        if kind == "plain":
+            protected = part["id"]
+    rows = pl.concat(parts, how="diagonal")
+    if declared:
+        trial_keys.absorb_partial_sorts(tx, study_id, rows)
+    _store_attributes(tx, rows, [name for name in attributes if name in stated])
+
+    ids = pl.zeros(frame.height, pl.Int64, eager=True).scatter(rows["_row"], rows["id"]).gather(first)
+    changed = pl.concat(updated).n_unique()
+    return StoredTrials(
+        frame.with_columns(trial_id=ids), added, changed, max(rows["id"].n_unique() - added - changed, 0)
+    )
+
+
+def _checked(rows: pl.DataFrame) -> pl.DataFrame:
+    task, items, size = pl.col("task"), pl.col("item_ids").list.len(), pl.col("lineup_size")
+    a, b = pl.col("a_id").is_not_null(), pl.col("b_id").is_not_null()
+    faults = {
+        "a pair needs both stimulus_a and stimulus_b": (task == "same_different") & (a != b),
+        "a lineup needs both its probe and its voices": (task == "lineup") & (a != items.is_not_null()),
+        "the row gives neither stimuli nor a trial": ~a & items.is_null() & pl.col("key").is_null(),
+        f"a trial can have at most {MOST_ITEMS} recordings": (items > MOST_ITEMS) | (size > MOST_ITEMS),
+        "lineup_size is not the number of voices in the lineup": (task == "lineup") & (size != items),
+        "lineup_size must be 1 or more": size < 1,
+        "a recording is listed twice in one trial": pl.col("item_ids").list.n_unique() < items,
+    }
+    for fault, wrong in faults.items():
+        if (found := rows.filter(wrong)).height:
+            raise UserError(f"{locate(found.row(0, named=True))}: {fault}. Correct or remove the row.")
+    return rows.with_columns(
+        lineup_size=pl.when(task == "lineup").then(pl.coalesce(items.cast(pl.Int64), size)),
+        target_position=pl.when(task == "lineup").then("target_position"),
+    )
+
+
+def _write(
+    tx: Transaction, study_id: int, rows: pl.DataFrame, declared: bool
+) -> tuple[pl.DataFrame, int, pl.Series]:
+    """Insert rows without an `id`, and compare the rest. Also returns the number added and ids changed."""
+    values = [name for name in _VALUES if rows[name].count()]
+    known, new = rows.filter(pl.col("id").is_not_null()), rows.filter(pl.col("id").is_null()).drop("id")
+    key = ["task", "stimuli", "key" if "key" in values else "condition"]
+    distinct = new
+    if new.n_unique(key) < new.height:
+        distinct = new.group_by(key, maintain_order=True).agg(pl.all().first(ignore_nulls=True))
+    distinct = tx.insert(schema.trial, distinct.with_columns(study_id=study_id, declared=declared))
+    store_items(tx, distinct)
+    if distinct.height < new.height:
+        new = new.join(distinct.select(*key, "id"), on=key, nulls_equal=True, maintain_order="left")
+        compared = pl.concat([known, new.select(known.columns)])
+    else:
+        new, compared = distinct, known
+
+    before = tx.read(schema.trial, ["id", "declared", *values], id=known["id"].unique())
+    if values and compared.height:
+        tx.put(schema.trial, compared.select("id", *values, pl.col("^_(file|line)$")), key=["id"])
+    if declared:
+        tx.update(schema.trial, before.filter(~pl.col("declared")).select("id", declared=True))
+    gained = known.join(before, on="id", suffix="_before").filter(
+        pl.any_horizontal(
+            False, *(pl.col(n).is_not_null() & pl.col(n).ne_missing(pl.col(f"{n}_before")) for n in values)
+        )
+    )
+    return pl.concat([known, new.select(known.columns)]), distinct.height, gained["id"]
+
+
+def _store_attributes(tx: Transaction, rows: pl.DataFrame, names: Sequence[str]) -> None:
+    for name in names:
+        values = rows.select(
+            pl.col("^_(file|line)$"), trial_id="id", name=pl.lit(name), value=pl.col(name).cast(pl.String)
+        )
+        tx.put(schema.trial_attribute, values.drop_nulls("value"))
