@@ -1,14 +1,24 @@
 """Asking before anything is deleted."""
 
 import sys
-from typing import Annotated
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from ..store.errors import UserError
 
+if TYPE_CHECKING:
+    from sqlalchemy import Table
+
 YesOption = Annotated[bool, typer.Option("--yes", "-y", help="Go ahead without asking, as in a script.")]
 PreviewOption = Annotated[bool, typer.Option("--dry-run", help="Show what would be removed, and stop.")]
+
+
+def list_rows(verb: str, counts: Mapping["Table", int]) -> None:
+    """Say what would happen to how many rows of each table."""
+    for name, count in sorted((table.name, count) for table, count in counts.items()):
+        print(f"  {verb} {count:,} {name.replace('_', ' ')} {'row' if count == 1 else 'rows'}")
 
 
 def confirm(question: str, yes: bool) -> None:

@@ -11,6 +11,7 @@ import typer
 from ..store.layout import has_database, store_folder
 
 if TYPE_CHECKING:
+    from ..ingest.tally import Tally
     from ..store.batch import Batch
     from ..store.folder import Store
 
@@ -51,6 +52,10 @@ def writing(
             dry_run=dry_run,
         ) as batch:
             yield store, batch
+
+
+def report_tally(batch: "Batch", tally: "Tally") -> None:
+    report(batch, tally.what, tally.added, tally.unchanged, tally.updated, tally.left_out)
 
 
 def report(

@@ -1,8 +1,7 @@
-"""`undo`, `forget` and `relocate`."""
+"""`forget` and `relocate`."""
 
 import os
 import sys
-from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -10,51 +9,13 @@ import typer
 
 from ...store.errors import UserError, examples
 from ..app import MAINTAIN, DryRunOption, StoreOption, app
-from ..confirmation import PreviewOption, YesOption, confirm
+from ..confirmation import PreviewOption, YesOption, confirm, list_rows
 from ..writing import open_store, writing
 
 if TYPE_CHECKING:
-    from sqlalchemy import Table
-
     from ...ingest.forgetting.forget import Forgetting
 
 FILES_SHOWN = 20
-
-
-@app.command(rich_help_panel=MAINTAIN)
-def undo(
-    context: typer.Context,
-    batches: Annotated[
-        list[int], typer.Argument(metavar="BATCH...", help="Their numbers, as `status` shows them.")
-    ],
-    yes: YesOption = False,
-    dry_run: PreviewOption = False,
-    store: StoreOption = None,
-) -> None:
-    """Delete the rows that a batch added, and restore those that it replaced.
-
-    It refuses where later batches depend on that one, unless you name them too.
-
-    Example: earwitness undo 12
-    """
-    from ...store.upkeep import undo as undoing
-
-    opened = open_store(context)
-    with opened.reading() as reader:
-        plan = undoing.plan_undo(reader, set(batches))
-    for number, command, started, undone in plan.batches.iter_rows():
-        print(f"batch {number}: {command}, started {started}{', undone already' if undone else ''}")
-    if not (plan.added or len(plan.changes)):
-        print("There is nothing to undo.")
-        return
-    _list("delete", {table: len(ids) for table, ids in plan.added.items()})
-    _list("put back", {table: rows.height for table, rows in plan.deleted.items()})
-    _list("restore the old values of", {table: rows.height for table, rows in plan.updated.items()})
-    if not dry_run:
-        confirm("Only running the commands again can reverse this. Undo?", yes)
-        with opened.batch("undo", {"batches": batches}) as batch:
-            undoing.undo(opened, batch, plan)
-        print("Undone.")
 
 
 @app.command(rich_help_panel=MAINTAIN)
@@ -111,7 +72,7 @@ def forget(
 def _show_forgetting(plan: "Forgetting") -> None:
     person = plan.person
     print(f"{person.role} {person.key!r} of {person.scope!r}")
-    _list("delete", plan.counts)
+    list_rows("delete", plan.counts)
     if len(plan.sorts):
         print(f"  keep {len(plan.sorts):,} sorts, without this speaker's recordings")
     if plan.labels.height:
@@ -129,11 +90,6 @@ def _show_forgetting(plan: "Forgetting") -> None:
     ]
     if uncleaned:
         print("This cannot clean:", *uncleaned, sep="\n  ")
-
-
-def _list(verb: str, counts: Mapping["Table", int]) -> None:
-    for name, count in sorted((table.name, count) for table, count in counts.items()):
-        print(f"  {verb} {count:,} {name.replace('_', ' ')} {'row' if count == 1 else 'rows'}")
 
 
 @app.command(rich_help_panel=MAINTAIN)
