@@ -1,8 +1,9 @@
 """The system of record's tables, for SQLite and PostgreSQL alike."""
 
+from ..tasks import TASKS
 from .base import metadata
 from .machines import SCALES, embedding, model, score, system, trained, training_speaker, twin, twin_member
-from .provenance import batch, change, counter, identity, revision, withdrawal
+from .provenance import batch, change, counter, identity, revision, source, supply, withdrawal
 from .speech import (
     corpus,
     enrolment_member,
@@ -16,12 +17,16 @@ from .speech import (
     utterance_attribute,
 )
 from .studies import (
-    TASKS,
+    QUESTIONS,
+    TRUTHS,
     exclusion,
+    exclusion_rule,
+    listen,
     listener,
     listener_attribute,
     placement,
     response,
+    response_attribute,
     study,
     study_corpus,
     trial,
@@ -29,12 +34,16 @@ from .studies import (
     trial_item,
 )
 
-# The newest migration. Stated here so that opening a store need not import Alembic.
-VERSION = "0001"
+# The migrations, oldest first. Stated here so that opening a store need not import Alembic.
+FORMATS = ("0001", "0002")
+VERSION = FORMATS[-1]
 
 __all__ = [
+    "FORMATS",
+    "QUESTIONS",
     "SCALES",
     "TASKS",
+    "TRUTHS",
     "VERSION",
     "batch",
     "change",
@@ -43,8 +52,10 @@ __all__ = [
     "embedding",
     "enrolment_member",
     "exclusion",
+    "exclusion_rule",
     "failure",
     "identity",
+    "listen",
     "listener",
     "listener_attribute",
     "measurement",
@@ -53,13 +64,16 @@ __all__ = [
     "placement",
     "recording",
     "response",
+    "response_attribute",
     "revision",
     "score",
+    "source",
     "speaker",
     "speaker_attribute",
     "speaker_measurement",
     "study",
     "study_corpus",
+    "supply",
     "system",
     "trained",
     "training_speaker",

@@ -4,8 +4,9 @@ import sqlalchemy as sa
 
 from .base import check, entity, finite, flag, integer, number, one_of, reference, text
 
-SCALES = ("similarity", "distance", "llr")
+SCALES = ("similarity", "distance", "llr", "log10_lr", "lr")
 
+# Imported vectors have no `family`, which is the kind of network that `embed` ran.
 model = entity(
     "model",
     text("name"),
@@ -14,6 +15,7 @@ model = entity(
     text("precision"),
     text("preprocessing", optional=True),
     integer("dimensions"),
+    text("family", optional=True),
     check("dimensions", "dimensions > 0"),
     key=("name",),
 )

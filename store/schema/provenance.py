@@ -4,7 +4,7 @@ import secrets
 
 import sqlalchemy as sa
 
-from .base import flag, identifier, integer, metadata, one_of, reference, text
+from .base import entity, flag, identifier, integer, metadata, one_of, reference, text
 
 # One row, with the salt of the `withdrawal` digests.
 identity = sa.Table("identity", metadata, identifier(), text("salt"))
@@ -50,6 +50,21 @@ change = sa.Table(
     text("old"),
     one_of("action", ("update", "delete")),
     sa.Index(None, "revision_id"),
+)
+
+# A file that a batch loaded. `replaced` says that a corrected version has taken its place.
+source = entity("source", text("name"), text("checksum"), flag("replaced"), published=False)
+
+# The rows for which a file stated a column, or which it has at all where that column is `id`.
+# `row_ids` has the first and last id of each unbroken run, as little-endian int64, compressed by zlib.
+supply = entity(
+    "supply",
+    reference("source_id", "source"),
+    text("table_name"),
+    text("column_name"),
+    sa.Column("row_ids", sa.LargeBinary, nullable=False),
+    key=("source_id", "table_name", "column_name"),
+    published=False,
 )
 
 # Salted digests of the keys of people who withdrew consent, of their utterances, and of the trial

@@ -6,7 +6,6 @@ from pathlib import Path
 import lab
 import pytest
 import sqlalchemy as sa
-from alembic import command
 from alembic.script import ScriptDirectory
 from commands import Commands
 
@@ -48,6 +47,7 @@ def next_format(tmp_path, monkeypatch):
 
         monkeypatch.setattr(migrations, "configuration", configuration)
         monkeypatch.setattr(schema, "VERSION", "9999")
+        monkeypatch.setattr(schema, "FORMATS", (*schema.FORMATS, "9999"))
 
     return install
 
@@ -72,7 +72,7 @@ def test_the_migrations_build_what_the_models_describe(store_folder, each_databa
     with Store.open(store_folder, create=True).database.writing() as connection:
         assert migrations.schema_differences(connection) == []
         migrated = constraints(connection)
-        command.downgrade(migrations.configuration(connection), "base")
+        schema.metadata.drop_all(connection)
         assert sa.inspect(connection).get_table_names() == ["alembic_version"]
         schema.metadata.create_all(connection)
         assert constraints(connection) == migrated
@@ -106,7 +106,7 @@ def test_a_migration_that_would_orphan_rows_changes_nothing(filled, next_format,
         assert migrations.schema_differences(connection) == []
 
 
-@pytest.mark.parametrize("version", VERSIONS)
+@pytest.mark.parametrize("version", VERSIONS[1:])
 def test_a_filled_store_of_each_format_still_opens_and_answers(tmp_path, version):
     earwitness = Commands(tmp_path / "store")
     earwitness.folder.mkdir()
