@@ -1,7 +1,11 @@
 """The views, read from the `.sql` files in `store/views`.
 
-A file starts with TOML in a comment, which names its views and describes their columns. That one
-description gives DuckDB's comments, the GraphQL types and the reference in the manual.
+Each file in `rows/`, `statistics/` and `derived/` is the relation of its name. It starts with TOML in a
+comment, which gives DuckDB's comments, the GraphQL types and the reference in the manual. With
+`like = "other"`, the header adds to that of another view or of a fragment.
+
+In the SQL, `$name` stands for `fragments/name.sql`. A fragment's `[inputs]` lists the tables that its caller
+must define, with their columns. It reads one as `$table`, and sees those columns alone.
 """
 
 import hashlib
@@ -90,24 +94,16 @@ def macros() -> list[str]:
 @cache
 def relations() -> dict[str, View]:
     """Every relation by its name in SQL, each after those that it reads."""
-    shared = tomllib.loads(_sources()[Path("keys.toml")])
-    files = {
-        path.stem: _split(text)
-        for path, text in _sources().items()
-        if path.suffix == ".sql" and path.parts[0] != "macros"
-    }
-
-    def expand(sql: str) -> str:
-        return re.sub(
-            r"\$(?!(?:keys|studies|system)\b)(\w+)", lambda match: f"\n{expand(files[match[1]][1])}\n", sql
-        )
-
     found: dict[str, View] = {}
-    for header, sql in files.values():
-        for name, entry in header.get("derived", {}).items():
-            found[f"derived.{name}"] = View(name, expand(sql), public=False, **entry)
-        for name, entry in header.get("view", {}).items():
-            found[name] = _view(name, expand(sql), entry, header.get("columns", {}), shared)
+    for path in _sources():
+        header, sql = _file(path) if path.suffix == ".sql" else ({}, "")
+        if path.parts[0] == "derived":
+            found[f"derived.{path.stem}"] = View(path.stem, _expanded(sql), public=False, **header)
+        elif "view" in header:
+            for name, entry in header["view"].items():
+                found[name] = _view(name, _expanded(sql), entry | {"columns": header["columns"]})
+        elif path.parts[0] in ("rows", "statistics") and header:
+            found[path.stem] = _view(path.stem, _expanded(sql), _inherited(header))
     reads = {
         name: sorted((set(re.findall(r"\b(?:FROM|JOIN)\s+([\w.]+)", view.sql)) & found.keys()) - {name})
         for name, view in found.items()
@@ -127,18 +123,52 @@ def view(name: str) -> View:
     return views()[name]
 
 
-def _split(text: str) -> tuple[dict[str, Any], str]:
-    if not text.startswith("/*"):
-        return {}, text
-    header, sql = text.removeprefix("/*").split("*/", 1)
+@cache
+def _file(path: Path) -> tuple[dict[str, Any], str]:
+    text = _sources()[path]
+    header, sql = text.removeprefix("/*").split("*/", 1) if text.startswith("/*") else ("", text)
     return tomllib.loads(header), sql
 
 
-def _view(name: str, sql: str, entry: dict[str, Any], own: dict[str, str], shared: dict[str, str]) -> View:
-    by = tuple(entry.pop("by", ()))
+def _named(name: str, *folders: str) -> tuple[dict[str, Any], str]:
+    for folder in folders:
+        if (path := Path(folder, f"{name}.sql")) in _sources():
+            return _file(path)
+    raise FileNotFoundError(f"There is no {name}.sql in {' or '.join(folders)} of {FOLDER}.")
+
+
+def _expanded(sql: str, inputs: Mapping[str, str] = {}) -> str:
+    """The SQL with its fragments and inputs written out. `$keys`, `$studies` and `$system` are left."""
+
+    def written_out(match: re.Match[str]) -> str:
+        if match[1] in inputs:
+            return f"(SELECT {inputs[match[1]]} FROM {match[1]})"
+        header, fragment = _named(match[1], "fragments", "statistics")
+        return f"\n{_expanded(fragment, header.get('inputs', {}))}\n"
+
+    return re.sub(r"\$(?!(?:keys|studies|system)\b)(\w+)", written_out, sql)
+
+
+def _inherited(header: Mapping[str, Any]) -> dict[str, Any]:
+    base = (
+        _inherited(_named(header["like"], "fragments", "rows", "statistics")[0]) if "like" in header else {}
+    )
+    tables = {key: base.get(key, {}) | header.get(key, {}) for key in ("columns", "links")}
+    return {
+        key: value for key, value in (base | dict(header) | tables).items() if key not in ("like", "inputs")
+    }
+
+
+def _view(name: str, sql: str, entry: dict[str, Any]) -> View:
+    by, own = tuple(entry.pop("by", ())), entry.pop("columns")
     keys = (*by, *entry.pop("keys", ()))
-    described = shared | own
+    described = _shared_columns() | own
     columns = {name: Column.parse(name, described[name]) for name in (*keys, *own, *entry.pop("shared", ()))}
     links = {name: Link(**link) for name, link in entry.pop("links", {}).items()}
     order = tuple(entry.pop("order", keys))
     return View(name, sql, True, columns=columns, by=by, keys=keys, order=order, links=links, **entry)
+
+
+@cache
+def _shared_columns() -> dict[str, str]:
+    return tomllib.loads(_sources()[Path("keys.toml")])

@@ -1,7 +1,4 @@
-/*
-[derived.comparison]
-stored = "trials"
-*/
+/* stored = "trials" */
 -- What a decision is about: a pair trial, a lineup, or one pair of the recordings in a sort.
 -- A point pools the two orders of a pair, and a pair's appearances in different sorts.
 WITH trial AS NOT MATERIALIZED (

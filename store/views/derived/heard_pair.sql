@@ -1,6 +1,3 @@
-/*
-[derived.heard_pair]
-*/
 -- The scored pairs with a truth among the trials that listeners answered, as each system would decide them.
 -- It accepts above the point between two scores where its miss and false-alarm rates in the task are closest.
 -- `margin` is the distance from there to the right side, in standard deviations of the task's scores.

@@ -1,7 +1,4 @@
-/*
-[derived.owner]
-stored = "trials"
-*/
+/* stored = "trials" */
 -- Whose comparison it is: the named target's, else the probe's, else each speaker's in the pair.
 -- In a sort, a pair counts only for a speaker who is in it.
 SELECT study, comparison_id, target_id AS speaker_id

@@ -1,7 +1,4 @@
-/*
-[derived.pair_score]
-stored = "scores"
-*/
+/* stored = "scores" */
 -- Each pair of voices that a study compares, with a system's score, or NULL.
 -- `likeness` is the score turned so that higher means more alike.
 -- `counted` marks the pair trials as listed, and once each the further pairs of lineups and sorts.

@@ -1,7 +1,4 @@
-/*
-[derived.point_score]
-stored = "scores"
-*/
+/* stored = "scores" */
 -- The machine's side of each point. A pair has the mean of its orders. A lineup has its best foil's
 -- score or, with the target present, the target's score less that, once all its voices are scored.
 -- A study without listeners, which may have millions of pairs, has no human side and needs none.

@@ -1,6 +1,3 @@
-/*
-[derived.scored]
-*/
 -- Every response, and every pair of a sort, marked right or wrong. Exclusions are not yet applied.
 -- `chance` is how often a guess would be right. In a sort, it follows from the listener's group sizes.
 WITH answered AS (

@@ -1,6 +1,3 @@
-/*
-[derived.sort_score]
-*/
 -- Each sort against the true speakers, over the recordings that were placed. Scores need all their speakers.
 WITH overlap AS (
     SELECT

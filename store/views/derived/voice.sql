@@ -1,6 +1,3 @@
-/*
-[derived.voice]
-*/
 -- The readable names of each utterance.
 SELECT u.id AS utterance_id, u.speaker_id, c.name AS corpus, u.key AS utterance, s.key AS speaker
 FROM raw.utterance AS u

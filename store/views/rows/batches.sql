@@ -1,5 +1,4 @@
 /*
-[view.batches]
 about = "The runs of writing commands. Their arguments stay in the system of record, since they hold paths."
 node = "Batch"
 keys = ["batch", "command"]

@@ -1,5 +1,4 @@
 /*
-[view.corpora]
 about = "The corpora."
 node = "Corpus"
 keys = ["corpus"]

@@ -1,5 +1,4 @@
 /*
-[view.decisions]
 about = """All three tasks as scored rows: one for each response, or for each pair of recordings in a sort. \
 Every listener statistic is an aggregate of these. Rows of excluded listeners have no values."""
 keys = ["study", "task", "listener", "trial", "condition", "item"]

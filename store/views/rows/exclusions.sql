@@ -1,5 +1,4 @@
 /*
-[view.exclusions]
 about = "The exclusions in force."
 node = "Exclusion"
 keys = ["study", "listener", "task"]

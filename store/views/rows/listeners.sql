@@ -1,5 +1,4 @@
 /*
-[view.listeners]
 about = "The listeners, excluded ones too."
 node = "Listener"
 keys = ["study", "listener"]

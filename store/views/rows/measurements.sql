@@ -1,5 +1,4 @@
 /*
-[view.measurements]
 about = "Numbers measured from, or supplied for, each utterance."
 node = "Measurement"
 keys = ["corpus", "utterance", "speaker", "name", "method"]

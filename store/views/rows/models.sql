@@ -1,5 +1,4 @@
 /*
-[view.models]
 about = "The embedding models."
 node = "Model"
 keys = ["model"]

@@ -1,37 +1,6 @@
 /*
-[view.placements]
 about = "Where listeners who are not excluded placed each recording of a sort."
 node = "Placement"
-keys = ["study", "listener", "trial"]
-order = ["response_id", "corpus", "stimulus"]
-shared = ["sitting", "condition", "item", "confidence", "corpus", "response_id", "trial_id"]
-only = "NOT excluded"
-
-[view.all_placements]
-about = "Every stored placement, with those of excluded listeners flagged."
-node = "StoredPlacement"
-keys = ["study", "listener", "trial"]
-order = ["response_id", "corpus", "stimulus"]
-shared = ["sitting", "condition", "item", "confidence", "corpus", "response_id", "trial_id"]
-
-[columns]
-target = "text: The speaker that the design tests."
-stimulus = "text!: The recording."
-speaker = "text: Its speaker, if known."
-group = "text: The group that the listener put it in. NULL if it was left unplaced."
-rt_ms = "float: The time for the whole sort, in milliseconds."
-listens = "int: How often recordings were played in the whole sort."
-excluded = "bool!: Whether the listener is excluded from sorts."
+like = "all_placements"
 */
-SELECT
-    s.name AS study, l.key AS listener, t.key AS trial, nullif(r.sitting, '') AS sitting, t.condition, t.item,
-    target.key AS target, n.corpus, n.utterance AS stimulus, n.speaker, p.group_label AS "group",
-    r.confidence, r.rt_ms, r.listens, x.listener_id IS NOT NULL AS excluded, p.response_id, r.trial_id
-FROM raw.placement AS p
-JOIN raw.response AS r ON r.id = p.response_id
-JOIN raw.trial AS t ON t.id = r.trial_id
-JOIN raw.study AS s ON s.id = t.study_id
-JOIN raw.listener AS l ON l.id = r.listener_id
-JOIN derived.voice AS n ON n.utterance_id = p.utterance_id
-LEFT JOIN raw.speaker AS target ON target.id = t.target_id
-LEFT JOIN derived.exclusion AS x ON x.listener_id = r.listener_id AND x.task = t.task
+SELECT * FROM all_placements WHERE NOT excluded

@@ -1,54 +1,7 @@
 /*
-[view.responses]
 about = "The responses of listeners who are not excluded, each with its trial. A sort's groups are in `placements`."
 node = "Response"
-keys = ["study", "task", "listener", "trial", "condition", "item", "truth"]
-order = ["response_id"]
-shared = ["sitting", "confidence", "response_id", "trial_id", "batch"]
-only = "NOT excluded"
-links.trial = { view = "trials", on = { trial_id = "trial_id" } }
 links.placements = { view = "placements", on = { response_id = "response_id" }, many = true }
-
-[view.all_responses]
-about = "Every stored response, with those of excluded listeners flagged."
-node = "StoredResponse"
-keys = ["study", "task", "listener", "trial", "condition", "item", "truth"]
-order = ["response_id"]
-shared = ["sitting", "confidence", "response_id", "trial_id", "batch"]
-links.trial = { view = "trials", on = { trial_id = "trial_id" } }
-
-[columns]
-occurrence = "int!: 1, or more where the listener answered this trial again in the same sitting."
-target = "text: The speaker that the design tests."
-corpus_a = "text: The corpus of the first stimulus, or of the probe."
-stimulus_a = "text: A pair's first stimulus."
-speaker_a = "text: The speaker of the first stimulus, or of the probe."
-corpus_b = "text: The second stimulus's corpus."
-stimulus_b = "text: A pair's second stimulus."
-speaker_b = "text: The second stimulus's speaker."
-probe = "text: A lineup's probe."
-lineup = "text: A lineup's voices in order, joined by `|`."
-lineup_size = "int: The number of voices in a lineup."
-target_position = "int: The target's position in a lineup, from 1, with 0 for absent."
-response = "text: `same` or `different`, a lineup position, or `absent`."
-rating = "float: The likeness rating, on the study's scale."
-similarity = "float: Confidence above the scale's minimum, positive for same and negative for different."
-rt_ms = "float: The response time, in milliseconds."
-listens = "int: How often the stimuli were played."
-reason = "text: Why there is no answer."
-correct = "bool: Whether the answer was right. NULL for a sort, or without a decision or a truth."
-outcome = "text: `hit`, `miss`, `false_alarm` or `correct_rejection`; a lineup has `foil_pick` and `false_pick`."
-excluded = "bool!: Whether the listener is excluded from this task."
+like = "all_responses"
 */
-SELECT
-    t.* EXCLUDE (batch), l.key AS listener, nullif(r.sitting, '') AS sitting, r.occurrence,
-    CASE WHEN r.choice = 0 THEN 'absent' ELSE coalesce(r.answer, CAST(r.choice AS VARCHAR)) END AS response,
-    r.rating, r.confidence, d.similarity, r.rt_ms, r.listens, r.reason, d.correct,
-    outcome(t.task, d.is_target, d.said_same, d.correct) AS outcome,
-    x.listener_id IS NOT NULL AS excluded, r.id AS response_id, v.batch_id AS batch
-FROM raw.response AS r
-JOIN trials AS t ON t.trial_id = r.trial_id
-JOIN raw.listener AS l ON l.id = r.listener_id
-JOIN raw.revision AS v ON v.id = r.revision_id
-LEFT JOIN (SELECT * FROM derived.scored WHERE task <> 'sort') AS d ON d.response_id = r.id
-LEFT JOIN derived.exclusion AS x ON x.listener_id = r.listener_id AND x.task = t.task
+SELECT * FROM all_responses WHERE NOT excluded

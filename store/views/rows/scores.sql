@@ -1,5 +1,4 @@
 /*
-[view.scores]
 about = "The stored scores, each for one ordered pair."
 node = "Score"
 keys = ["study", "system", "stimulus_a", "stimulus_b"]

@@ -1,5 +1,4 @@
 /*
-[view.snapshot]
 about = "One row that describes this file. Poll `generation` to notice a new one."
 order = ["generation"]
 

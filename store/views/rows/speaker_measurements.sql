@@ -1,5 +1,4 @@
 /*
-[view.speaker_measurements]
 about = "Numbers supplied for each speaker."
 node = "SpeakerMeasurement"
 keys = ["corpus", "speaker", "name", "method"]

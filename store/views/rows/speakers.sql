@@ -1,5 +1,4 @@
 /*
-[view.speakers]
 about = "The speakers."
 node = "Speaker"
 keys = ["corpus", "speaker"]

@@ -1,5 +1,4 @@
 /*
-[view.studies]
 about = "The studies, with their scales and sizes."
 node = "Study"
 keys = ["study"]

@@ -1,5 +1,4 @@
 /*
-[view.systems]
 about = "The verification systems."
 node = "System"
 keys = ["system"]

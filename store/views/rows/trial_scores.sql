@@ -1,5 +1,4 @@
 /*
-[view.trial_scores]
 about = """The pairs behind `system_performance`: each pair trial as listed, and once each the further pairs \
 of lineups and sorts, with each system's score."""
 keys = ["study", "system", "task", "truth"]

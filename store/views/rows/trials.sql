@@ -1,5 +1,4 @@
 /*
-[view.trials]
 about = "The trials, with the truth that follows from their speakers."
 node = "Trial"
 keys = ["study", "task", "trial", "condition", "item", "truth"]

@@ -1,5 +1,4 @@
 /*
-[view.utterances]
 about = "The utterances, with cut clips and enrolments."
 node = "Utterance"
 keys = ["corpus", "utterance", "speaker"]

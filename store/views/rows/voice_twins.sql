@@ -1,5 +1,4 @@
 /*
-[view.voice_twins]
 about = "The voice twins that `earwitness twins` found: pairs of speakers who sound extremely alike to a model."
 node = "VoiceTwins"
 keys = ["corpus", "model", "speaker_a", "speaker_b"]

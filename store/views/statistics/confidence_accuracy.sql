@@ -1,5 +1,4 @@
 /*
-[view.confidence_accuracy]
 about = "Whether confidence tracks accuracy: the accuracy of each decision at each level of confidence."
 by = ["study", "task"]
 keys = ["decision", "confidence"]

@@ -1,5 +1,4 @@
 /*
-[view.human_machine_points]
 about = "The points behind `human_machine_correlation`, for a scatter plot."
 by = ["study", "task"]
 keys = ["system", "measure"]

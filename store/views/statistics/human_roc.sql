@@ -1,5 +1,4 @@
 /*
-[view.human_roc]
 about = "The listeners' ROC, from single responses: the rates if every value from a threshold upwards meant same."
 by = ["study", "task"]
 keys = ["measure", "threshold"]

@@ -1,5 +1,4 @@
 /*
-[view.sort_scores]
 about = "Each listener's sort, scored against the true speakers."
 by = ["study", "task"]
 keys = ["listener", "trial"]

@@ -1,5 +1,4 @@
 /*
-[view.system_performance]
 about = "How well each system verifies speakers, over the study's trials that have a truth."
 keys = ["study", "system"]
 

@@ -1,5 +1,4 @@
 /*
-[view.response_distribution]
 about = "How often each confidence, similarity and rating was given, in each condition."
 by = ["study", "task", "condition"]
 keys = ["measure", "value"]

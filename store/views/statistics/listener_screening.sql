@@ -1,5 +1,4 @@
 /*
-[view.listener_screening]
 about = "Listeners who may not have done the task in earnest. A flag excludes nobody."
 by = ["study", "task"]
 keys = ["listener"]

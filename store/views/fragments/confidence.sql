@@ -1,13 +1,4 @@
 /*
-[view.confidence_by_condition]
-about = "How confident and how accurate listeners were in each condition."
-by = ["study", "task", "condition"]
-shared = ["non_answers", "excluded_responses"]
-stored = "responses"
-
-[view.speaker_confidence]
-about = "How confident and how accurate listeners were about each speaker, in each condition."
-by = ["study", "task", "corpus", "speaker", "condition"]
 shared = ["non_answers", "excluded_responses"]
 
 [columns]

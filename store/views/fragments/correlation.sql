@@ -1,13 +1,4 @@
 /*
-[view.human_machine_correlation]
-about = "Whether machines agree with listeners: a mean human measure against a system's score, one point a trial."
-by = ["study", "task"]
-keys = ["system", "measure", "subset"]
-stored = "anything"
-
-[view.speaker_human_machine_correlation]
-about = "Whether machines agree with listeners, over each speaker's trials."
-by = ["study", "task", "corpus", "speaker"]
 keys = ["system", "measure", "subset"]
 
 [columns]

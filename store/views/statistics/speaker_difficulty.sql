@@ -1,5 +1,4 @@
 /*
-[view.speaker_difficulty]
 about = "How hard each speaker is for listeners and for each system, on the same trials."
 by = ["study", "task", "corpus", "speaker"]
 keys = ["system"]

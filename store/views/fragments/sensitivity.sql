@@ -1,18 +1,4 @@
 /*
-[view.speaker_sensitivity]
-about = "Whose voices listeners tell apart: detection counts and rates for each speaker."
-by = ["study", "task", "corpus", "speaker"]
-shared = ["non_answers", "excluded_responses"]
-stored = "responses"
-
-[view.task_performance]
-about = "How well listeners did in each task, with chance and the rates adjusted for it."
-by = ["study", "task"]
-shared = ["non_answers", "excluded_responses"]
-
-[view.listener_performance]
-about = "Detection counts and rates for each listener who is not excluded."
-by = ["study", "task", "listener"]
 shared = ["non_answers", "excluded_responses"]
 
 [columns]

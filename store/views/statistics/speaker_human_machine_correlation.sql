@@ -1,0 +1,6 @@
+/*
+about = "Whether machines agree with listeners, over each speaker's trials."
+by = ["study", "task", "corpus", "speaker"]
+like = "correlation"
+*/
+SELECT * FROM ($correlation)
