@@ -1,9 +1,7 @@
 """The whole schema, and running a query against a snapshot."""
 
-import pkgutil
 from collections.abc import Iterator, Mapping
 from functools import cache
-from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -20,7 +18,7 @@ from ...store.snapshot import catalog
 from .. import deadline
 from ..errors import explain
 from ..snapshot import Snapshot
-from . import columnar, limits, roots, views
+from . import analyses, columnar, limits, views
 from .request import Request, TooManyRows
 from .rows import Rows
 
@@ -66,10 +64,7 @@ class _Executor(StrawberryGraphQLCoreExecutionContext):
 @cache
 def schema() -> strawberry.Schema:
     """Read-only: it has no mutations."""
-    modules = (
-        import_module(f"{roots.__name__}.{found.name}") for found in pkgutil.iter_modules(roots.__path__)
-    )
-    query = type("Query", (views.query_type(), *(module.Query for module in modules)), {})
+    query = type("Query", (views.query_type(), analyses.query_type()), {})
     return _Schema(
         strawberry.type(query, description="A store's entities, statistics and analyses."),
         extensions=[_Limited, lambda: ValidationCache(maxsize=64)],

@@ -1,7 +1,7 @@
 """Whom a system gets wrong: its errors by speaker and by group, and its scores by pair of speakers."""
 
-from collections.abc import Sequence
 from dataclasses import asdict
+from typing import Annotated
 
 import polars as pl
 
@@ -9,20 +9,57 @@ from ...analysis.detection import evaluate
 from ...store.errors import unknown
 from ...store.snapshot.selects import SPEAKER_COLUMNS, literal
 from .. import deadline
+from ..analyses.scope import Study
+from ..declared import RowType
+from ..questions import Texts, listed
 from ..snapshot import Snapshot
-from .curves import METRICS
-from .scored import ScoredPairs, for_each_system, require_within
+from .curves import METRIC_TYPES, METRICS
+from .scored import COUNTS, KEYS, ScoredPairs, System, for_each_system, require_within
 
 MOST_PAIRS = 10_000
+Threshold = Annotated[float | None, "The score from which a pair is accepted. Default: that of equal errors."]
+
+_ERRORS = {
+    "threshold": "float: The score from which a pair is accepted.",
+    "misses": "int: Same-speaker pairs that were rejected.",
+    "false_alarms": "int: Different-speaker pairs that were accepted.",
+    "miss_rate": "float: Misses over targets.",
+    "false_alarm_rate": "float: False alarms over non-targets.",
+}
+OF_SPEAKER = RowType(
+    "SpeakerErrorRates",
+    "A system's errors on the pairs that hold one speaker.",
+    **KEYS | COUNTS | _ERRORS,
+    corpus="text!: The corpus's name.",
+    speaker="text!: The speaker's key.",
+    sex="text: The speaker's sex.",
+    target_mean="float: Their mean same-speaker score.",
+    nontarget_mean="float: Their mean different-speaker score.",
+    animal="text: `dove`, `chameleon`, `phantom` or `worm`, for a speaker in an outer quarter on both means.",
+)
+OF_GROUP = RowType(
+    "GroupErrorRates",
+    "A system's errors on the pairs whose speakers are both in one group.",
+    **KEYS | COUNTS | _ERRORS | METRICS,
+    group="text!: The value that the speakers share.",
+)
+PAIR_SCORE = RowType(
+    "SpeakerPairScore",
+    "A system's mean score for two speakers, or for one against themselves.",
+    **KEYS,
+    corpus_a="text!: The first speaker's corpus.",
+    speaker_a="text!: The first speaker's key.",
+    corpus_b="text!: The second speaker's corpus.",
+    speaker_b="text!: The second speaker's key.",
+    pairs="int!: The scored pairs of their utterances.",
+    score="float!: The mean score, on the system's own scale.",
+)
 
 
 def speaker_error_rates(
-    snapshot: Snapshot, study: str, system: str | None = None, *, threshold: float | None = None
-) -> pl.DataFrame:
-    """Each speaker's errors at one threshold, by default that of equal errors, and their place in the zoo.
-
-    A different-speaker pair counts for both its speakers. Raises UserError for an unknown study or system.
-    """
+    snapshot: Snapshot, study: Study, system: System = None, *, threshold: Threshold = None
+) -> Annotated[pl.DataFrame, OF_SPEAKER]:
+    """Each speaker's errors and mean scores. A different-speaker pair counts for both its speakers."""
 
     def answer(pairs: ScoredPairs) -> pl.DataFrame:
         rows = snapshot.frame(
@@ -48,17 +85,13 @@ def speaker_error_rates(
 
 def group_error_rates(
     snapshot: Snapshot,
-    study: str,
-    system: str | None = None,
+    study: Study,
+    system: System = None,
     *,
-    by: str = "sex",
-    threshold: float | None = None,
-) -> pl.DataFrame:
-    """For each `group` of speakers, their own EER, and their errors at the whole study's threshold.
-
-    `by` is `corpus`, `sex`, `variety`, `age`, `age_band` or a speaker attribute. A pair counts where both
-    speakers are in the group. Raises UserError for an unknown study, system or attribute.
-    """
+    by: Annotated[str, "`sex`, `variety`, `age`, `age_band`, `corpus` or a speaker attribute."] = "sex",
+    threshold: Threshold = None,
+) -> Annotated[pl.DataFrame, OF_GROUP]:
+    """For each group of speakers, their own EER, and their errors at the whole study's threshold."""
     columns = ("corpus", *SPEAKER_COLUMNS)
     attributes = snapshot.cached_frame("SELECT DISTINCT name FROM raw.speaker_attribute")["name"].to_list()
     if by not in (*columns, *attributes):
@@ -80,27 +113,24 @@ def group_error_rates(
         for group in rows["group"]:
             deadline.check()
             metrics.append(asdict(evaluate(*groups[group,].iter_columns(), llr=pairs.scale == "llr")))
-        return rows.hstack(pl.DataFrame(metrics, schema=METRICS).drop("targets", "nontargets"))
+        return rows.hstack(pl.DataFrame(metrics, schema=METRIC_TYPES).drop("targets", "nontargets"))
 
     return for_each_system(snapshot, study, system, ("group error rates", by, threshold), answer)
 
 
 def speaker_pair_scores(
     snapshot: Snapshot,
-    study: str,
-    system: str | None = None,
+    study: Study,
+    system: System = None,
     *,
-    speakers: Sequence[str] | None = None,
-    first: int = 1000,
-) -> pl.DataFrame:
-    """The mean score of each pair of speakers that a study compares, most alike first, for a heat map.
-
-    A speaker paired with themselves is there too. `speakers` keeps the pairs within those keys.
-    Raises UserError for an unknown study, system or speaker.
-    """
+    speakers: Annotated[Texts, "Only the pairs within these speakers."] = None,
+    first: Annotated[int, "How many, from the most alike."] = 1000,
+) -> Annotated[pl.DataFrame, PAIR_SCORE]:
+    """The mean score of each pair of speakers that a study compares, for a heat map."""
+    speakers = listed(speakers)
     require_within("first", first, 1, MOST_PAIRS)
     known = snapshot.cached_frame("SELECT DISTINCT speaker FROM speakers")["speaker"]
-    if strangers := sorted(set(speakers or ()).difference(known)):
+    if strangers := sorted(set(speakers).difference(known)):
         raise unknown("speaker", strangers[0], known)
     among = f"speaker IN ({', '.join(map(literal, speakers))})" if speakers else "true"
 

@@ -1,7 +1,8 @@
 """Who sounds like whom, by a model's vectors. These read the system of record, which alone holds vectors."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Annotated
 
 import numpy as np
 import polars as pl
@@ -12,13 +13,37 @@ from ...store.errors import UserError, unknown
 from ...store.layout import has_database
 from ...store.snapshot.selects import literal
 from .. import deadline
-from ..questions import key_conditions
+from ..declared import RowType
+from ..questions import Texts, key_conditions, listed
 from ..snapshot import Snapshot
 from .scored import require_within
 
 MOST_ROWS = 10_000
 MOST_IN_A_MATRIX = 300
 VECTORS_AT_ONCE = 20_000
+
+Corpus = Annotated[str, "The corpus's name."]
+Model = Annotated[str, "The embedding model's name."]
+First = Annotated[int, "How many, from the nearest. At most 10,000."]
+
+DISTANCE = RowType(
+    "SpeakerDistance",
+    "How far apart two speakers are.",
+    speaker_a="text!: The first speaker's key.",
+    speaker_b="text!: The second speaker's key.",
+    sex_a="text: The first speaker's sex.",
+    sex_b="text: The second speaker's sex.",
+    distance="float: The mean of 1 - cosine between their utterances.",
+    may_be_one_person="bool!: Whether they are as close to each other as one of them is to themselves.",
+)
+NEAR = RowType(
+    "NearUtterance",
+    "An utterance near another.",
+    utterance="text!: The utterance's key.",
+    speaker="text: Its speaker's key.",
+    sex="text: That speaker's sex.",
+    distance="float!: 1 - cosine.",
+)
 
 
 @dataclass(frozen=True)
@@ -49,12 +74,15 @@ class _Speakers:
 
 
 def nearest_speakers(
-    snapshot: Snapshot, corpus: str, model: str, speaker: str, *, first: int = 10, same_sex: bool = False
-) -> pl.DataFrame:
-    """The speakers nearest to one, as `speaker_b`, by the mean of 1 - cosine between their utterances.
-
-    Raises UserError for an unknown name, and without the system of record.
-    """
+    snapshot: Snapshot,
+    corpus: Corpus,
+    model: Model,
+    speaker: Annotated[str, "The speaker's key."],
+    *,
+    first: First = 10,
+    same_sex: Annotated[bool, "Only speakers of their sex."] = False,
+) -> Annotated[pl.DataFrame, DISTANCE]:
+    """The speakers nearest to one, who is the first of each pair."""
     require_within("first", first, 1, MOST_ROWS)
     speakers = _speakers(snapshot, corpus, model)
     own, sexes = speakers.position(speaker), speakers.names["sex"]
@@ -66,22 +94,25 @@ def nearest_speakers(
     return speakers.pairs(np.full(len(others), own), others)
 
 
-def closest_speakers(snapshot: Snapshot, corpus: str, model: str, *, first: int = 100) -> pl.DataFrame:
-    """The head of the ranking of all a corpus's pairs of speakers. Raises UserError for an unknown name."""
+def closest_speakers(
+    snapshot: Snapshot, corpus: Corpus, model: Model, *, first: First = 100
+) -> Annotated[pl.DataFrame, DISTANCE]:
+    """A corpus's closest pairs of speakers."""
     require_within("first", first, 1, MOST_ROWS)
     speakers = _speakers(snapshot, corpus, model)
     return speakers.pairs(*closest_pairs(speakers.means, first))
 
 
 def speaker_distances(
-    snapshot: Snapshot, corpus: str, model: str, *, speakers: Sequence[str] | None = None
-) -> pl.DataFrame:
-    """The whole matrix of up to 300 speakers, a row a cell. The diagonal holds their own distances.
-
-    Raises UserError for an unknown name, or for too many speakers.
-    """
+    snapshot: Snapshot,
+    corpus: Corpus,
+    model: Model,
+    *,
+    speakers: Annotated[Texts, "Up to 300 keys. Default: the whole corpus."] = None,
+) -> Annotated[pl.DataFrame, DISTANCE]:
+    """Every cell of a speaker-distance matrix. The diagonal holds each speaker's distance from themselves."""
     known = _speakers(snapshot, corpus, model)
-    keys = list(dict.fromkeys(speakers or known.names["speaker"]))
+    keys = list(dict.fromkeys(listed(speakers) or known.names["speaker"]))
     if len(keys) > MOST_IN_A_MATRIX:
         raise UserError(
             f"A matrix takes at most {MOST_IN_A_MATRIX} speakers, and these are {len(keys):,}. Name some in "
@@ -93,17 +124,14 @@ def speaker_distances(
 
 def nearest_utterances(
     snapshot: Snapshot,
-    corpus: str,
-    model: str,
-    utterance: str,
+    corpus: Corpus,
+    model: Model,
+    utterance: Annotated[str, "The utterance's key."],
     *,
-    first: int = 10,
-    other_speakers: bool = False,
-) -> pl.DataFrame:
-    """The utterances nearest to one, by 1 - cosine. `other_speakers` leaves out its own speaker's.
-
-    Raises UserError for an unknown name, an utterance with no vector, and without the system of record.
-    """
+    first: First = 10,
+    other_speakers: Annotated[bool, "Leave out its speaker's own."] = False,
+) -> Annotated[pl.DataFrame, NEAR]:
+    """The utterances nearest to one."""
     require_within("first", first, 1, MOST_ROWS)
     everything = _utterances(snapshot, corpus, model)
     own = everything.filter(utterance=utterance)

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Annotated
 
 import polars as pl
 
@@ -11,6 +12,14 @@ from ...store.errors import UserError
 from ...store.snapshot.selects import literal
 from ..questions import key_conditions
 from ..snapshot import Snapshot
+
+System = Annotated[str | None, "One system. Default: all the study's."]
+
+KEYS = {"study": "text!: The study's name.", "system": "text!: The system's name."}
+COUNTS = {
+    "targets": "int!: Scored same-speaker pairs.",
+    "nontargets": "int!: Scored different-speaker pairs.",
+}
 
 
 @dataclass(frozen=True)

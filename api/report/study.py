@@ -6,10 +6,10 @@ from typing import Any
 import polars as pl
 
 from ...store.snapshot.selects import literal
-from .. import questions
+from ...store.tasks import LINEUP, TASKS
+from .. import declared, questions
 from ..snapshot import Snapshot
 
-TASKS = {"same_different": "Same/different", "lineup": "Lineup", "sort": "Sort"}
 MOST_SYSTEMS = 6
 
 PAIR_TRUTHS = {"same": "same speaker", "different": "different speakers"}
@@ -17,7 +17,7 @@ LINEUP_TRUTHS = {"same": "target present", "different": "target absent"}
 
 # A trial without a stated condition has its truth for one, which a figure spells out.
 CONDITION_NAME = (
-    pl.when(task="lineup")
+    pl.when(task=LINEUP.name)
     .then(pl.col("condition").replace(LINEUP_TRUTHS))
     .otherwise(pl.col("condition").replace(PAIR_TRUTHS))
     .fill_null("no condition")
@@ -35,6 +35,10 @@ class Study:
     def view(self, name: str, **options: Any) -> pl.DataFrame:
         """This study's rows of a view."""
         return questions.view(self.snapshot, name, study=self.name, **options)
+
+    def analysis(self, name: str, **options: Any) -> pl.DataFrame:
+        """An analysis of this study."""
+        return declared.analyses()[name](self.snapshot, self.name, **options)
 
     @cached_property
     def all_systems(self) -> list[str]:
@@ -75,5 +79,5 @@ class Study:
 
 def by_task(frame: pl.DataFrame) -> list[tuple[str, pl.DataFrame]]:
     """The tasks that have rows, each under its title, with same/different first."""
-    parts = ((title, frame.filter(task=task)) for task, title in TASKS.items())
+    parts = ((task.title, frame.filter(task=task.name)) for task in TASKS.values())
     return [(title, rows) for title, rows in parts if not rows.is_empty()]

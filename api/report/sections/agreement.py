@@ -7,7 +7,7 @@ import polars as pl
 from matplotlib.ticker import PercentFormatter
 
 from ....analysis.detection import P_TARGET
-from ... import analyses
+from ....store.tasks import LINEUP
 from .. import drawing
 from ..parts import Answer, Exhibit, Panel, Section
 from ..study import LINEUP_TRUTHS, PAIR_TRUTHS, Study, by_task
@@ -33,7 +33,7 @@ class _Comparison:
 
     @property
     def is_lineup(self) -> bool:
-        return self.points["task"][0] == "lineup"
+        return self.points["task"][0] == LINEUP.name
 
     def drawn(self) -> pl.DataFrame:
         return self.points.sample(min(self.points.height, MOST_POINTS), seed=0).sort("point_id")
@@ -67,15 +67,13 @@ def _comparisons(study: Study) -> list[_Comparison]:
     for title, rows in by_task(known):
         task = rows["task"][0]
         # A lineup's score is the target's lead or the best foil's score, and only accuracy suits both.
-        usable = ["accuracy"] if task == "lineup" else ["rating", "same_rate"]
+        usable = ["accuracy"] if task == LINEUP.name else ["rating", "same_rate"]
         if not (measure := next((name for name in usable if name in rows["measure"]), None)):
             continue
         asked = {"task": task, "measure": measure}
         correlations = study.view("human_machine_correlation_intervals", **asked)
-        whole = analyses.noise_ceiling(study.snapshot, study.name, measure=measure, task=task)
-        parts = analyses.noise_ceiling(
-            study.snapshot, study.name, measure=measure, task=task, group_by=["truth"]
-        )
+        whole = study.analysis("noise_ceiling", measure=measure, task=task)
+        parts = study.analysis("noise_ceiling", measure=measure, task=task, group_by=["truth"])
         ceilings = {"all": whole["ceiling"][0], **dict(parts.select("truth", "ceiling").iter_rows())}
         for system in study.systems:
             if (points := study.view("human_machine_points", system=system, **asked)).height:

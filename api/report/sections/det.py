@@ -5,13 +5,13 @@ import polars as pl
 from numpy.typing import ArrayLike, NDArray
 from scipy.special import ndtri
 
-from ... import analyses, machines
+from ....store.tasks import SAME_DIFFERENT
 from .. import drawing
 from ..parts import Exhibit, Panel
 from ..study import Study
 from ..wording import count, percent
 
-TASK = "same_different"
+TASK = SAME_DIFFERENT.name
 LISTENERS, DECISIONS = "listeners' scale", "listeners' decisions"
 TICKS = (0.001, 0.01, 0.05, 0.2, 0.5, 0.8, 0.95)
 HIGHEST = 0.96
@@ -37,7 +37,7 @@ def det_curves(study: Study) -> Exhibit | None:
             counts.append(f"Listeners: {count(decisions, 'decision')}.")
     if performance.height:
         points = pl.concat(
-            _curve(machines.det_points(study.snapshot, study.name, system), pl.col("system"), "system")
+            _curve(study.analysis("det_points", system=system), pl.col("system"), "system")
             for system in performance["system"]
         )
         curves.append(points.with_columns(pairs=pl.lit("all")))
@@ -82,9 +82,9 @@ def _heard(study: Study, decided: pl.DataFrame) -> tuple[pl.DataFrame, dict[str 
     )
     curves = [_curve(scale, nobody, LISTENERS), _curve(point, nobody, DECISIONS)]
     for system in study.systems:
-        roc = analyses.system_roc(study.snapshot, study.name, system=system, task=TASK)
+        roc = study.analysis("system_roc", system=system, task=TASK)
         curves.append(_curve(roc.with_columns(_MISS), pl.col("system"), "system"))
-    rates = analyses.discrimination(study.snapshot, study.name, task=TASK)
+    rates = study.analysis("discrimination", task=TASK)
     eers = rates.select(
         "system", pl.when(pl.col("system").is_null()).then("human_eer").otherwise("system_eer")
     )

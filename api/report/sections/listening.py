@@ -5,6 +5,7 @@ from typing import Any
 import polars as pl
 
 from ....store.snapshot.selects import literal
+from ....store.tasks import TASKS
 from ... import questions
 from ..parts import Exhibit, Section, Table, Voice
 from ..study import Study, by_task
@@ -38,7 +39,8 @@ def _disagreements(study: Study) -> Exhibit | None:
     if not study.systems:
         return None
     system = study.systems[0]
-    found = study.view("trial_disagreement", system=system, task=["same_different", "sort"])
+    of_pairs = [task.name for task in TASKS.values() if task.judges_pairs]
+    found = study.view("trial_disagreement", system=system, task=of_pairs)
     if found.is_empty():
         return None
     title, trials = by_task(found)[0]

@@ -7,7 +7,9 @@ import polars as pl
 from matplotlib.axes import Axes
 
 from ....store.errors import UserError
-from ... import machines, questions
+from ... import questions
+from ...machines.error_rates import MOST_PAIRS
+from ...machines.neighbours import speaker_distances
 from .. import drawing
 from ..parts import Exhibit, Panel, Section
 from ..study import Study
@@ -25,7 +27,7 @@ def section(study: Study) -> Section:
 
 
 def _zoo(study: Study) -> Exhibit | None:
-    found = (machines.speaker_error_rates(study.snapshot, study.name, system) for system in study.systems)
+    found = (study.analysis("speaker_error_rates", system=system) for system in study.systems)
     parts = [
         rows for each in found if (rows := each.drop_nulls(["target_mean", "nontarget_mean"])).height > 1
     ]
@@ -103,7 +105,7 @@ def _heat_maps(study: Study) -> Exhibit | None:
 def _cells(study: Study, system: str) -> pl.DataFrame:
     """Cosine distances fill the whole map. Any other scores fill the pairs that the study compares."""
     snapshot = study.snapshot
-    pairs = machines.speaker_pair_scores(snapshot, study.name, system, first=machines.error_rates.MOST_PAIRS)
+    pairs = study.analysis("speaker_pair_scores", system=system, first=MOST_PAIRS)
     apart = pairs.filter(
         (pl.col("speaker_a") != pl.col("speaker_b")) | (pl.col("corpus_a") != pl.col("corpus_b"))
     )
@@ -115,9 +117,9 @@ def _cells(study: Study, system: str) -> pl.DataFrame:
     corpora = {*apart["corpus_a"], *apart["corpus_b"]}
     if about["backend"] == "cosine" and len(corpora) == 1:
         with suppress(UserError):  # no vectors: a copy of the snapshot, or speakers with only clips
-            distances = machines.speaker_distances(snapshot, corpora.pop(), about["model"], speakers=chosen)
+            distances = speaker_distances(snapshot, corpora.pop(), about["model"], speakers=chosen)
             return _by_sex(system, distances)
-    half = machines.speaker_pair_scores(snapshot, study.name, system, speakers=chosen)
+    half = study.analysis("speaker_pair_scores", system=system, speakers=chosen)
     a, b, rest = (
         study.speaker_name("_a"),
         study.speaker_name("_b"),

@@ -1,1 +1,0 @@
-"""Root fields that are not views. Each module has a Strawberry type called `Query`."""
