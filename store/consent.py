@@ -2,16 +2,21 @@
 
 import hmac
 import json
+import shlex
 from collections.abc import Iterable
 from typing import Literal
 
 import polars as pl
 
 from . import schema
+from .errors import UserError, examples
 from .reader import Reader
 
 Kind = Literal["listener", "speaker", "utterance", "trial", "label"]
+Role = Literal["listener", "speaker"]
 
+TABLES = {"listener": schema.listener, "speaker": schema.speaker}
+SCOPES = {"listener": schema.study, "speaker": schema.corpus}
 TRIAL_LABELS = ("key", "item", "condition")
 PSEUDONYM = "forgotten-"
 
@@ -32,6 +37,29 @@ def withdrawn(reader: Reader, kind: Kind, scope: str, keys: pl.Series) -> pl.Ser
     hashed = (pl.Series(digests(reader, scope, form), dtype=pl.String) for form in forms)
     gone = pl.concat(distinct.filter(form.is_in(forgotten.implode())) for form in hashed)
     return keys.is_in(gone.implode()).fill_null(False)
+
+
+def question_namesakes(reader: Reader, role: Role, scope: str, keys: pl.Series) -> None:
+    """Raises UserError for a key that is new to this study or corpus, and was withdrawn from another.
+
+    Only the user knows whether it is the same person, and says that it is not with --other-people.
+    """
+    kind = SCOPES[role].name
+    recorded = map(json.loads, reader.read(schema.batch, ["arguments"], command="forget")["arguments"])
+    if not (others := sorted({each[kind] for each in recorded if kind in each} - {scope})):
+        return
+    scope_ids = reader.read(SCOPES[role], ["id"], name=scope)["id"]
+    stored = reader.read(TABLES[role], ["key"], **{f"{kind}_id": scope_ids})["key"]
+    new = keys.drop_nulls().unique(maintain_order=True).cast(pl.String)
+    new = new.filter(~new.is_in(stored.implode()) & ~withdrawn(reader, role, scope, new))
+    for other in others:
+        if len(found := new.filter(withdrawn(reader, role, other, new))):
+            command = shlex.join(["forget", f"--{role}", found[0], f"--{kind}", scope, "--absent"])
+            raise UserError(
+                f"A {role} with the key {examples(found)} withdrew consent from {kind} {other!r}. If this is "
+                f"someone else, as where each {kind} numbers its {role}s from 1, add --other-people. If it "
+                f"is the same person, first run `earwitness {command}`, and their rows will be left out."
+            )
 
 
 def any_spelling(keys: pl.Series) -> pl.Series:
