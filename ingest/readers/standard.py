@@ -17,10 +17,10 @@ from .numbers import parse_numbers
 from .pair_lists import name_list_columns
 from .platforms import FILE_NAME, PRESETS, column, recognise_platform
 from .table import Table, read_table
+from .tasks import TASK_WORDS, spell_responses, without_other_tasks
 from .text import one_spelling
-from .words import TASKS, TRUTHS, choose, respell, spell_responses, without_missing
+from .words import TRUTHS, choose, respell, without_missing
 
-_STIMULI_OF_EACH_TASK = (("stimulus_a", "stimulus_b"), ("probe", "lineup"), ("stimulus",))
 _IDENTIFYING = re.compile(r"^(first|last|full|sur)?name$|e?mail|^ip(address)?$|phone(number)?$|address$")
 
 
@@ -124,7 +124,7 @@ def _typed(mapped: Mapped, kind: Kind, table: Table, mapping: Mapping) -> pl.Dat
         if not set(group) & set(frame.columns):
             raise _missing_column(group, table, mapping)
     if kind in ("trials", "responses"):
-        frame = _without_other_tasks(frame)
+        frame = without_other_tasks(frame)
     for name in mapped.frame.columns:
         source = mapped.sources.get(name, Source())
         label = source.columns[0] if source.columns and len(mapping.repeats) < 2 else name
@@ -150,7 +150,7 @@ def _typed(mapped: Mapped, kind: Kind, table: Table, mapping: Mapping) -> pl.Dat
         elif name not in standard.columns:
             continue
         elif name in ("truth", "task"):
-            values = choose(frame, name, TRUTHS if name == "truth" else TASKS, label)
+            values = choose(frame, name, TRUTHS if name == "truth" else TASK_WORDS, label)
         elif name in ("reason", "group"):
             values = respell(frame, name, without_missing)
         elif name == "item":
@@ -164,21 +164,6 @@ def _typed(mapped: Mapped, kind: Kind, table: Table, mapping: Mapping) -> pl.Dat
         named = mapped.sources.get("response", Source()).columns
         frame = spell_responses(frame, named[0] if named and len(mapping.repeats) < 2 else "")
     return frame
-
-
-def _without_other_tasks(frame: pl.DataFrame) -> pl.DataFrame:
-    """Empty the NA that R writes for the stimuli of a row's other tasks. In its own task, NA is a key."""
-    tasks = [[name for name in names if name in frame.columns] for names in _STIMULI_OF_EACH_TASK]
-    named = [pl.any_horizontal(False, *(pl.col(name) != "NA" for name in names)) for names in tasks]
-    return frame.with_columns(
-        pl.when((pl.col(name) == "NA") & ~own.fill_null(False) & pl.any_horizontal(named))
-        .then(None)
-        .otherwise(name)
-        .alias(name)
-        for names, own in zip(tasks, named, strict=True)
-        for name in names
-        if sum(map(bool, tasks)) > 1
-    )
 
 
 def _missing_column(group: tuple[str, ...], table: Table, mapping: Mapping) -> UserError:
