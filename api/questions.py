@@ -1,16 +1,17 @@
 """Asking a view: filtering, sorting and recomputing it for a subset, for Python and GraphQL alike."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import polars as pl
 
 from ..store import filters
 from ..store.errors import UserError, unknown
-from ..store.filters import Condition
+from ..store.filters import MISSING, Condition, predicate
+from ..store.quoting import literal, quote
 from ..store.snapshot import catalog, selects
 from ..store.snapshot.catalog import View
-from ..store.snapshot.selects import literal, predicate, quote
+from ..store.tasks import TASKS
 from .snapshot import Snapshot
 
 Texts = str | Sequence[str] | None
@@ -22,7 +23,7 @@ MOST_SUGGESTIONS = 2_000
 # Keys whose values are so few that a wrong one is a slip, and deserves an error and not an empty answer.
 _NAMED = {"study": "studies", "corpus": "corpora", "system": "systems", "model": "models"}
 _SUBSETS = ("all", "same", "different")
-_FIXED = {"task": ("same_different", "lineup", "sort"), "truth": ("same", "different")}
+_FIXED = {"task": tuple(TASKS), "truth": ("same", "different")}
 
 
 def listed(texts: Texts) -> list[str]:
@@ -57,7 +58,7 @@ class Question:
             if condition.field.startswith("attributes.") and "attributes" in self.view.columns:
                 name = condition.field.removeprefix("attributes.")
                 _require_attribute(snapshot, self.view.name.removesuffix("s"), name)
-        tests = [predicate(self._column(condition.field), condition) for condition in filters]
+        tests = [self._test(condition) for condition in filters]
         source = self.view.name
         if subset or self.group_by:
             if not self.view.by:
@@ -85,14 +86,25 @@ class Question:
         """All the rows, sorted."""
         return snapshot.cached_frame(f"{self.rows(snapshot)} ORDER BY {self.order}")
 
+    def _test(self, condition: Condition) -> str:
+        name = self._name(condition.field)
+        kind = self.view.columns[name].kind if name in self.view.columns else "text"
+        return predicate(self._column(name), replace(condition, field=name), kind)
+
     def _column(self, name: str) -> str:
+        name = self._name(name)
+        if name.startswith("attributes."):
+            return f"attributes[{literal(name.removeprefix('attributes.'))}]"
+        return quote(name)
+
+    def _name(self, name: str) -> str:
         columns = [*self.view.columns, *self.groups]
         if name.startswith("attributes.") and "attributes" in columns:
-            return f"attributes[{literal(name.removeprefix('attributes.'))}]"
+            return name
         # GraphQL spells columns in camel case.
         for column in columns:
             if name == column or name.lower() == column.replace("_", ""):
-                return quote(column)
+                return column
         raise unknown(f"column of {self.view.name} called", name, columns)
 
 
@@ -134,7 +146,7 @@ def key_conditions(snapshot: Snapshot, keys: Mapping[str, Texts]) -> list[Condit
         for name, value in keys.items()
         if value is not None
     }
-    asked = [Condition(name, "=", values) for name, values in given.items()]
+    asked = [Condition(name, "=", values, exact=True) for name, values in given.items()]
     for condition in asked:
         if not condition.values:
             raise UserError(f"The list of values for {condition.field} is empty.")
@@ -164,7 +176,7 @@ def _checked(
             _require_attribute(snapshot, entity, attribute, selects.SPEAKER_COLUMNS * (entity == "speaker"))
     selects.decisions(filters, groups)  # refuses any other field
     for condition in filters:
-        if not condition.is_numeric and condition.field != "speaker.age":
+        if not condition.is_numeric and condition.field not in selects.NUMBERS:
             _require_values(snapshot, condition)
     return filters, groups
 
@@ -175,21 +187,28 @@ def _require_attribute(snapshot: Snapshot, entity: str, name: str, columns: Sequ
 
 
 def _require_values(snapshot: Snapshot, condition: Condition) -> None:
-    field, values = condition.field, condition.values
-    if field in _NAMED:
-        _require(
-            field, values, snapshot.cached_frame(f"SELECT {field} FROM {_NAMED[field]}")[field].to_list()
-        )
-    elif field in _FIXED:
-        _require(field, values, _FIXED[field])
+    field = condition.field
+    if field in _FIXED:
+        stored = f"SELECT unnest([{', '.join(map(literal, _FIXED[field]))}]) AS value"
     else:
-        # Those asked for come first, and the rest are there to suggest from.
-        asked = predicate("value", Condition(field, "=", values))
-        known = snapshot.cached_frame(
-            f"SELECT DISTINCT value FROM ({selects.stored_values(field)}) WHERE value <> '' "
-            f"ORDER BY {asked} DESC, value LIMIT {len(values) + MOST_SUGGESTIONS}"
+        stored = (
+            f"SELECT {field} AS value FROM {_NAMED[field]}"
+            if field in _NAMED
+            else selects.stored_values(field)
         )
-        _require(field, values, known["value"].to_list())
+    values = [value for value in condition.values if condition.exact or value.lower() != MISSING]
+    known = f"SELECT DISTINCT value FROM ({stored}) WHERE value <> ''"
+    tests = (predicate("value", replace(condition, operator="=", values=(value,))) for value in values)
+    found = snapshot.cached_frame(
+        f"SELECT {', '.join([*map('bool_or({})'.format, tests), 'count(*)'])} FROM ({known})"
+    )
+    for value, is_stored in zip(values, found.row(0), strict=False):
+        if not is_stored:
+            raise unknown(
+                field,
+                value,
+                snapshot.cached_frame(f"{known} ORDER BY value LIMIT {MOST_SUGGESTIONS}")["value"],
+            )
 
 
 def _require(kind: str, names: Sequence[str], known: Sequence[str]) -> None:

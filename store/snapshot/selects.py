@@ -6,41 +6,20 @@ Publishing wraps this text in a view, and the API runs the same text, so a stati
 from collections.abc import Sequence
 
 from ..errors import UserError
-from ..filters import DECIMAL_COMMA, Condition
+from ..filters import Condition, predicate
+from ..quoting import literal, quote
 from .catalog import SQL_TYPES, View
 
 # What decisions can be filtered and grouped by, besides the attributes of listeners, speakers and trials.
 FIELDS = ("study", "task", "condition", "item", "trial", "truth", "sitting", "listener", "corpus", "speaker")
 SPEAKER_COLUMNS = ("sex", "age", "age_band", "variety")
+NUMBERS = ("speaker.age",)
 
 # Two corpora of one study may use the same key for different people.
 _DISTINCT_SPEAKER = (
     "CASE WHEN count(DISTINCT s.corpus) OVER (PARTITION BY o.study, s.speaker) > 1 "
     "THEN s.corpus || '/' || s.speaker ELSE s.speaker END"
 )
-
-
-def quote(name: str) -> str:
-    """An SQL identifier that is exactly this text."""
-    return '"' + name.replace('"', '""') + '"'
-
-
-def literal(text: str) -> str:
-    """An SQL string that is exactly this text. Raises UserError if it holds a NUL."""
-    if "\0" in text:
-        raise UserError(f"{text!r} holds a NUL character, which no stored name has.")
-    return "'" + text.replace("'", "''") + "'"
-
-
-def predicate(expression: str, condition: Condition) -> str:
-    """A filter as SQL. NULL passes only `!=`, and text that is no number fails `<` and `>`."""
-    if condition.is_numeric:
-        pointed = rf"regexp_replace(CAST({expression} AS VARCHAR), {literal(DECIMAL_COMMA)}, '\1.\2')"
-        number = f"coalesce(TRY_CAST({expression} AS DOUBLE), TRY_CAST({pointed} AS DOUBLE))"
-        # DuckDB orders NaN, which is what the text "NaN" becomes, above every number.
-        return f"nullif({number}, 'NaN') {condition.operator} {condition.number!r}::DOUBLE"
-    among = f"{expression} IN ({', '.join(map(literal, condition.values))})"
-    return among if condition.operator == "=" else f"({among}) IS NOT true"
 
 
 def decisions(
@@ -54,7 +33,10 @@ def decisions(
     tests: dict[bool, list[str]] = {True: [], False: []}  # by whether they concern a speaker
     columns: dict[bool, list[str]] = {True: ["s.corpus", "s.speaker"] if by_speaker else [], False: []}
     for condition in conditions:
-        tests[_of_speaker(condition.field)].append(predicate(_expression(condition.field), condition))
+        test = predicate(
+            _expression(condition.field), condition, "float" if condition.field in NUMBERS else "text"
+        )
+        tests[_of_speaker(condition.field)].append(test)
     for index, field in enumerate(group_by):
         value = _DISTINCT_SPEAKER if field == "speaker" else _expression(field)
         columns[_of_speaker(field)].append(f"{value} AS group_{index}")

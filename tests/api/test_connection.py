@@ -92,7 +92,7 @@ def test_csv_holds_attributes_and_keeps_formulas_as_text(answers, earwitness):
 
 @pytest.mark.parametrize(
     ("subset", "hint"),
-    [("condition!=Quiet", "'quiet'"), ("speaker.sex=female", "'f', 'm'"), ("listener=old|olf", "'old'")],
+    [("condition!=Quiet", "'quiet'"), ("speaker.sex=woman", "'f', 'm'"), ("listener=old|olf", "'old'")],
 )
 def test_a_value_that_nothing_has_is_refused(answers, subset, hint):
     with pytest.raises(UserError, match=hint):
