@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
-from scipy import special
+from scipy import sparse, special
 
 from .cluster_robust import Clusters, Difference, Floats, codes, difference
 from .undefined import Undefined
@@ -62,7 +62,9 @@ def correlate(responses: pl.DataFrame) -> dict[str, float]:
     if abs(r) > 1 - 1e-12:
         raise Undefined("The points lie on one line, so the correlation cannot be tested.")
     points = responses["trial"].n_unique()
-    se, df = Clusters(responses).standard_error(influence)
+    column = influence[:, None]
+    variance, (df,) = Clusters(responses).covariance(*map(sparse.csr_array, (column, np.ones_like(column))))
+    se = max(variance.item(), 0) ** 0.5
     z = difference(float(np.arctanh(r)), max(se / (1 - r**2), (points - 3) ** -0.5), df)
     bounds = {"r_low": float(np.tanh(z.low)), "r_high": float(np.tanh(z.high))}
     return {"points": points, "r": r, **bounds, **significance(r, points, z.se, df)}

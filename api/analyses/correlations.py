@@ -6,6 +6,7 @@ from typing import Annotated
 import polars as pl
 
 from ...store.snapshot.selects import literal
+from ...store.tasks import LINEUP, SAME_DIFFERENT, SORT
 from .. import questions
 from ..snapshot import Snapshot
 from .scope import MEASURE_NAMES, GroupBy, Part, Scope, Study, Subset, System, Table, Task, interval, value_of
@@ -68,7 +69,8 @@ LEFT JOIN (
         r.id AS response_id,
         coalesce(max(s.likeness) FILTER (s.position = r.choice), avg(s.likeness)) AS score
     FROM raw.response AS r
-    JOIN derived.pair_score AS s ON s.trial_id = r.trial_id AND s.task <> 'sort' AND s.system = {system}
+    JOIN derived.pair_score AS s ON s.trial_id = r.trial_id AND s.system = {system}
+    WHERE s.task IN ({one_answer})
     GROUP BY r.id
     HAVING count(s.likeness) = count(*)
     UNION ALL
@@ -108,15 +110,16 @@ def obrien_correlation(
     whole = {"accuracy": "whole.bcubed_precision", "same_rate": "NULL", "similarity": "NULL"}.get(
         measure, value
     )
+    one_answer = ", ".join(literal(each.name) for each in (SAME_DIFFERENT, LINEUP))
     columns = (
         f"d.response_id, d.{'response_id' if per_response else 'trial_id'} AS trial, m.score, "
-        f"if(d.task = 'sort', {whole}, {value}) AS value, "
-        "if(d.task = 'sort', '', coalesce(d.truth, '')) AS truth"
+        f"if(d.task = {literal(SORT.name)}, {whole}, {value}) AS value, "
+        f"if(d.task = {literal(SORT.name)}, '', coalesce(d.truth, '')) AS truth"
     )
 
     def parts() -> Iterable[Part]:
         for name in scope.systems(system):
-            rows = scope.read(columns, _OBRIEN_SCORES.format(system=literal(name)))
+            rows = scope.read(columns, _OBRIEN_SCORES.format(system=literal(name), one_answer=one_answer))
             once = rows.sort("value", nulls_last=True).unique(pl.exclude("value"), keep="first")
             yield from with_truth_subsets(scope.split(once, system=name, measure=measure, method="pearson"))
 

@@ -5,6 +5,7 @@ from typing import Annotated
 
 import polars as pl
 
+from ...store.tasks import SAME_DIFFERENT, TASKS
 from .. import questions
 from ..snapshot import Snapshot
 from .scope import MEASURE_NAMES, GroupBy, Part, Scope, Study, Subset, Table, Task, choose, interval, spread
@@ -41,7 +42,8 @@ def listener_ranking(
     def rank(part: Part) -> pl.DataFrame:
         # The pairs of one sort stand or fall together.
         repeated = (
-            part.labels["task"] == "sort" and part.rows["sort"].n_unique() > part.rows["name"].n_unique()
+            TASKS[part.labels["task"]].many_decisions
+            and part.rows["sort"].n_unique() > part.rows["name"].n_unique()
         )
         return rank_listeners(
             part.rows.with_columns(listener="name"), ["trial", "sort"] if repeated else ["trial"]
@@ -131,7 +133,7 @@ def same_different_d_prime(
     from ...analysis.same_different import differencing, independent_observation
 
     choose("model of d′ called", model, ("differencing", "independent_observation"))
-    scope = Scope(snapshot, study, "same_different", subset, group_by)
+    scope = Scope(snapshot, study, SAME_DIFFERENT.name, subset, group_by)
     plain = questions.view(
         snapshot,
         "task_performance_intervals",

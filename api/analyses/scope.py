@@ -8,9 +8,10 @@ import polars as pl
 
 from ...analysis.undefined import Undefined
 from ...store.errors import UserError, unknown
-from ...store.snapshot.catalog import Column
 from ...store.snapshot.selects import literal
+from ...store.tasks import TASKS
 from .. import deadline, questions
+from ..declared import RowType
 from ..questions import Texts
 from ..snapshot import Snapshot
 
@@ -18,7 +19,7 @@ MOST_PARTS = 10_000
 
 # A parameter's annotation also describes its GraphQL argument.
 Study = Annotated[str, "The study's name."]
-Task = Annotated[str | None, "Only this task: `same_different`, `lineup` or `sort`."]
+Task = Annotated[str | None, f"Only this task, one of {', '.join(f'`{name}`' for name in TASKS)}."]
 System = Annotated[str | None, "Only this system. Default: each that has scored the study."]
 Subset = Annotated[Texts, "Use only the responses that pass, as in `listener.age>30` or `condition=VT|SS`."]
 GroupBy = Annotated[Texts, "Answer for each value of these fields, such as `condition` or `listener.group`."]
@@ -64,11 +65,10 @@ def spread(name: str, estimate: Any) -> dict[str, float | None]:
     return dict(zip(interval(name, ""), ends, strict=True))
 
 
-class Table:
+class Table(RowType):
     """The rows that an analysis gives, described as a view's are. All tables share the columns added here."""
 
     def __init__(self, name: str, about: str, **columns: str) -> None:
-        self.name, self.about = name, about
         described = {
             "study": "text!: The study's name.",
             "task": "text: The task. Null where the answer spans tasks.",
@@ -77,7 +77,7 @@ class Table:
             "excluded_responses": "int!: Responses of excluded listeners. They are in no other column.",
             "reason": "text: Why values are null.",
         }
-        self.columns = [Column.parse(*column) for column in described.items()]
+        super().__init__(name, about, **described)
 
     def frame(self, records: Iterable[Mapping[str, Any]], groups: Sequence[str]) -> pl.DataFrame:
         """The records as a frame, with a column for each grouping field, and nulls for what they lack."""

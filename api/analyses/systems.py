@@ -8,11 +8,13 @@ import polars as pl
 
 from ...analysis.undefined import Undefined
 from ...store.snapshot.selects import literal
+from ...store.tasks import TASKS
 from ..snapshot import Snapshot
 from .listeners import MEASURE, LikenessMeasure, likeness_measures
 from .scope import GroupBy, Part, Scope, Study, Subset, System, Table, Task, choose, interval, spread
 
 MOST_ROC_POINTS = 500
+_PAIR_TASKS = ", ".join(literal(task.name) for task in TASKS.values() if task.judges_pairs)
 SYSTEM = "text!: The system's name."
 
 
@@ -20,15 +22,21 @@ def _pair_scores(system: str) -> str:
     """Joins the score of each pair as it was listed, as `m`."""
     return (
         "LEFT JOIN (SELECT comparison_id, likeness, scale FROM derived.pair_score "
-        f"WHERE system = {literal(system)} AND task <> 'lineup') AS m ON m.comparison_id = d.comparison_id"
+        f"WHERE system = {literal(system)} AND task IN ({_PAIR_TASKS})) AS m "
+        "ON m.comparison_id = d.comparison_id"
     )
 
 
 def _of_pairs(parts: Iterable[Part]) -> Iterable[Part]:
-    """The parts, with a better reason for those of lineups, which have no usable rows."""
-    reason = "This needs pairs of voices: a lineup has no one score that a threshold could apply to."
+    """The parts, with a reason where a task has more than two voices a decision, and so no usable rows."""
+    reason = (
+        "This needs pairs of voices: a choice among more has no one score that a threshold could apply to."
+    )
     for part in parts:
-        yield Part({**part.labels, "reason": reason}, part.rows) if part.labels["task"] == "lineup" else part
+        task = TASKS.get(part.labels["task"])
+        yield (
+            part if task is None or task.judges_pairs else Part({**part.labels, "reason": reason}, part.rows)
+        )
 
 
 DISCRIMINATION = Table(
@@ -67,7 +75,7 @@ def discrimination(
     measures = ["rating", "similarity"]
     if measure:
         measures = [choose("measure of likeness called", measure, [*measures, "same_rate"])]
-    columns = "d.comparison_id AS trial, CASE WHEN d.task <> 'lineup' THEN d.is_target END AS truth"
+    columns = f"d.comparison_id AS trial, CASE WHEN d.task IN ({_PAIR_TASKS}) THEN d.is_target END AS truth"
 
     def parts() -> Iterable[Part]:
         if system is None:

@@ -1,5 +1,4 @@
 /*
-[view.co_grouping]
 about = "How often two recordings were put in one group, over the sorts that placed both. Each pair has one row."
 by = ["study", "task"]
 keys = ["corpus_a", "stimulus_a", "corpus_b", "stimulus_b"]

@@ -1,5 +1,4 @@
 /*
-[view.confidence_accuracy_intervals]
 about = "The accuracy of each decision at each level of confidence, with a 95% interval over listeners and items."
 by = ["study", "task"]
 keys = ["decision", "confidence"]

@@ -9,7 +9,7 @@ from polars.testing import assert_frame_equal
 from pytest import approx
 from r_answers import table
 
-from earwitness.api import UserError, analyses, connect
+from earwitness.api import UserError, connect, declared
 
 ANALYSES = {
     "listener_ranking": lambda db, *study, **scope: db.listener_ranking(*study, **scope),
@@ -54,7 +54,7 @@ def half_excluded(tmp_path_factory):
 
 
 def test_every_analysis_is_tried_here():
-    assert sorted(ANALYSES) == sorted(analyses.__all__)
+    assert sorted(ANALYSES) == [name for name, f in declared.analyses().items() if ".analyses." in f.__module__]
 
 
 @pytest.mark.parametrize("name", ASKED)

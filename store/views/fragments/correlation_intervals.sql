@@ -1,12 +1,4 @@
 /*
-[view.human_machine_correlation_intervals]
-about = "The correlations of `human_machine_correlation`, with 95% intervals that allow for listeners and items."
-by = ["study", "task"]
-keys = ["system", "measure", "subset"]
-
-[view.speaker_human_machine_correlation_intervals]
-about = "The correlations of `speaker_human_machine_correlation`, with 95% intervals."
-by = ["study", "task", "corpus", "speaker"]
 keys = ["system", "measure", "subset"]
 
 [columns]
@@ -41,20 +33,23 @@ moments AS MATERIALIZED (
     FROM points
     GROUP BY $keys, system, measure, subset
 ),
-standardised AS (
+estimates AS MATERIALIZED (
     -- A row for Pearson's r and one for Spearman's rho, which is r on the ranks.
+    SELECT place, ranks, row_number() OVER () AS estimate FROM moments, (VALUES (false), (true)) AS k (ranks)
+),
+standardised AS (
     SELECT
-        m.place * 2 + k.ranks AS estimate, p.source, p.point_id, p.human, m.human_sd, m.trials,
-        CASE WHEN k.ranks = 1 THEN m.spearman_rho ELSE m.pearson_r END AS r,
-        CASE WHEN k.ranks = 1
+        k.estimate, p.source, p.point_id, p.human, m.human_sd, m.trials,
+        CASE WHEN k.ranks THEN m.spearman_rho ELSE m.pearson_r END AS r,
+        CASE WHEN k.ranks
             THEN (p.machine_rank - m.trials - 1) / m.machine_rank_sd ELSE (p.likeness - m.machine_mean) / m.machine_sd
         END AS x,
-        CASE WHEN k.ranks = 1
+        CASE WHEN k.ranks
             THEN (p.human_rank - m.trials - 1) / m.human_rank_sd ELSE (p.human - m.human_mean) / m.human_sd
         END AS y
     FROM points AS p
     JOIN moments AS m ON m.label IS NOT DISTINCT FROM p.label
-    CROSS JOIN (VALUES (0), (1)) AS k (ranks)
+    JOIN estimates AS k ON k.place = m.place
     WHERE m.defined AND m.trials > 3
 ),
 pulls AS MATERIALIZED (
@@ -89,9 +84,10 @@ errors AS (
     FROM moments AS m
     LEFT JOIN (
         SELECT
-            estimate // 2 AS place, max(df) AS df,
-            max(variance) FILTER (estimate % 2 = 0) AS of_r, max(variance) FILTER (estimate % 2 = 1) AS of_rho
+            place, max(df) AS df,
+            max(variance) FILTER (NOT ranks) AS of_r, max(variance) FILTER (ranks) AS of_rho
         FROM ($cluster_variance)
+        JOIN estimates USING (estimate)
         GROUP BY ALL
     ) AS v USING (place)
 )

@@ -1,5 +1,4 @@
 /*
-[view.listener_agreement]
 about = "How far listeners agree with each other, over the trials that two or more of them answered."
 by = ["study", "task"]
 shared = ["non_answers", "excluded_responses"]

@@ -1,3 +1,7 @@
+/*
+[inputs]
+influence = "estimate, listener_id, item_id, lone_cell, lone_listener, pull"
+*/
 -- The two-way cluster-robust variance of each `estimate`, from the rows of `influence`, each of which says how far
 -- one listener's responses to one item `pull` it. It is listener + item − cell, each scaled by G/(G − 1).
 -- With a single listener or item, the other alone is the cluster. Callers set a floor, as it can be negative.
@@ -27,10 +31,11 @@ FROM (
             SELECT
                 estimate, item_id, pull,
                 CASE WHEN lone_listener THEN 0 ELSE listener_id END AS listener,
-                CASE WHEN lone_cell THEN 0 ELSE listener_id * 4294967296 + item_id END AS cell
-            FROM influence
+                CASE WHEN lone_cell THEN 0 ELSE listener_id END AS cell,
+                CASE WHEN lone_cell THEN 0 ELSE item_id END AS cell_item
+            FROM $influence
         )
-        GROUP BY GROUPING SETS ((estimate, listener), (estimate, item_id), (estimate, cell))
+        GROUP BY GROUPING SETS ((estimate, listener), (estimate, item_id), (estimate, cell, cell_item))
     )
     GROUP BY estimate
 )

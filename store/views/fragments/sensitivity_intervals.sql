@@ -1,17 +1,4 @@
 /*
-[view.task_performance_intervals]
-about = "The rates of `task_performance`, with 95% intervals that allow for listeners and items."
-by = ["study", "task"]
-shared = ["non_answers", "excluded_responses"]
-
-[view.speaker_sensitivity_intervals]
-about = "The rates of `speaker_sensitivity`, with 95% intervals that allow for listeners and items."
-by = ["study", "task", "corpus", "speaker"]
-shared = ["non_answers", "excluded_responses"]
-
-[view.listener_performance_intervals]
-about = "The rates of `listener_performance`, with 95% intervals that allow for items."
-by = ["study", "task", "listener"]
 shared = ["non_answers", "excluded_responses"]
 
 [columns]
@@ -53,14 +40,18 @@ WITH plain AS MATERIALIZED (
             * false_alarm_rate / pick_rate AS rejection_slope
     FROM ($sensitivity)
 ),
+estimates AS MATERIALIZED (
+    SELECT place, statistic, row_number() OVER () AS estimate
+    FROM plain, (VALUES ('accuracy'), ('hit'), ('rejection'), ('d_prime'), ('bias')) AS s (statistic)
+),
 influence AS (
     SELECT
-        p.place * 5 + s.statistic AS estimate, d.listener_id, d.item_id,
-        s.statistic IN (1, 2) AS lone_cell, false AS lone_listener,
+        e.estimate, d.listener_id, d.item_id,
+        s.statistic IN ('hit', 'rejection') AS lone_cell, false AS lone_listener,
         CASE s.statistic
-            WHEN 0 THEN (d.right_ones - d.n * p.accuracy) / (p.target_responses + p.nontarget_responses)
-            WHEN 1 THEN (d.right_ones - d.n * p.sensitivity) / p.target_responses
-            WHEN 2 THEN (d.right_ones - d.n * p.specificity) / p.nontarget_responses
+            WHEN 'accuracy' THEN (d.right_ones - d.n * p.accuracy) / (p.target_responses + p.nontarget_responses)
+            WHEN 'hit' THEN (d.right_ones - d.n * p.sensitivity) / p.target_responses
+            WHEN 'rejection' THEN (d.right_ones - d.n * p.specificity) / p.nontarget_responses
             ELSE s.sign * CASE
                 WHEN d.is_target THEN (d.right_ones - d.n * p.sensitivity) * p.hit_slope
                 ELSE (d.right_ones - d.n * p.specificity) * p.rejection_slope
@@ -73,25 +64,27 @@ influence AS (
         GROUP BY $keys, listener_id, item_id, is_target
     ) AS d
     JOIN plain AS p ON p.label IS NOT DISTINCT FROM d.label
-    -- 0 is accuracy, 1 sensitivity, 2 specificity, 3 d′ and 4 twice the criterion.
+    -- The bias is twice the criterion.
     JOIN (
-        VALUES (0, true, 1), (0, false, 1), (1, true, 1), (2, false, 1),
-            (3, true, 1), (3, false, 1), (4, true, -1), (4, false, 1)
+        VALUES ('accuracy', true, 1), ('accuracy', false, 1), ('hit', true, 1), ('rejection', false, 1),
+            ('d_prime', true, 1), ('d_prime', false, 1), ('bias', true, -1), ('bias', false, 1)
     ) AS s (statistic, is_target, sign) ON s.is_target = d.is_target
+    JOIN estimates AS e ON e.place = p.place AND e.statistic = s.statistic
 ),
 spread AS (
     SELECT
-        estimate // 5 AS place,
+        place,
         max(listeners) AS listeners, max(items) AS items,
-        max(variance) FILTER (estimate % 5 = 0) AS accuracy_variance,
-        max(variance) FILTER (estimate % 5 = 1) AS hit_variance,
-        max(variance) FILTER (estimate % 5 = 2) AS rejection_variance,
-        max(variance) FILTER (estimate % 5 = 3) AS d_prime_variance,
-        max(variance) FILTER (estimate % 5 = 4) AS bias_variance,
-        max(df) FILTER (estimate % 5 = 0) AS accuracy_df,
-        max(df) FILTER (estimate % 5 = 1) AS hit_df,
-        max(df) FILTER (estimate % 5 = 2) AS rejection_df
+        max(variance) FILTER (statistic = 'accuracy') AS accuracy_variance,
+        max(variance) FILTER (statistic = 'hit') AS hit_variance,
+        max(variance) FILTER (statistic = 'rejection') AS rejection_variance,
+        max(variance) FILTER (statistic = 'd_prime') AS d_prime_variance,
+        max(variance) FILTER (statistic = 'bias') AS bias_variance,
+        max(df) FILTER (statistic = 'accuracy') AS accuracy_df,
+        max(df) FILTER (statistic = 'hit') AS hit_df,
+        max(df) FILTER (statistic = 'rejection') AS rejection_df
     FROM ($cluster_variance)
+    JOIN estimates USING (estimate)
     GROUP BY ALL
 ),
 margins AS (

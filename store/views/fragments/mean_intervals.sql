@@ -1,19 +1,5 @@
 /*
-[view.confidence_by_condition_intervals]
-about = "Accuracy, confidence and times in each condition, with 95% intervals that allow for listeners and items."
-by = ["study", "task", "condition"]
 shared = ["excluded_responses"]
-
-[view.speaker_confidence_intervals]
-about = "Accuracy, confidence and times for each speaker and condition, with 95% intervals."
-by = ["study", "task", "corpus", "speaker", "condition"]
-shared = ["excluded_responses"]
-
-[view.item_accuracy]
-about = "Accuracy, confidence and times for each item, such as a twin pair, with 95% intervals over listeners."
-by = ["study", "task", "condition", "item"]
-shared = ["excluded_responses"]
-only = "item IS NOT NULL"
 
 [columns]
 scored_responses = "int!: Decisions on trials with a known truth."

@@ -1,0 +1,6 @@
+/*
+about = "The correlations of `human_machine_correlation`, with 95% intervals that allow for listeners and items."
+by = ["study", "task"]
+like = "correlation_intervals"
+*/
+SELECT * FROM ($correlation_intervals)

@@ -1,0 +1,6 @@
+/*
+about = "Accuracy, confidence and times for each item, such as a twin pair, with 95% intervals over listeners."
+by = ["study", "task", "condition", "item"]
+like = "mean_intervals"
+*/
+SELECT * FROM ($mean_intervals) WHERE item IS NOT NULL
