@@ -5,7 +5,6 @@ import os
 import threading
 from collections.abc import Callable, Mapping
 from functools import partial
-from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -17,12 +16,10 @@ from ..store.layout import SNAPSHOT, has_database, require_store, store_folder
 from ..store.snapshot import catalog
 from ..store.snapshot.attach import with_enough_memory
 from . import questions
+from .declared import analyses
 from .snapshot import Snapshot
 
 log = logging.getLogger(__name__)
-
-# Each function in these packages' `__all__` takes a Snapshot first, and is a method of Connection.
-ANALYSES = ("analyses", "machines")
 
 
 class Connection:
@@ -86,7 +83,7 @@ class Connection:
     def __getattr__(self, name: str) -> Callable[..., Any]:
         if name in catalog.views():
             return partial(self.view, name)
-        if not name.startswith("_") and (analysis := _analyses().get(name)):
+        if not name.startswith("_") and (analysis := analyses().get(name)):
 
             def method(*arguments: Any, **options: Any) -> Any:
                 return analysis(self.snapshot(), *arguments, **options)
@@ -96,7 +93,7 @@ class Connection:
         raise AttributeError(f"There is no view or analysis called {name!r}")
 
     def __dir__(self) -> list[str]:
-        return [*super().__dir__(), *catalog.views(), *_analyses()]
+        return [*super().__dir__(), *catalog.views(), *analyses()]
 
 
 def connect(folder: str | os.PathLike[str] | None = None) -> Connection:
@@ -109,8 +106,3 @@ def connect(folder: str | os.PathLike[str] | None = None) -> Connection:
         require_store(connection.folder)
     connection.catch_up()
     return connection
-
-
-def _analyses() -> dict[str, Callable[..., Any]]:
-    packages = [import_module(f"{__package__}.{name}") for name in ANALYSES]
-    return {name: getattr(package, name) for package in packages for name in package.__all__}

@@ -59,7 +59,7 @@ class Store:
             migrate(self.database)
         elif version != schema.VERSION:
             age, remedy = "newer", "Install a newer earwitness"
-            if version < schema.VERSION:
+            if version in schema.FORMATS:
                 age, remedy = "older", "Run `earwitness upgrade`, which makes a backup first"
             raise UserError(
                 f"The store in {self.folder} has the {age} format {version}, and this earwitness uses "

@@ -8,6 +8,7 @@ import sqlalchemy as sa
 from ...store import schema
 from ...store.folder import Store
 from ...store.snapshot.selects import literal
+from ...store.tasks import LINEUP, SAME_DIFFERENT, SORT, Task
 from ..questions import key_conditions
 from ..snapshot import Snapshot
 from .views import with_attributes
@@ -103,15 +104,15 @@ class _Study:
         own = f"{side or 'utterance'}_id"
         return rows.join(voices, left_on=own, right_on="utterance_id", how="left", maintain_order="left")
 
-    def items(self, task: str) -> pl.DataFrame:
-        return self.named(self.read(_ITEMS).filter(task=task).drop("task"))
+    def items(self, task: Task) -> pl.DataFrame:
+        return self.named(self.read(_ITEMS).filter(task=task.name).drop("task"))
 
     def trials(self) -> pl.DataFrame:
         trials = self.named(self.named(self.read(_TRIALS).sort("trial_id"), "a"), "b")
-        lineups = self.items("lineup").group_by("trial_id").agg(lineup=pl.col("stimulus").str.join("|"))
-        is_lineup = pl.col("task") == "lineup"
+        lineups = self.items(LINEUP).group_by("trial_id").agg(lineup=pl.col("stimulus").str.join("|"))
+        is_lineup, is_pair = pl.col("task") == LINEUP.name, pl.col("task") == SAME_DIFFERENT.name
         return _beside(trials, lineups, "trial_id").with_columns(
-            probe=pl.when(is_lineup).then("stimulus_a"), stimulus_a=pl.when(~is_lineup).then("stimulus_a")
+            probe=pl.when(is_lineup).then("stimulus_a"), stimulus_a=pl.when(is_pair).then("stimulus_a")
         )
 
 
@@ -122,8 +123,8 @@ def _beside(rows: pl.DataFrame, more: pl.DataFrame, on: str) -> pl.DataFrame:
 def trials_table(snapshot: Snapshot, study: str) -> pl.DataFrame:
     """A row for each pair or lineup, and for each recording of a sort."""
     source = _Study(snapshot, study)
-    trials = source.trials().filter((pl.col("task") != "sort") | pl.col("declared"))
-    rows = _beside(trials, source.items("sort"), "trial_id").select("trial_id", *_DESCRIBED)
+    trials = source.trials().remove(task=SORT.name, declared=False)  # such a sort is one listener's own
+    rows = _beside(trials, source.items(SORT), "trial_id").select("trial_id", *_DESCRIBED)
     described = (
         "SELECT trial_id, attribute_map(a.name, value) AS attributes FROM raw.trial_attribute AS a "
         "JOIN raw.trial AS t ON t.id = a.trial_id JOIN raw.study AS s ON s.id = t.study_id "
@@ -163,7 +164,8 @@ def scores_table(snapshot: Snapshot, study: str, system: str) -> pl.DataFrame:
         LEFT JOIN (
             SELECT least(a_id, b_id) AS low, greatest(a_id, b_id) AS high,
                 truth_word(bool_or(is_target)) AS truth
-            FROM derived.comparison WHERE study = {literal(study)} AND task = 'same_different' GROUP BY ALL
+            FROM derived.comparison WHERE study = {literal(study)} AND task = '{SAME_DIFFERENT.name}'
+            GROUP BY ALL
         ) AS stated ON stated.low = least(x.a_id, x.b_id) AND stated.high = greatest(x.a_id, x.b_id)
         WHERE s.name = {literal(study)} AND y.name = {literal(system)} ORDER BY x.id
     """)

@@ -11,7 +11,7 @@ from ...store.transaction import Transaction
 from ...store.upkeep.removal import Removal
 from ..compute.trained import load_trained
 from ..studies.trials.items import spell, with_items
-from .rows import Doomed
+from .rows import UNORDERED, Doomed
 
 
 def drop_from_cohorts(transaction: Transaction, speaker_ids: pl.Series) -> None:
@@ -36,7 +36,7 @@ def mend_sorts(removal: Removal, sort_ids: pl.Series) -> None:
     shortened = transaction.read(trial, ["study_id"], id=sort_ids)["study_id"].unique()
     if shortened.is_empty():
         return
-    sorts = with_items(transaction, transaction.read(trial, study_id=shortened, task="sort"))
+    sorts = with_items(transaction, transaction.read(trial, study_id=shortened, task=UNORDERED))
     emptied = sorts.filter(pl.col("id").is_in(sort_ids.implode()), pl.col("item_ids").is_null())["id"]
     sorts = spell(sorts.drop_nulls("item_ids").rename({"stimuli": "before"}))
     identity = ["study_id", "key", "stimuli", pl.when(pl.col("key").is_null()).then("condition")]

@@ -8,8 +8,13 @@ import sqlalchemy as sa
 
 from ...store import schema
 from ...store.reader import Reader
+from ...store.tasks import TASKS
 from ...store.upkeep.history import read_changes
 from ...store.upkeep.references import ENTITIES, referrers
+
+# Where voices have positions, a trial goes with any of them. A sort can do without one.
+ORDERED = [task.name for task in TASKS.values() if task.ordered]
+UNORDERED = [task.name for task in TASKS.values() if not task.ordered]
 
 
 class Doomed:
@@ -28,9 +33,9 @@ class Doomed:
         self.ids[table] = pl.concat([self.ids[table], ids.alias("")])
         for column in referrers(table):
             self.add(column.table, self._referring(column, ids))
-        if table is schema.trial_item:  # a sort can do without one of its recordings
+        if table is schema.trial_item:
             trials = self._reader.read(table, ["trial_id"], id=ids)["trial_id"].unique()
-            self.add(schema.trial, self._reader.read(schema.trial, ["id"], id=trials, task="lineup")["id"])
+            self.add(schema.trial, self._reader.read(schema.trial, ["id"], id=trials, task=ORDERED)["id"])
         elif table is schema.enrolment_member:
             self.add(schema.utterance, self._reader.read(table, ["enrolment_id"], id=ids)["enrolment_id"])
 
