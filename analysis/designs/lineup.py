@@ -35,7 +35,7 @@ def lineup_trials(casts: Sequence[Cast], per_target: int = 6, seed: int = 0) -> 
                 voices.remove(resting[turn % size])
                 voices.insert(positions.pop(), cast.target)
             stimuli = _stimuli(cast.target, voices, texts[turn % len(texts)] if texts else None, rota)
-            trials.append(PlannedTrial("lineup", tuple(stimulus.id for stimulus in stimuli), cast.target.id))
+            trials.append(PlannedTrial(tuple(stimulus.id for stimulus in stimuli), cast.target.id))
     return trials
 
 

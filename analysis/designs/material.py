@@ -41,7 +41,6 @@ class Cast:
 class PlannedTrial:
     """A trial's utterances in the order in which they are shown. A lineup's probe comes first."""
 
-    task: str
     stimuli: tuple[int, ...]
     target: int | None = None
     condition: str | None = None

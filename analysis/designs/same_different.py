@@ -28,7 +28,7 @@ def same_different_trials(casts: Sequence[Cast], seed: int = 0) -> list[PlannedT
             theirs = rota.deal(foil.utterances)
             ours = rota.deal(cast.target.utterances, [theirs])
             pairs += [(ours, theirs), (theirs, ours)]
-        trials += [PlannedTrial("same_different", (a.id, b.id), cast.target.id) for a, b in pairs]
+        trials += [PlannedTrial((a.id, b.id), cast.target.id) for a, b in pairs]
     return trials
 
 

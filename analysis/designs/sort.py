@@ -39,5 +39,5 @@ def sort_trials(casts: Sequence[Cast], per_target: int = 2, seed: int = 0) -> li
                 for _ in range(count):
                     stimuli.append(rota.deal(speaker.utterances, stimuli))
             rota.random.shuffle(stimuli)
-            trials.append(PlannedTrial("sort", tuple(stimulus.id for stimulus in stimuli), cast.target.id))
+            trials.append(PlannedTrial(tuple(stimulus.id for stimulus in stimuli), cast.target.id))
     return trials

@@ -65,7 +65,7 @@ def twin_trials(
         ]
         item = f"{a.corpus}: {a.key} + {b.key}"
         trials += [
-            PlannedTrial("same_different", (first.id, second.id), target, condition, item, block)
+            PlannedTrial((first.id, second.id), target, condition, item, block)
             for condition, target, first, second in plan
         ]
     return trials

@@ -10,6 +10,7 @@ import typer
 
 from ...store.errors import UserError
 from ...store.layout import has_database, store_folder
+from ...store.tasks import SAME_DIFFERENT, TASKS
 from ..app import START, StoreOption, app
 from ..writing import chosen_folder
 
@@ -20,16 +21,16 @@ SEED = 7
 NOTICE = "Written by `earwitness demo`. The voices are synthetic, and the listeners are simulated.\n"
 
 ANSWERS = {
-    "1. Whose voices do listeners tell apart? (same/different, hardest first)": """
+    "1. Whose voices do listeners tell apart? (same/different, hardest first)": f"""
         SELECT speaker, target_responses + nontarget_responses AS responses, sensitivity, specificity, d_prime
-        FROM speaker_sensitivity WHERE study = 'demo' AND task = 'same_different' ORDER BY d_prime""",
+        FROM speaker_sensitivity WHERE study = 'demo' AND task = '{SAME_DIFFERENT.name}' ORDER BY d_prime""",
     "2. How confident are they? (on a scale of 1 to 5)": """
         SELECT task, condition, responses, accuracy, confidence_mean FROM confidence_by_condition
         WHERE study = 'demo' AND confidence_mean IS NOT NULL ORDER BY ALL""",
-    '3. Do machines agree? (the rate of "same" against the score of the phonetic model)': """
+    '3. Do machines agree? (the rate of "same" against the score of the phonetic model)': f"""
         SELECT task, subset, trials, pearson_r, spearman_rho FROM human_machine_correlation
-        WHERE study = 'demo' AND system = 'phonetic' AND measure = 'same_rate' AND task <> 'lineup'
-        ORDER BY ALL""",
+        WHERE study = 'demo' AND system = 'phonetic' AND measure = 'same_rate'
+        AND task IN {[task.name for task in TASKS.values() if task.judges_pairs]} ORDER BY ALL""",
 }
 NEXT = (
     "serve",
@@ -66,16 +67,15 @@ def demo(context: typer.Context, store: StoreOption = None) -> None:
     _run(folder, "embed", *corpus, *model)
     _run(folder, "twins", *corpus, *model)
     targets = [word for sex in "fm" for number in (1, 3, 5, 7) for word in ("--target", f"{sex}{number:02}")]
-    for task in ("same-different", "lineup", "sort"):
-        _run(folder, "design", task, *corpus, *study, *model, *targets)
+    for task in TASKS:
+        _run(folder, "design", task.replace("_", "-"), *corpus, *study, *model, *targets)
     _run(folder, "score", *study, *model)
 
-    print(f"\nSimulating {listeners.LISTENERS} listeners on the three tasks", file=sys.stderr)
+    print(f"\nSimulating {listeners.LISTENERS} listeners on each task", file=sys.stderr)
     answers = connect(folder)
-    listeners.write_answers(inputs, speakers, answers.view("trials", study="demo"), SEED)
-    _run(folder, "ingest", "responses", inputs / "gorilla.csv", *study, "--mapping", inputs / "gorilla.toml")
-    _run(folder, "ingest", "responses", inputs / "lineups.csv", *study)
-    _run(folder, "ingest", "responses", inputs / "sorts.csv", *study)
+    files = listeners.write_answers(inputs, speakers, answers.view("trials", study="demo"), SEED)
+    for file, mapping in files.items():
+        _run(folder, "ingest", "responses", file, *study, *(["--mapping", mapping] if mapping else []))
     _run(folder, "ingest", "listeners", inputs / "listeners.csv", *study)
     _conclude(answers)
 

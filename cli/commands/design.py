@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from ...store.tasks import LINEUP, SAME_DIFFERENT, SORT, Task
 from ..app import DryRunOption, StoreOption, WhereOption, design
 from ..writing import report, writing
 
@@ -114,11 +115,14 @@ def same_different(
     from ...analysis.designs.same_different import same_different_needs, same_different_trials
 
     _cast_and_store(
-        context, "pair", same_different_needs(foil_count), lambda casts: same_different_trials(casts, seed)
+        context,
+        SAME_DIFFERENT,
+        same_different_needs(foil_count),
+        lambda casts: same_different_trials(casts, seed),
     )
 
 
-@design.command("lineup")
+@design.command()
 def lineup(
     context: typer.Context,
     corpus: Corpora,
@@ -145,11 +149,11 @@ def lineup(
     if trials_per_target % 2:
         raise typer.BadParameter("--trials-per-target must be even, so that the target is present in half.")
     _cast_and_store(
-        context, "lineup", lineup_needs(size), lambda casts: lineup_trials(casts, trials_per_target, seed)
+        context, LINEUP, lineup_needs(size), lambda casts: lineup_trials(casts, trials_per_target, seed)
     )
 
 
-@design.command("sort")
+@design.command()
 def sort(
     context: typer.Context,
     corpus: Corpora,
@@ -172,7 +176,7 @@ def sort(
     """
     from ...analysis.designs.sort import SORT_NEEDS, sort_trials
 
-    _cast_and_store(context, "sort", SORT_NEEDS, lambda casts: sort_trials(casts, trials_per_target, seed))
+    _cast_and_store(context, SORT, SORT_NEEDS, lambda casts: sort_trials(casts, trials_per_target, seed))
 
 
 def _request(context: typer.Context) -> "Request":
@@ -190,11 +194,11 @@ def _request(context: typer.Context) -> "Request":
 
 def _cast_and_store(
     context: typer.Context,
-    name: str,
+    task: Task,
     needs: "Needs",
     plan: Callable[[Sequence["Cast"]], Sequence["PlannedTrial"]],
 ) -> None:
-    from ...ingest.designs.tasks import Casting, design_task
+    from ...ingest.designs.casting import Casting, design_task
 
     given = context.params
     casting = Casting(
@@ -205,7 +209,7 @@ def _cast_and_store(
         given["match"] or (),
     )
     with writing(context, create=False) as (opened, batch):
-        casts, done = design_task(opened, batch, _request(context), casting, name, needs, plan)
+        casts, done = design_task(opened, batch, _request(context), casting, task, needs, plan)
     for cast in casts:
         print(f"target {cast.target.key}: foils {', '.join(foil.key for foil in cast.foils)}")
     report(batch, "trials", done.added, done.unchanged, done.updated)

@@ -8,6 +8,7 @@ import polars as pl
 from ...store.batch import Batch
 from ...store.errors import UserError
 from ...store.folder import Store
+from ...store.tasks import SAME_DIFFERENT
 from ..studies.trials.storing import StoredTrials, store_trials
 from .storing import Request, study_of
 
@@ -28,7 +29,7 @@ def design_all_pairs(store: Store, batch: Batch, request: Request) -> StoredTria
         )
     first, second = np.triu_indices(len(ids), 1)
     trials = pl.DataFrame({"a_id": ids[first], "b_id": ids[second]}).with_columns(
-        task=pl.lit("same_different")
+        task=pl.lit(SAME_DIFFERENT.name)
     )
     del first, second
     with batch.transaction() as transaction:

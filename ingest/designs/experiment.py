@@ -16,16 +16,18 @@ from ...store.errors import UserError, examples
 from ...store.folder import Store
 from ...store.reader import Reader
 from ...store.spreadsheet_text import spreadsheet_safe
+from ...store.tasks import TASKS
 from ..audio.utterances import with_audio
 from ..studies.trials.items import with_items
-from .spreadsheets import STIMULI, mapping, spreadsheets
+from .spreadsheets import STIMULI, Export, translations
 from .stimuli import write_stimuli
+from .tasks import pieces
 
 log = logging.getLogger(__name__)
 
 MOST_TRIALS = 20_000
 # The keys that designs and this export give out. Any other may hint at the answer, or upset a spreadsheet.
-NEUTRAL_KEY = r"^(pair|lineup|sort|twins|trial)-[0-9]+$"
+NEUTRAL_KEY = f"^({'|'.join(pieces(task).stem for task in TASKS)}|twins|trial)-[0-9]+$"
 
 
 @dataclass(frozen=True)
@@ -56,9 +58,7 @@ def export_experiment(
         aside = Path(temporary)
         rate, level = write_stimuli(stimuli, aside / STIMULI, rate)
         for (task,), own in trials.group_by("task"):
-            for name, sheet in spreadsheets(own, platform).items():
-                sheet.write_csv(aside / name)
-            (aside / f"{task}.toml").write_text(mapping(own, stimuli, platform, scale), encoding="utf-8")
+            _write_task(aside, Export(task, own, stimuli, platform, scale))
         _key(trials, stimuli).write_csv(aside / "key.csv", include_bom=True)
         written = sorted(path.relative_to(aside) for path in aside.rglob("*.*"))
         others = [
@@ -76,6 +76,16 @@ def export_experiment(
             shutil.copyfile(aside / name, out / name)
     files = tuple(name.name for name in written if name.suffix != ".wav")
     return Experiment(trials.height, stimuli.height, rate, level, files)
+
+
+def _write_task(folder: Path, export: Export) -> None:
+    """The task's spreadsheets, and a mapping that also turns the made-up names back into the trials' keys."""
+    own = pieces(export.task)
+    for name, sheet in own.spreadsheets(export).items():
+        sheet.write_csv(folder / name)
+    renamed = export.trials.filter(pl.col("key") != pl.col("code")).select("key", "code")
+    mapping = own.mapping(export) + translations("trial", renamed.iter_rows())
+    (folder / f"{export.task}.toml").write_text(mapping, encoding="utf-8")
 
 
 def _trials(reader: Reader, study_id: int, study: str) -> pl.DataFrame:
@@ -129,22 +139,12 @@ def _stimuli(reader: Reader, study: str, ids: pl.Series) -> pl.DataFrame:
 
 
 def _with_stimuli(trials: pl.DataFrame, stimuli: pl.DataFrame) -> pl.DataFrame:
-    """Add each trial's `files`, and its right `answer` where that is known."""
-    files, speakers = (dict(stimuli.select("id", name).iter_rows()) for name in ("file", "speaker_id"))
-    answers = []
-    for task, heard, truth, position in trials.select(
-        "task", "heard", "truth", "target_position"
-    ).iter_rows():
-        first, *rest = voices = [speakers[stimulus] for stimulus in heard]
-        if None not in voices:
-            truth, position = "same" if first in rest else "different", [*rest, first].index(first) + 1
-            position %= len(voices)
-        picked = None if position is None else str(position or "absent")
-        answers.append({"same_different": truth, "lineup": picked}.get(task))
-    return trials.with_columns(
-        files=pl.Series([[files[stimulus] for stimulus in heard] for heard in trials["heard"].to_list()]),
-        answer=pl.Series(answers, dtype=pl.String),
-    )
+    """Add the `files` and `speakers` of what each trial plays."""
+
+    def of_heard(column: str) -> pl.Expr:
+        return pl.col("heard").list.eval(pl.element().replace_strict(stimuli["id"], stimuli[column]))
+
+    return trials.with_columns(files=of_heard("file"), speakers=of_heard("speaker_id"))
 
 
 def _key(trials: pl.DataFrame, stimuli: pl.DataFrame) -> pl.DataFrame:

@@ -4,7 +4,8 @@ A listener's browser receives the spreadsheet, so it holds only words and names 
 """
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
 
 import polars as pl
 
@@ -41,72 +42,47 @@ response = "decision.keys"
 confidence = "confidence.response"
 """,
 }
-_ANSWERS = {"same_different": "same or different", "lineup": "a position from 1, or absent"}
-_KEYS = {"same_different": 'same = "s"\ndifferent = "d"\n', "lineup": 'absent = "x"\n'}
-_SORT = """\
-# For a table with a row for each placed recording, and the columns on the right.
-[columns]
-task = { value = "sort" }
-listener = "listener"
-trial = "trial_id"
-stimulus = "stimulus"
-group = "group"
-"""
 
 
-def spreadsheets(trials: pl.DataFrame, platform: str) -> dict[str, pl.DataFrame]:
-    """One task's spreadsheets by file name. Pairs get a second, with the voices the other way round.
+@dataclass(frozen=True)
+class Export:
+    """One task's share of an experiment.
 
-    `trials` has `task`, `code`, `block` (a number), `answer`, and `files` in the order heard.
+    `trials` has a `key`, its public `code`, a `block` number, and `files` and `speakers` in the order heard.
+    `stimuli` has each `file` and its `key`.
     """
-    task, files = trials["task"][0], pl.col("files")
-    if task != "same_different":
-        return {f"{task}.csv": _spreadsheet(trials, platform)}
-    # Where the study has a pair in both orders, each stays as it is, or answers would go to the wrong one.
-    has_mirror = files.list.reverse().list.join(" ").is_in(files.list.join(" ").implode())
-    turned = trials.with_columns(files=pl.when(has_mirror).then(files).otherwise(files.list.reverse()))
-    return {
-        f"{task}_{order}.csv": _spreadsheet(rows.with_columns(order=order), platform)
-        for order, rows in ((1, trials), (2, turned))
-    }
+
+    task: str
+    trials: pl.DataFrame
+    stimuli: pl.DataFrame
+    platform: str
+    confidence_scale: tuple[float, float]
+
+    @property
+    def most_voices(self) -> int:
+        return max(self.trials["files"].list.len())
 
 
-def mapping(trials: pl.DataFrame, stimuli: pl.DataFrame, platform: str, scale: tuple[float, float]) -> str:
-    """One task's mapping. It turns the made-up names back into the keys of trials and stimuli."""
-    task = trials["task"][0]
-    if task == "sort":
-        used = stimuli.filter(pl.col("file").is_in(trials["files"].explode().implode()))
-        names = used.select("key", pl.concat_list("file", STIMULI + "/" + pl.col("file"))).explode("file")
-        text = _SORT + _translations("stimulus", names.iter_rows())
-    else:
-        text = _RESPONSES[platform].format(
-            task=task, answers=_ANSWERS[task], scale="{:g}:{:g}".format(*scale)
-        )
-        text += f"\n[answers]\n{_KEYS[task]}" if platform == "psychopy" else ""
-        text += '\n[listener]\norder = "order"\n' if task == "same_different" else ""
-    renamed = trials.filter(pl.col("key") != pl.col("code"))
-    return text + _translations("trial", renamed.select("key", "code").iter_rows())
+def decision_mapping(export: Export, answers: str, keys: Mapping[str, str]) -> str:
+    """The mapping of a task that takes one decision and a confidence. `keys` gives PsychoPy's for each."""
+    scale = "{:g}:{:g}".format(*export.confidence_scale)
+    text = _RESPONSES[export.platform].format(task=export.task, answers=answers, scale=scale)
+    if export.platform == "psychopy":
+        text += "\n[answers]\n" + "".join(f'{answer} = "{key}"\n' for answer, key in keys.items())
+    return text
 
 
-def _spreadsheet(trials: pl.DataFrame, platform: str) -> pl.DataFrame:
-    task, width = trials["task"][0], max(trials["files"].list.len())
-    names = {
-        "same_different": ["first", "second"],
-        "lineup": ["probe", *(f"voice_{number}" for number in range(1, width))],
-        "sort": [f"voice_{number}" for number in range(1, width + 1)],
-    }
-    folder = f"{STIMULI}/" if platform == "psychopy" else ""
+def spreadsheet(export: Export, trials: pl.DataFrame, voices: Sequence[str]) -> pl.DataFrame:
+    """A row for each trial, with its files in the columns `voices`, and any `order` and right `answer`."""
+    folder = f"{STIMULI}/" if export.platform == "psychopy" else ""
     sheet = trials.sort("block", maintain_order=True).select(
         "task",
         pl.col("code").alias("trial_id"),
         pl.col("block", "^order$"),
-        *(
-            (folder + pl.col("files").list.get(i, null_on_oob=True)).alias(n)
-            for i, n in enumerate(names[task])
-        ),
-        *(["answer"] if task != "sort" else []),
+        *((folder + pl.col("files").list.get(i, null_on_oob=True)).alias(n) for i, n in enumerate(voices)),
+        pl.col("^answer$"),
     )
-    if platform == "psychopy":
+    if export.platform == "psychopy":
         return sheet
     # Gorilla shuffles the rows that share a number in `randomise_trials`, and leaves a blank row in place.
     sheet = sheet.rename({"task": "display"}).select(
@@ -118,7 +94,7 @@ def _spreadsheet(trials: pl.DataFrame, platform: str) -> pl.DataFrame:
     )
 
 
-def _translations(column: str, pairs: Iterable[tuple[str, str]]) -> str:
+def translations(column: str, pairs: Iterable[tuple[str, str]]) -> str:
     names: dict[str, list[str]] = {}
     for key, name in pairs:
         names.setdefault(key, []).append(name)

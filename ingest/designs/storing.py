@@ -13,12 +13,14 @@ from ...store.batch import Batch
 from ...store.errors import UserError
 from ...store.folder import Store
 from ...store.reader import Reader
+from ...store.tasks import Task
 from ...store.transaction import Transaction
 from ..corpora.selection import select_utterances
 from ..studies.opening import StudyOptions, open_study
 from ..studies.trials.keys import keyed_trials
 from ..studies.trials.storing import StoredTrials, store_trials
 from .clips import cut_clips
+from .tasks import pieces
 
 log = logging.getLogger(__name__)
 
@@ -46,7 +48,7 @@ def study_of(transaction: Transaction, request: Request) -> int:
 
 
 def store_design(
-    store: Store, batch: Batch, request: Request, name: str, plan: Sequence[PlannedTrial]
+    store: Store, batch: Batch, request: Request, task: Task, name: str, plan: Sequence[PlannedTrial]
 ) -> StoredTrials:
     """Store trials in a random order within their blocks, with the keys `name`-001, `name`-002 and so on.
 
@@ -62,28 +64,23 @@ def store_design(
         study_id = study_of(transaction, request)
         cut = transaction.put(schema.utterance, clips)
         heard = dict(cut.frame.select("source_id", "id").iter_rows())
-        rows = [_row(f"{name}-{number:03}", trial, heard) for number, trial in enumerate(plan, 1)]
+        rows = [_row(task, f"{name}-{number:03}", trial, heard) for number, trial in enumerate(plan, 1)]
         trials = pl.DataFrame(rows, infer_schema_length=None)
-        _require_no_other_design(transaction, study_id, request.study, name, trials)
+        _require_no_other_design(transaction, study_id, request.study, task, name, trials)
         stored = store_trials(transaction, study_id, trials, attributes=["block"])
     if cut.added and not batch.dry_run:
         log.info(f"Cut {cut.added:,} clips, which are stored as utterances of their own.")
     return stored
 
 
-def _row(key: str, trial: PlannedTrial, heard: dict[int, int]) -> dict[str, object]:
-    stimuli = [heard.get(stimulus, stimulus) for stimulus in trial.stimuli]
-    places = {
-        "same_different": {"a_id": stimuli[0], "b_id": stimuli[1]},
-        "lineup": {"a_id": stimuli[0], "item_ids": stimuli[1:]},
-        "sort": {"item_ids": stimuli},
-    }
+def _row(task: Task, key: str, trial: PlannedTrial, heard: dict[int, int]) -> dict[str, object]:
+    places = pieces(task.name).places([heard.get(stimulus, stimulus) for stimulus in trial.stimuli])
     labels = {"condition": trial.condition, "item": trial.item, "block": trial.block}
-    return {"task": trial.task, "key": key, "target_id": trial.target, **labels, **places[trial.task]}
+    return {"task": task.name, "key": key, "target_id": trial.target, **labels, **places}
 
 
 def _require_no_other_design(
-    reader: Reader, study_id: int, study: str, name: str, trials: pl.DataFrame
+    reader: Reader, study_id: int, study: str, task: Task, name: str, trials: pl.DataFrame
 ) -> None:
     """Mixing two designs would spoil the balance of both, and listeners may have heard the first."""
     stored = keyed_trials(
@@ -91,7 +88,7 @@ def _require_no_other_design(
     )
     places = [column for column in ("key", "a_id", "b_id", "item_ids") if column in trials.columns]
     ours, theirs = (frame.select(places).sort("key") for frame in (trials, stored))
-    if trials["task"][0] == "sort":
+    if not task.ordered:
         ours, theirs = (frame.with_columns(pl.col("item_ids").list.sort()) for frame in (ours, theirs))
     if stored.height and not ours.equals(theirs):
         raise UserError(

@@ -13,6 +13,7 @@ from ...store.batch import Batch
 from ...store.errors import UserError
 from ...store.folder import Store
 from ...store.reader import Reader
+from ...store.tasks import SAME_DIFFERENT
 from ...store.vectors import read_vectors
 from ..studies.trials.storing import StoredTrials
 from .speakers import as_speakers, playable
@@ -62,7 +63,7 @@ def design_twins(
             trials = twin_trials(pairs, strangers, vectors, request.seed)
         except DesignError as reason:
             raise UserError(f"Cannot make this design: {reason}.") from None
-    return pairs, store_design(store, batch, request, "twins", trials)
+    return pairs, store_design(store, batch, request, SAME_DIFFERENT, "twins", trials)
 
 
 def _candidates(reader: Reader, pairs: pl.DataFrame, speakers: dict[int, Speaker]) -> list[Twins]:

@@ -6,6 +6,8 @@ from commands import Commands
 from simulated_voices import load_voices
 
 from earwitness.ingest.designs.clips import best_start
+from earwitness.ingest.designs.tasks import pieces
+from earwitness.store.tasks import TASKS
 
 ON = ("--corpus", "voices", "--study", "s")
 
@@ -94,3 +96,9 @@ def test_clips_are_cut_where_the_speech_is(voices):
 def test_a_cut_prefers_the_edge_of_a_word():
     speech = np.repeat([False, True, False, True, False, True], [20, 30, 10, 95, 5, 400])
     assert best_start(speech, 100) == 55
+
+
+def test_each_task_has_its_pieces_and_one_without_them_is_an_error():
+    assert len({pieces(task).stem for task in TASKS}) == len(TASKS)
+    with pytest.raises(ModuleNotFoundError, match="hum_along"):
+        pieces("hum_along")

@@ -16,10 +16,12 @@ from ...store.batch import Batch
 from ...store.errors import UserError, examples
 from ...store.folder import Store
 from ...store.reader import Reader
+from ...store.tasks import Task
 from ..corpora.selection import as_numbers, field_values, with_vectors
 from ..studies.trials.storing import StoredTrials
 from .speakers import as_speakers, find_speakers, playable
 from .storing import Request, store_design
+from .tasks import pieces
 
 log = logging.getLogger(__name__)
 
@@ -43,7 +45,7 @@ def design_task(
     batch: Batch,
     request: Request,
     casting: Casting,
-    name: str,
+    task: Task,
     needs: Needs,
     plan: Callable[[Sequence[Cast]], Sequence[PlannedTrial]],
 ) -> tuple[list[Cast], StoredTrials]:
@@ -68,7 +70,7 @@ def design_task(
         trials = plan(casts)
     except DesignError as reason:
         raise UserError(f"Cannot make this design: {reason}.") from None
-    return casts, store_design(store, batch, request, name, trials)
+    return casts, store_design(store, batch, request, task, pieces(task.name).stem, trials)
 
 
 def _by_embedding(reader: Reader, utterances: pl.DataFrame, model: str) -> tuple[list[Speaker], Distances]:
