@@ -54,7 +54,9 @@ def half_excluded(tmp_path_factory):
 
 
 def test_every_analysis_is_tried_here():
-    assert sorted(ANALYSES) == [name for name, f in declared.analyses().items() if ".analyses." in f.__module__]
+    assert sorted(ANALYSES) == [
+        name for name, f in declared.analyses().items() if ".analyses." in f.__module__
+    ]
 
 
 @pytest.mark.parametrize("name", ASKED)
