@@ -11,7 +11,7 @@ from ...analysis.neighbours import SpeakerMeans, closest_pairs, nearest
 from ...analysis.similarity import Indices, Vectors, add_by_group, blocks, unit
 from ...store.errors import UserError, unknown
 from ...store.layout import has_database
-from ...store.snapshot.selects import literal
+from ...store.quoting import literal
 from .. import deadline
 from ..declared import RowType
 from ..questions import Texts, key_conditions, listed

@@ -9,7 +9,7 @@ import polars as pl
 
 from ...analysis.detection import Roc, equal_error_threshold, roc
 from ...store.errors import UserError
-from ...store.snapshot.selects import literal
+from ...store.quoting import literal
 from ..questions import key_conditions
 from ..snapshot import Snapshot
 

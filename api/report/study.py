@@ -5,7 +5,7 @@ from typing import Any
 
 import polars as pl
 
-from ...store.snapshot.selects import literal
+from ...store.quoting import literal
 from ...store.tasks import LINEUP, TASKS
 from .. import declared, questions
 from ..snapshot import Snapshot

@@ -5,9 +5,10 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from ...ingest.tally import Tally
 from ...store.tasks import LINEUP, SAME_DIFFERENT, SORT, Task
 from ..app import DryRunOption, StoreOption, WhereOption, design
-from ..writing import report, writing
+from ..writing import report_tally, writing
 
 if TYPE_CHECKING:
     from ...analysis.designs.foils import Needs
@@ -55,7 +56,7 @@ def all_pairs(
 
     with writing(context, create=False) as (opened, batch):
         done = design_all_pairs(opened, batch, _request(context))
-    report(batch, "trials", done.added, done.unchanged, done.updated)
+    report_tally(batch, Tally.of("trials", done))
 
 
 @design.command("twins")
@@ -86,7 +87,7 @@ def twins(
         print(
             f"twins {pair.first.key} and {pair.second.key} of {pair.first.corpus}: epsilon {pair.epsilon:g}"
         )
-    report(batch, "trials", done.added, done.unchanged, done.updated)
+    report_tally(batch, Tally.of("trials", done))
 
 
 @design.command("same-different")
@@ -212,4 +213,4 @@ def _cast_and_store(
         casts, done = design_task(opened, batch, _request(context), casting, task, needs, plan)
     for cast in casts:
         print(f"target {cast.target.key}: foils {', '.join(foil.key for foil in cast.foils)}")
-    report(batch, "trials", done.added, done.unchanged, done.updated)
+    report_tally(batch, Tally.of("trials", done))

@@ -14,10 +14,11 @@ from ...analysis.similarity import Vectors
 from ...store import schema
 from ...store.batch import Batch
 from ...store.errors import UserError, examples
+from ...store.filters import as_numbers
 from ...store.folder import Store
 from ...store.reader import Reader
 from ...store.tasks import Task
-from ..corpora.selection import as_numbers, field_values, with_vectors
+from ..corpora.selection import field_values, with_vectors
 from ..studies.trials.storing import StoredTrials
 from .speakers import as_speakers, find_speakers, playable
 from .storing import Request, store_design

@@ -4,7 +4,7 @@ from typing import Any
 
 import polars as pl
 
-from ....store.snapshot.selects import literal
+from ....store.quoting import literal
 from ....store.tasks import TASKS
 from ... import questions
 from ..parts import Exhibit, Section, Table, Voice
