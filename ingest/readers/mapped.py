@@ -9,7 +9,7 @@ import polars as pl
 
 from ...store.errors import UserError, unknown
 from .cells import find_column, meets, narrow, read_cells, spelling, translations
-from .columns import LISTENER_ATTRIBUTE, STANDARDS, Kind
+from .columns import ATTRIBUTES, LISTENER_ATTRIBUTE, NAMES_A_TRIAL, STANDARDS, Kind
 from .mapping import Mapping, Source
 from .numbers import refuse
 from .platforms import FILE_NAME, FOLDER_NAME, PRESETS, Preset, column
@@ -20,7 +20,7 @@ log = logging.getLogger(__name__)
 
 ANSWERS = ("response", "rating", "group")
 _NO_ANSWER = "neither an answer nor part of one"
-_AFTER_THE_ANSWER = ("confidence", "rating", "rt_ms", "reason")
+_AFTER_THE_ANSWER = ("confidence", "rating", "rt_ms", "reason", "answered_at")
 
 
 @dataclass(frozen=True)
@@ -43,7 +43,8 @@ def apply_mapping(table: Table, mapping: Mapping, kind: Kind) -> Mapped:
     left_out, frame = Counter[str](), preset.table.frame
     for reason, never in preset.never.items():
         frame = _leave_out(frame, never, reason, left_out)
-    preset = replace(preset, table=replace(table, frame=frame))
+    table = replace(table, frame=frame)
+    preset = replace(preset, table=table)
     common = _of_kind(mapping.columns, kind, mapping)
     repeats = [sources for repeat in mapping.repeats if (sources := _of_kind(repeat, kind, mapping))]
     frames, used, sources = [], {find_column(table, name) for name in (*mapping.keep, *mapping.drop)}, {}
@@ -55,10 +56,19 @@ def apply_mapping(table: Table, mapping: Mapping, kind: Kind) -> Mapped:
             rows = _leave_out(rows, empty, "question not answered", left_out)
         frames.append(_translated(rows, mapping))
         used |= {find_column(table, name) for source in sources.values() for name in source.names}
-    tests = (*preset.never.values(), preset.answered, preset.timed_out, preset.button)
+    tests = (
+        *preset.never.values(),
+        preset.answered,
+        preset.timed_out,
+        preset.button,
+        preset.counter,
+        preset.clock,
+    )
     used |= {name for test in tests if test is not None for name in test.meta.root_names()}
     used |= {*preset.trial, *preset.screen, *preset.control}
     frame = pl.concat(frames, how="diagonal").sort("_line", maintain_order=True)
+    if repeats and "trial_number" not in sources:  # a row's place does not order the answers within it
+        frame = frame.drop("trial_number", strict=False)
     return Mapped(frame, sources, used, +left_out, mapping.time_unit or preset.time_unit)
 
 
@@ -67,9 +77,11 @@ def _of_kind(sources: dict[str, Source], kind: Kind, mapping: Mapping) -> dict[s
     standard, chosen = STANDARDS[kind], {}
     of_a_study = {*STANDARDS["responses"].columns, *STANDARDS["scores"].columns}
     for name, source in sources.items():
-        if name.startswith(LISTENER_ATTRIBUTE):
-            if kind in ("responses", "listeners"):
-                chosen[name.removeprefix(LISTENER_ATTRIBUTE) if kind == "listeners" else name] = source
+        if kind == "listeners" and name.startswith(LISTENER_ATTRIBUTE):
+            chosen[name.removeprefix(LISTENER_ATTRIBUTE)] = source
+        elif name.startswith(ATTRIBUTES):
+            if name.startswith(standard.attributes):
+                chosen[name] = source
         elif name in standard.columns:
             chosen[name] = source
         elif kind == "listeners" and name in of_a_study and set(ANSWERS) & {*sources, *mapping.values}:
@@ -120,6 +132,10 @@ def _gather(
     )
     _require_button_meanings(frame, preset, mapping, sources)
     frame = _leave_out(frame, ~pl.col("_answer"), _NO_ANSWER, left_out)
+    names = list(sources)
+    if answer and "trial_number" not in sources and (preset.counter is not None or preset.clock is not None):
+        frame = frame.with_columns(_running_order(preset, sources).alias("_value trial_number"))
+        names.append("trial_number")
     for name, words in mapping.keep.items():
         frame = _leave_out(frame, ~meets(table, {name: words}), f"[keep] {name}", left_out)
     for name, words in mapping.drop.items():
@@ -127,7 +143,7 @@ def _gather(
     if preset.trial and answer:
         frame = _one_answer_a_trial(frame, preset, left_out)
     left_out[_NO_ANSWER] = max(0, left_out[_NO_ANSWER] - _rows_drawn_on(frame, elsewhere))
-    rows = frame.select(*(column(f"_value {name}").alias(name) for name in sources), "_line", "_timeout")
+    rows = frame.select(*(column(f"_value {name}").alias(name) for name in names), "_line", "_timeout")
     for name, source in sources.items():
         if source.where and rows.height and not rows[name].count():
             log.warning(f"Warning: {table.file} has no value for `{name}`. Check its `where` in the mapping.")
@@ -162,6 +178,24 @@ def _mark_answers(preset: Preset, answer: Source | None, elsewhere: dict[str, So
             timeout = pl.lit(False)
         chosen = answered | timeout
     return [chosen.fill_null(False).alias("_answer"), timeout.fill_null(False).alias("_timeout")]
+
+
+def _running_order(preset: Preset, sources: dict[str, Source]) -> pl.Expr:
+    """The platform's own number for a trial, unless that starts again in each block: then its clock counts.
+
+    This precedes [keep] and [drop], so that a trial has one number however much of the file is loaded.
+    """
+    stimuli = (pl.col(f"_value {name}").is_not_null() for name in NAMES_A_TRIAL if name in sources)
+    is_trial, trial = pl.any_horizontal(False, *stimuli), pl.col("_trial" if preset.trial else "_line")
+    counter, clock = (
+        pl.when(is_trial).then(pl.lit(None, pl.Float64) if each is None else each)
+        for each in (preset.counter, preset.clock)
+    )
+    if preset.trial:
+        clock = clock.min().over("_who", "_trial")
+    is_unique = counter.drop_nulls().n_unique() == trial.filter(is_trial).n_unique()
+    place = pl.when(is_unique.over("_who")).then(counter).otherwise(clock.rank("dense").over("_who"))
+    return place.cast(pl.Int64).cast(pl.String)
 
 
 def _rows_drawn_on(answers: pl.DataFrame, elsewhere: dict[str, Source]) -> int:
@@ -238,7 +272,7 @@ def _translated(rows: pl.DataFrame, mapping: Mapping) -> pl.DataFrame:
             reason=pl.coalesce(reason, pl.col("^reason$")),
         )
     for name in rows.columns:
-        if words := mapping.values.get(name) or mapping.values.get(name.removeprefix(LISTENER_ATTRIBUTE)):
+        if words := mapping.values.get(name) or mapping.values.get(name.partition(".")[2]):
             known = translations(words, mapping.file)
             rows = rows.with_columns(respell(rows, name, lambda c, known=known: known.get(spelling(c), c)))
     return rows

@@ -11,10 +11,12 @@ from typing import Any
 import polars as pl
 
 from ...store.errors import UserError, unknown
-from .columns import LISTENER_ATTRIBUTE
+from ...store.schema import QUESTIONS, SCALES
+from .columns import ATTRIBUTES
 from .headers import attribute_name
 from .table import Layout
 from .text import read_text
+from .times import DATE_ORDERS
 
 PLATFORMS = ("gorilla", "jspsych", "psychopy", "praat", "qualtrics")
 MAX_MAPPING_CHARACTERS = 5_000_000
@@ -58,9 +60,17 @@ class Mapping:
     values: dict[str, Words] = field(default_factory=dict)
     non_answers: Words = field(default_factory=dict)
     time_unit: str | None = None
+    date_order: str | None = None
     unfinished: bool = False
+    question: str | None = None
+    score_scale: str | None = None
     confidence_scale: tuple[float, float] | None = None
     rating_scale: tuple[float, float] | None = None
+
+    @property
+    def names_columns(self) -> bool:
+        """Whether only the columns that it names are read. Attributes alone add to the standard ones."""
+        return bool(self.repeats or self.platform or any(not n.startswith(ATTRIBUTES) for n in self.columns))
 
     @property
     def names(self) -> list[str]:
@@ -70,7 +80,9 @@ class Mapping:
 
 _SETTINGS: dict[str, Any] = {
     **dict.fromkeys(("platform", "time_unit", "separator", "encoding", "sheet", "decimal"), str),
-    **dict.fromkeys(("columns", "listener", "keep", "drop", "answers", "non_answers", "values"), dict),
+    **dict.fromkeys(("date_order", "question", "score_scale"), str),
+    **dict.fromkeys((prefix[:-1] for prefix in ATTRIBUTES), dict),
+    **dict.fromkeys(("columns", "keep", "drop", "answers", "non_answers", "values"), dict),
     **dict.fromkeys(("confidence_scale", "rating_scale"), str | list),
     **{"header": bool | list, "repeat": list, "unfinished": bool},
 }
@@ -100,7 +112,11 @@ def read_mapping(path: Path) -> Mapping:
 
 def _mapping(settings: dict[str, Any], file: str) -> Mapping:
     _check(settings, _SETTINGS, "setting")
-    attributes = {LISTENER_ATTRIBUTE + name: source for name, source in settings.get("listener", {}).items()}
+    attributes = {
+        prefix + name: source
+        for prefix in ATTRIBUTES
+        for name, source in settings.get(prefix[:-1], {}).items()
+    }
     values = {attribute_name(name): _words(words, name) for name, words in settings.get("values", {}).items()}
     if "answers" in settings:
         values["response"] = _words(settings["answers"], "answers")
@@ -115,6 +131,9 @@ def _mapping(settings: dict[str, Any], file: str) -> Mapping:
         values=values,
         non_answers=_words(settings.get("non_answers", {}), "non_answers"),
         time_unit=_choice(settings, "time_unit", ("ms", "s")),
+        date_order=_choice(settings, "date_order", DATE_ORDERS),
+        question=_choice(settings, "question", QUESTIONS),
+        score_scale=_choice(settings, "score_scale", SCALES),
         unfinished=settings.get("unfinished", False),
         confidence_scale=_scale(settings, "confidence_scale"),
         rating_scale=_scale(settings, "rating_scale"),

@@ -1,4 +1,4 @@
-"""Trial and score lists without a header, as Kaldi, VoxCeleb and VoxSRC write them."""
+"""Trial and score lists without a header, as Kaldi, VoxCeleb, VoxSRC and ASVspoof write them."""
 
 import polars as pl
 
@@ -11,9 +11,9 @@ from .words import TRUTHS
 _NUMBER = r"(?i)^[-+−]?((\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?|nan|na|inf)$"
 _SAMPLE = 2000
 
-# "p" is one of the pair, "t" the truth and "s" the score.
-_TRIAL_LAYOUTS = ("ppt", "tpp", "pp")
-_SCORE_LAYOUTS = ("pps", "spp", "ppst", "ppts", "tpps", "sppt", "stpp", "tspp")
+# "p" is one of the pair, "t" the truth, "s" the score, and "a" ASVspoof's attack or the word `bonafide`.
+_TRIAL_LAYOUTS = ("ppt", "tpp", "pp", "ppat")
+_SCORE_LAYOUTS = ("pps", "spp", "ppst", "ppts", "tpps", "sppt", "stpp", "tspp", "ppats")
 
 
 def name_list_columns(table: Table, with_scores: bool) -> dict[str, str]:
@@ -47,8 +47,9 @@ def name_list_columns(table: Table, with_scores: bool) -> dict[str, str]:
             refuse(frame, wrong, name, f"does not fit: the other lines have {width} fields.")
     pair = iter(("stimulus_a", "stimulus_b"))
     return {
-        {"t": "truth", "s": "score"}.get(role) or next(pair): name
+        {"t": "truth", "s": "score", "a": "condition"}.get(role) or next(pair): name
         for role, name in zip(best[0], table.columns, strict=False)
+        if role != "a" or not with_scores
     }
 
 
@@ -56,6 +57,8 @@ def _fit(cells: pl.Series, role: str) -> int:
     """0 if the cells cannot play this role, 1 if they can, 2 if little else could."""
     if role == "p":
         return 1
+    if role == "a":
+        return 2 if cells.str.contains(r"^(bonafide|A+\d\d)$").all() else 0
     if role == "t":
         words = [fold(cell) for cell in cells]
         if sum(word in TRUTHS for word in words) <= 0.9 * len(words):

@@ -33,6 +33,10 @@ class Preset:
     """Columns that tell one button set or slider of a screen from another."""
     button: pl.Expr | None = None
     """The row's `response` is a button's index from 0."""
+    counter: pl.Expr | None = None
+    """The platform's number for the trial, from 1."""
+    clock: pl.Expr | None = None
+    """A number that grows through a listener's run."""
 
 
 def column(name: str) -> pl.Expr:
@@ -54,6 +58,11 @@ def _lower(table: Table, *names: str) -> pl.Expr:
     return column(found).str.to_lowercase().fill_null("") if found else pl.lit("")
 
 
+def _number(table: Table, *names: str) -> pl.Expr | None:
+    found = table.find(*names)
+    return column(found).str.replace(",", ".").cast(pl.Float64, strict=False) if found else None
+
+
 def gorilla(table: Table, mapping: Mapping) -> Preset:
     table.require("Response Type", "Zone Type")
     if table.find("Zone Type"):  # Task Builder 1
@@ -68,6 +77,10 @@ def gorilla(table: Table, mapping: Mapping) -> Preset:
         response=table.find("Response"),
         rt_ms=table.find("Reaction Time"),
     )
+    # A spreadsheet rounds the timestamp to 1.73394E+12, which is no longer the time of the answer.
+    if (time := table.find("UTC Timestamp")) and table.frame[time].str.contains(r"(?i)e\+").any():
+        table = replace(table, frame=table.frame.drop(time))
+    defaults |= _defaults(answered_at=table.find("UTC Timestamp"))
     plays = ("audio play requested", "audio started")
     if "response" in defaults and table.frame.select(_lower(table, "Response").is_in(plays).any()).item():
         defaults["listens"] = Source(count={"Response": plays})
@@ -80,6 +93,8 @@ def gorilla(table: Table, mapping: Mapping) -> Preset:
         trial=(*_present(table, "Tree Node Key", "Repeat Key", "Display"), table.require("Trial Number")),
         screen=_present(table, "Display", "Screen", "Screen Name", "Screen Number"),
         control=_present(table, "Zone Type", "Component Name"),
+        counter=_number(table, "Trial Number"),
+        clock=_number(table, "UTC Timestamp"),
     )
 
 
@@ -104,6 +119,7 @@ def jspsych(table: Table, mapping: Mapping) -> Preset:
         answered=answered,
         timed_out=~answered & plugin.str.contains("response|survey"),
         button=plugin.str.contains("button-response"),
+        clock=_number(table, "trial_index"),  # which counts screens, and not trials
     )
 
 
@@ -122,7 +138,18 @@ def psychopy(table: Table, mapping: Mapping) -> Preset:
     defaults |= _defaults(rt_ms=table.find(f"{component}.rt", f"{component}.time"))
     answered = column(name).is_not_null() & (column(name) != "None")
     shown = pl.any_horizontal(column(n).is_not_null() for n in _present(table, name, f"{component}.started"))
-    return Preset(table, defaults, "s", answered=answered, timed_out=shown & ~answered)
+    # A row holds the count, from 0, of each loop that it is in. Loops inside loops have no one count.
+    loops = [_number(table, n) for n in table.columns if n.endswith(".thisN")]
+    alone = pl.sum_horizontal(0, *(loop.is_not_null() for loop in loops if loop is not None)) == 1
+    counter = pl.when(alone).then(pl.coalesce(loops) + 1) if loops else None
+    started, rt = _number(table, f"{component}.started"), _number(table, f"{component}.rt")
+    if started is not None and rt is not None and (start := table.find("expStart")):
+        zero = column(start).str.to_datetime("%Y-%m-%d %Hh%M.%S%.f %z", time_unit="us", strict=False)
+        time = zero + ((started + rt) * 1000).round().cast(pl.Int64, strict=False).cast(pl.Duration("ms"))
+        frame = table.frame.with_columns(time.dt.to_string("%FT%T%.fZ").alias("(time)"))
+        table, defaults = replace(table, frame=frame), defaults | _defaults(answered_at="(time)")
+    clock = _number(table, f"{component}.started", "thisRow.t")
+    return Preset(table, defaults, "s", {}, answered, shown & ~answered, counter=counter, clock=clock)
 
 
 def praat(table: Table, mapping: Mapping) -> Preset:

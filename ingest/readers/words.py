@@ -16,6 +16,7 @@ TRUTHS = {
     **DECISIONS,
     **dict.fromkeys(("target", "tgt", "1", "true"), "same"),
     **dict.fromkeys(("nontarget", "imp", "impostor", "0", "false"), "different"),
+    **dict.fromkeys(("spoof", "spoofed"), "spoof"),
 }
 
 

@@ -45,6 +45,17 @@ def test_common_voice_audit(earwitness, load):
     assert kappas == approx((0.4877, 0.4464), abs=5e-5)
 
 
+def test_the_shipped_mappings_keep_order_language_and_question(test_data):
+    def read(name, file):
+        return read_standard([test_data / "listeners" / name / file], "responses", MAPPINGS / f"{name}.toml")
+
+    ratings = read("nzilbb_pairwise", "pairwise_ratings.csv")
+    assert sorted(ratings.frame.filter(listener="35")["trial_number"]) == list(range(1, 39))
+    assert ratings.question == read("nzilbb_sorting", "groupings.csv").question == "likeness"
+    audit = read("commonvoice_audit", "audit_r2.csv").frame
+    assert audit["trial.language"].equals(audit["stimulus_a"].str.extract("common_voice_([^_]+)_"))
+
+
 def test_voxsim(earwitness, load):
     assert "responses: stored 49,964" in load("voxsim", "voxsim_train_list_raw.txt").out
     query = "SELECT hits, target_responses, correct_rejections, nontarget_responses FROM task_performance"

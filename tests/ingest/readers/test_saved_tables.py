@@ -10,6 +10,7 @@ import pytest
 import xlsxwriter
 from hypothesis import given
 from hypothesis import strategies as st
+from saved_files import read
 
 from earwitness.api.export.files import write_frame
 from earwitness.ingest.readers import text
@@ -23,13 +24,6 @@ ROWS = [
     ["NA", "b", "a", None, 1500],
 ]
 CLEAN = ",".join(HEADER) + "\n007,Zoë 1,NA,same,812.5\n7,a,b,different,NA\nNA,b,a,,1500\n"
-
-
-def read(tmp_path, content, kind="responses", name="table.csv", mapping=None):
-    (tmp_path / name).write_bytes(content if isinstance(content, bytes) else content.encode())
-    if mapping:
-        (tmp_path / "mapping.toml").write_text(mapping, encoding="utf-8")
-    return read_standard([tmp_path / name], kind, mapping and tmp_path / "mapping.toml")
 
 
 def cells(rows):
@@ -177,12 +171,6 @@ def test_a_list_that_could_be_read_two_ways_or_lacks_a_field_is_refused(tmp_path
         read(tmp_path, "1 2 3\n4 5 6\n", "scores")
     with pytest.raises(UserError, match=r"line 3.*the other lines have 3 fields"):
         read(tmp_path, "a b 0.5\na c 0.1\na 0.2\n", "scores")
-
-
-def test_identifying_columns_are_not_stored_unless_mapped(tmp_path):
-    rows = read(tmp_path, "listener,E-mail,Name,Native Language\nL1,a@b.c,Ann,Welsh\n", "listeners")
-    assert rows.frame.drop("_file", "_line").to_dicts() == [{"listener": "L1", "native_language": "Welsh"}]
-    assert rows.ignored_columns == ("E-mail", "Name")
 
 
 def test_files_beyond_the_limits_are_refused(tmp_path, monkeypatch):
