@@ -29,6 +29,29 @@ train = _group("train", "Fit a back end or a speaker network to a corpus.", COMP
 design = _group("design", "Make a study's trials from the stored corpora.", COMPUTE)
 export = _group("export", "Write views, embeddings, lists or a ready experiment to files.", ASK)
 
+
+def _state_encoding(context: typer.Context, name: str | None) -> str | None:
+    if name:
+        from ..ingest.readers.text import stated_encoding
+
+        context.with_resource(stated_encoding(name))
+    return name
+
+
+EncodingOption = Annotated[
+    str | None,
+    typer.Option(metavar="NAME", callback=_state_encoding, help="Of text that is not UTF-8, such as cp1252."),
+]
+InsteadOfOption = Annotated[
+    list[str] | None,
+    typer.Option(
+        metavar="FILE",
+        help="A loaded file of which this is a corrected version. The rows that only it supplied go.",
+    ),
+]
+KeepBothOption = Annotated[
+    bool, typer.Option("--keep-both", help="This only adds to a loaded file that it resembles.")
+]
 StoreOption = Annotated[
     Path | None,
     typer.Option(

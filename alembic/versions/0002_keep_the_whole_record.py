@@ -17,9 +17,12 @@ def upgrade() -> None:
     _add_tables()
     _add_columns()
     op.execute(
-        "UPDATE model SET family = CASE WHEN source LIKE 'trained:%' THEN 'trained' "
-        "WHEN source = 'phonetic' THEN 'phonetic' ELSE 'speechbrain' END WHERE weights_hash IS NOT NULL"
+        "UPDATE model SET family = CASE WHEN weights_hash IS NULL THEN 'imported' "
+        "WHEN source = 'phonetic' THEN 'phonetic' WHEN substr(source, 1, 8) = 'trained:' THEN 'trained' "
+        "ELSE 'speechbrain' END"
     )
+    # Format 0001 took some MP3s' lengths from a guess. Without a time, the next scan decodes them again.
+    op.execute("UPDATE recording SET modified_ns = 0 WHERE lower(path) LIKE '%.mp3'")
     _recover_exclusions()
 
 
@@ -46,6 +49,13 @@ def _add_tables() -> None:
         _required("count", sa.BigInteger),
         sa.CheckConstraint("position >= 0 AND count >= 0", "counts"),
         sa.UniqueConstraint("response_id", "position"),
+    )
+    _create_entity(
+        "stimulus_folder",
+        _reference("study"),
+        _reference("utterance"),
+        _required("folder", sa.Text),
+        sa.UniqueConstraint("study_id", "utterance_id"),
     )
     _create_entity(
         "source",
@@ -75,6 +85,9 @@ def _add_columns() -> None:
     with op.batch_alter_table("study") as study:
         study.add_column(sa.Column("question", sa.Text))
         study.create_check_constraint("question_known", QUESTIONS)
+    # Trials without a key may now differ in their attributes alone, which an index cannot see.
+    op.drop_index("uq_trial_plain", "trial")
+    op.drop_index("uq_trial_condition", "trial")
     with op.batch_alter_table("trial") as trial:
         trial.add_column(sa.Column("question", sa.Text))
         trial.add_column(sa.Column("suspect_position", sa.BigInteger))

@@ -1,10 +1,10 @@
 """The system of record's tables, for SQLite and PostgreSQL alike."""
 
-from ..tasks import TASKS
 from .base import metadata
 from .machines import SCALES, embedding, model, score, system, trained, training_speaker, twin, twin_member
 from .provenance import batch, change, counter, identity, revision, source, supply, withdrawal
 from .speech import (
+    OWN_METHOD,
     corpus,
     enrolment_member,
     failure,
@@ -18,6 +18,7 @@ from .speech import (
 )
 from .studies import (
     QUESTIONS,
+    TRIAL_IDENTITY,
     TRUTHS,
     exclusion,
     exclusion_rule,
@@ -27,6 +28,7 @@ from .studies import (
     placement,
     response,
     response_attribute,
+    stimulus_folder,
     study,
     study_corpus,
     trial,
@@ -40,9 +42,10 @@ VERSION = FORMATS[-1]
 
 __all__ = [
     "FORMATS",
+    "OWN_METHOD",
     "QUESTIONS",
     "SCALES",
-    "TASKS",
+    "TRIAL_IDENTITY",
     "TRUTHS",
     "VERSION",
     "batch",
@@ -71,6 +74,7 @@ __all__ = [
     "speaker",
     "speaker_attribute",
     "speaker_measurement",
+    "stimulus_folder",
     "study",
     "study_corpus",
     "supply",

@@ -6,7 +6,7 @@ from .base import check, entity, finite, flag, integer, number, one_of, referenc
 
 SCALES = ("similarity", "distance", "llr", "log10_lr", "lr")
 
-# Imported vectors have no `family`, which is the kind of network that `embed` ran.
+# `family` is the kind of network that `embed` ran, or `imported`.
 model = entity(
     "model",
     text("name"),

@@ -69,6 +69,9 @@ enrolment_member = entity(
 )
 
 
+OWN_METHOD = "earwitness"  # the method of the measurements that `measure` makes
+
+
 def _measurements(name: str, owner: str) -> sa.Table:
     return entity(
         name,

@@ -30,6 +30,20 @@ study_corpus = entity(
     key=("study_id", "corpus_id"),
 )
 
+# The folders that a study's tables put before an utterance's key, so that clean/a in one file and noisy/a
+# in another are not taken for one recording.
+stimulus_folder = entity(
+    "stimulus_folder",
+    reference("study_id", "study"),
+    reference("utterance_id", "utterance"),
+    text("folder"),
+    key=("study_id", "utterance_id"),
+    published=False,
+)
+
+# The columns that say which trial this is.
+TRIAL_IDENTITY = ("key", "stimuli", "a_id", "b_id", "condition", "lineup_size")
+
 
 def _unique_trials(name: str, columns: tuple[str, ...], where: str) -> sa.Index:
     condition = sa.text(where)
@@ -76,8 +90,6 @@ trial = entity(
     sa.Index(None, "study_id", "stimuli"),
     _unique_trials("key", ("key", "task"), "key IS NOT NULL AND task <> 'sort'"),
     _unique_trials("sort", ("key", "stimuli"), "key IS NOT NULL AND task = 'sort'"),
-    _unique_trials("plain", ("stimuli", "task"), "key IS NULL AND condition IS NULL"),
-    _unique_trials("condition", ("stimuli", "task", "condition"), "key IS NULL AND condition IS NOT NULL"),
 )
 trial_attribute = attributes("trial")
 
