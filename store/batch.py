@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import logging
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from datetime import UTC, datetime
@@ -14,8 +15,10 @@ import sqlalchemy as sa
 
 from . import schema
 from .database import Database
+from .dependence.commit import act_on_corrections, describe
 from .transaction import Transaction
-from .truth import check_stated_truths
+
+log = logging.getLogger(__name__)
 
 
 def now() -> str:
@@ -64,8 +67,9 @@ class Batch:
         with self._database.writing(foreign_keys=foreign_keys, commit=not self.dry_run) as connection:
             transaction = Transaction(connection, open_batch, self._replace)
             yield transaction
-            if ("utterance", "speaker_id") in transaction.updated:
-                check_stated_truths(transaction)
+            act_on_corrections(transaction)
+        if transaction.dropped.total():
+            log.warning(f"{'Would drop' if self.dry_run else 'Dropped'} {describe(transaction.dropped)}")
         if transaction.revision and not self.dry_run:
             self.id = batch_id
             self.inserted[transaction.revision] = transaction.inserted

@@ -1,6 +1,7 @@
 """Creating and migrating the schema with Alembic."""
 
 import secrets
+import sys
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -30,6 +31,13 @@ def apply_migrations(connection: sa.Connection, version: str) -> None:
     command.upgrade(configuration(connection), version)
 
 
+def draft_migration(version: str, message: str) -> None:
+    """Write the migration from the newest format to the models as they now are, for a developer to finish."""
+    with sa.create_engine("sqlite://").begin() as connection:
+        apply_migrations(connection, "head")
+        command.revision(configuration(connection), message, autogenerate=True, rev_id=version)
+
+
 def schema_differences(connection: sa.Connection) -> list[str]:
     """The tables, columns, keys and indexes in which a database departs from the models."""
 
@@ -54,3 +62,7 @@ def migrate(database: Database) -> None:
         if not connection.execute(sa.select(schema.identity)).first():
             identity = {"id": 1, "salt": secrets.token_hex(32)}
             connection.execute(sa.insert(schema.identity), identity)
+
+
+if __name__ == "__main__":
+    draft_migration(*sys.argv[1:])

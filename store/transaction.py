@@ -1,6 +1,6 @@
 """The one write path: stage a frame, compare it with what is stored, and insert what is new."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -42,6 +42,9 @@ class Transaction(Reader):
         self.revision: int | None = None
         self.inserted: dict[str, list[pl.DataFrame]] = defaultdict(list)  # saves publishing a read
         self.updated: set[tuple[str, str]] = set()  # table and column
+        self.deleted: set[str] = set()  # tables
+        self.erased: dict[sa.Table, pl.DataFrame] = {}  # rows deleted for good, on which results may rest
+        self.dropped: Counter[sa.Table] = Counter()  # results that its corrections made stale
         self._open_batch = open_batch
 
     def put(
@@ -137,6 +140,7 @@ class Transaction(Reader):
         """Delete rows that nothing refers to, keeping their values."""
         if len(ids):
             self._record(table, "delete", self.read(table, id=ids))
+            self.deleted.add(table.name)
             self.connection.execute(sa.delete(table).where(self.among(table.c.id, ids)))
 
     def begin(self, *, rewrites: bool = False) -> int:

@@ -13,8 +13,9 @@ import sqlalchemy as sa
 from .. import schema
 from ..batch import Batch
 from ..database import Database
+from ..dependence.rules import WATCHED
 from ..transaction import Transaction
-from .references import ENTITIES, referrers
+from .references import ENTITIES, parents, referrers
 
 ROWS_PER_DELETE = 200_000
 MOST_SCANS = 20  # about what building an index costs
@@ -27,9 +28,13 @@ class DanglingReference(Exception):
 
 
 class Removal:
-    """A transaction that deletes without keeping old values. Add to `altered` a table written directly."""
+    """A transaction that deletes without keeping old values. Add to `altered` a table written directly.
 
-    def __init__(self, transaction: Transaction) -> None:
+    Results that rested on the deleted rows go at commit, unless the transaction `reverses` an earlier one.
+    """
+
+    def __init__(self, transaction: Transaction, reverses: bool) -> None:
+        self._reverses = reverses
         self.transaction = transaction
         self.altered: set[sa.Table] = set()
         self._connection = transaction.connection
@@ -40,6 +45,10 @@ class Removal:
         for table in (schema.change, *reversed(ENTITIES)):
             if len(ids := rows.get(table, pl.Series())):
                 self.altered.update(column.table for column in referrers(table))
+                if table in WATCHED and not self._reverses:
+                    erased = self.transaction.erased
+                    rows_now = self.transaction.read(table, list(parents(table)), id=ids)
+                    erased[table] = pl.concat([erased.get(table, rows_now.clear()), rows_now])
                 if not self._is_sqlite:
                     self._index_referrers(table, len(ids))
                 # The newest first, because a clip refers to an older row of its own table.
@@ -65,14 +74,14 @@ class Removal:
 
 
 @contextmanager
-def removing(database: Database, batch: Batch) -> Iterator[Removal]:
+def removing(database: Database, batch: Batch, *, reverses: bool = False) -> Iterator[Removal]:
     """A transaction after which the snapshot is rebuilt.
 
     Raises DanglingReference where the outcome would break a constraint.
     """
     try:
         with batch.transaction(foreign_keys=False) as transaction:
-            removal = Removal(transaction)
+            removal = Removal(transaction, reverses)
             yield removal
             removal.check_references()
     except Exception as error:

@@ -8,10 +8,10 @@ import sqlalchemy as sa
 
 from .. import bulk, schema
 from ..batch import Batch, now
+from ..dependence.batches import dependents
 from ..errors import UserError
 from ..folder import Store
 from ..reader import Reader
-from .dependence import dependents
 from .history import changed_tables, has, read_changes
 from .references import ENTITIES, parents, with_ancestors
 from .removal import DanglingReference, Removal, removing
@@ -65,7 +65,7 @@ def plan_undo(reader: Reader, batch_ids: Collection[int]) -> Undoing:
 def undo(store: Store, batch: Batch, plan: Undoing) -> None:
     """Carry out a plan, made afresh if the store has moved on. Raises UserError, and then changes nothing."""
     try:
-        with removing(store.database, batch) as removal:
+        with removing(store.database, batch, reverses=True) as removal:
             transaction = removal.transaction
             if transaction.last_revision != plan.revision:
                 plan = plan_undo(transaction, plan.batches["id"].to_list())

@@ -21,7 +21,7 @@ def upgrade(folder: Path, backup: Path | None = None) -> Upgraded | None:
     require_store(folder)
     store = Store.at(folder)
     version = store.database.version()
-    if version is None or version >= schema.VERSION:
+    if version not in schema.FORMATS[:-1]:
         store.prepare()
         return None
     backup = back_up(store, backup)

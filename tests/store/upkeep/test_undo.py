@@ -10,10 +10,10 @@ from commands import Commands
 from lab import CORPUS, LISTENERS, MODEL, SPEAKERS, STUDY
 
 from earwitness.store import schema
+from earwitness.store.dependence.batches import dependents
 from earwitness.store.errors import UserError
 from earwitness.store.folder import Store
 from earwitness.store.upkeep import removal
-from earwitness.store.upkeep.dependence import dependents
 from earwitness.store.upkeep.undo import plan_undo, undo
 
 

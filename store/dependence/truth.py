@@ -3,9 +3,9 @@
 import polars as pl
 import sqlalchemy as sa
 
-from . import schema
-from .errors import Contradiction
-from .transaction import Transaction
+from .. import schema
+from ..errors import Contradiction
+from ..transaction import Transaction
 
 
 def check_stated_truths(transaction: Transaction) -> None:
@@ -18,7 +18,9 @@ def check_stated_truths(transaction: Transaction) -> None:
     ).select_from(
         trial.join(schema.study, schema.study.c.id == trial.c.study_id).join(a, a.c.id == trial.c.a_id)
     )
-    pairs = described.join(b, b.c.id == trial.c.b_id).where(same != (trial.c.truth == "same"))
+    pairs = described.join(b, b.c.id == trial.c.b_id).where(
+        trial.c.truth.in_(("same", "different")), same != (trial.c.truth == "same")
+    )
     lineups = (
         described.join(item, item.c.trial_id == trial.c.id)
         .join(b, b.c.id == item.c.utterance_id)
