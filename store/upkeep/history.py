@@ -37,7 +37,10 @@ def read_changes(
         return page.select(
             pl.col("old").str.json_decode(encoded).struct.unnest(),
             # A quotation mark within a JSON text is escaped, so only a key can match.
-            *(pl.col("old").str.contains(f'"{name}":', literal=True).alias(f"_has_{name}") for name in names),
+            *(
+                pl.col("old").str.contains(f'"{c.name}":', literal=True).alias(f"_has_{c.name}")
+                for c in table.c
+            ),
             id="row_id",
             _change="id",
             _at="revision_id",
@@ -46,4 +49,4 @@ def read_changes(
 
     select = sa.select(change).where(change.c.table_name == table.name, *conditions)
     parts = [decode(page) for page in pages(reader, select, change.c.id, ROWS_PER_READ)]
-    return pl.concat(parts) if parts else decode(reader.query(select.limit(0)))
+    return pl.concat(parts).sort("_at", "_change") if parts else decode(reader.query(select.limit(0)))
