@@ -10,7 +10,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from served import client
 
-from earwitness.api import connect, machines
+from earwitness.api import connect
+from earwitness.api.machines import curves
 from earwitness.api.questions import Question
 from earwitness.api.server import app, lanes
 from earwitness.store.folder import Store
@@ -154,7 +155,7 @@ def test_slow_analyses_are_refused_do_not_pile_up_and_stall_nothing_else(pilot, 
         started.append(1)
         finish.wait(120)
 
-    monkeypatch.setattr(machines, "det_points", stuck)
+    monkeypatch.setattr(curves, "for_each_system", stuck)
     with client(pilot.folder, time_limit=2) as http, ThreadPoolExecutor(12) as pool:
         try:
             slow = [pool.submit(ask, http, ANALYSIS) for _ in range(12)]
