@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from random import Random
 from typing import NamedTuple
 
@@ -12,11 +12,15 @@ class DesignError(ValueError):
 
 
 class Utterance(NamedTuple):
-    """A candidate stimulus. `source` stands for its recording session, or else its recording."""
+    """A candidate stimulus. `source` stands for its recording session, or else its recording.
+
+    Utterances with one `take` are copies of the same speech, through different microphones.
+    """
 
     id: int
     text: str | None = None
     source: str | None = None
+    take: int | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,6 +31,11 @@ class Speaker:
     sex: str | None
     variety: str | None
     utterances: Sequence[Utterance]
+
+    def without_copies(self) -> "Speaker":
+        """The speaker with only the first copy of each take, since a copy is trivially the same voice."""
+        first = {utterance.take: utterance for utterance in reversed(self.utterances)}
+        return replace(self, utterances=[u for u in self.utterances if u.take is None or first[u.take] is u])
 
 
 @dataclass(frozen=True)

@@ -56,7 +56,7 @@ def all_pairs(
 
     with writing(context, create=False) as (opened, batch):
         done = design_all_pairs(opened, batch, _request(context))
-    report_tally(batch, Tally.of("trials", done))
+    report_tally(batch, done)
 
 
 @design.command("twins")

@@ -23,9 +23,11 @@ def write_answers(
     )
     written: dict[Path, Path | None] = {}
     for task in TASKS:
-        own, numbered = pieces(task), list(enumerate(trials.filter(task=task).to_dicts(), 1))
+        own, heard = pieces(task), trials.filter(task=task).to_dicts()
         file = folder / own.simulated_file
-        rows = [row for each in listeners for trial in numbered for row in own.simulate(each, *trial)]
+        rows = [
+            row for each in listeners for trial in enumerate(heard, 1) for row in own.simulate(each, *trial)
+        ]
         pl.DataFrame(rows).write_csv(file)
         written[file] = mapping = file.with_suffix(".toml") if own.simulated_mapping else None
         if mapping and own.simulated_mapping:

@@ -64,6 +64,7 @@ def design_task(
             speakers, distances = _by_embedding(reader, utterances, casting.model)
         else:
             speakers, distances = _by_measurements(reader, utterances, casting.match, needs)
+    speakers = [speaker.without_copies() for speaker in speakers]
     targets = find_speakers(speakers, casting.targets) or casting.target_count
     foils = find_speakers(speakers, casting.foils)
     try:

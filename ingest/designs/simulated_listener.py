@@ -22,6 +22,10 @@ class Listener:
         self._noise = (0.5 if number % 2 else 0.62) * np.exp(self.random.normal(0, 0.12))
         self.criterion = 3.3 * self._noise + self.random.normal(0.3, 0.2)
 
+    def answering(self, number: int, trial: Row) -> Row:
+        """The columns of a standard table that say who answered which trial, and when in their order."""
+        return {"listener": self.key, "trial": trial["trial"], "trial_number": number}
+
     def hear(self, stimuli: list[str], memory_load: float) -> NDArray[np.float64]:
         true = np.array([self._traits[key.split("/")[0]] for key in stimuli]) * SALIENCE
         return true + self.random.normal(0, self._noise * memory_load, true.shape)

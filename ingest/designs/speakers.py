@@ -52,7 +52,7 @@ def as_speakers(utterances: pl.DataFrame) -> list[Speaker]:
     groups = (
         utterances.with_columns(text=text, source=source, variety=pl.col("variety").str.to_lowercase())
         .group_by("speaker_id", "speaker", "corpus", "sex", "variety")
-        .agg("id", "text", "source")
+        .agg("id", "text", "source", "take")
         .sort("corpus", "speaker")
     )
     return [

@@ -72,7 +72,9 @@ def decision_mapping(export: Export, answers: str, keys: Mapping[str, str]) -> s
     return text
 
 
-def spreadsheet(export: Export, trials: pl.DataFrame, voices: Sequence[str]) -> pl.DataFrame:
+def spreadsheet(
+    export: Export, trials: pl.DataFrame, voices: Sequence[str], keys: Mapping[str, str] | None = None
+) -> pl.DataFrame:
     """A row for each trial, with its files in the columns `voices`, and any `order` and right `answer`."""
     folder = f"{STIMULI}/" if export.platform == "psychopy" else ""
     sheet = trials.sort("block", maintain_order=True).select(
@@ -83,7 +85,8 @@ def spreadsheet(export: Export, trials: pl.DataFrame, voices: Sequence[str]) -> 
         pl.col("^answer$"),
     )
     if export.platform == "psychopy":
-        return sheet
+        # PsychoPy marks a response right if the name of the key equals the text of the correct answer.
+        return sheet.with_columns(pl.col("^answer$").replace(keys or {}))
     # Gorilla shuffles the rows that share a number in `randomise_trials`, and leaves a blank row in place.
     sheet = sheet.rename({"task": "display"}).select(
         pl.lit(None, pl.Int64).alias("randomise_blocks"), pl.col("block").alias("randomise_trials"), pl.all()

@@ -58,7 +58,7 @@ def design_twins(
             return matrix
 
         twinned = {*stored["speaker_a_id"], *stored["speaker_b_id"]}
-        strangers = [speaker for speaker in speakers.values() if speaker.id not in twinned]
+        strangers = [speaker.without_copies() for speaker in speakers.values() if speaker.id not in twinned]
         try:
             trials = twin_trials(pairs, strangers, vectors, request.seed)
         except DesignError as reason:
@@ -74,7 +74,7 @@ def _candidates(reader: Reader, pairs: pl.DataFrame, speakers: dict[int, Speaker
     for pair in pairs.iter_rows(named=True):
         cluster = set(clusters.get(pair["id"], ()))
         first, second = (
-            replace(speaker, utterances=[u for u in speaker.utterances if u.id in cluster])
+            replace(speaker, utterances=[u for u in speaker.utterances if u.id in cluster]).without_copies()
             for speaker in (speakers[pair["speaker_a_id"]], speakers[pair["speaker_b_id"]])
         )
         candidates.append(Twins(first, second, pair["epsilon"]))

@@ -29,11 +29,11 @@ def gorilla_results(answers, task_builder_1=False):
 
 
 def psychopy_results(answers):
-    keys = {"same": "s", "different": "d", "absent": "x"}
+    """An answer is the name of the key that was pressed. The loop is called trials, and counts from 0."""
     rows = [
-        {**row, "decision.keys": keys.get(answer, answer), "decision.rt": 0.8125}
+        {**row, "decision.keys": answer, "decision.rt": 0.8125, "trials.thisN": number}
         | {"confidence.response": float(confidence), "participant": listener, "expName": "voices"}
         for listener, trials in answers.items()
-        for row, answer, confidence in trials
+        for number, (row, answer, confidence) in enumerate(trials)
     ]
     return pl.DataFrame(rows, infer_schema_length=None).write_csv()

@@ -36,8 +36,9 @@ def _spreadsheets(export: Export) -> dict[str, pl.DataFrame]:
     # Where the study has a pair in both orders, each stays as it is, or answers would go to the wrong one.
     has_mirror = files.list.reverse().list.join(" ").is_in(files.list.join(" ").implode())
     turned = trials.with_columns(files=pl.when(has_mirror).then(files).otherwise(files.list.reverse()))
+    voices = ["first", "second"]
     return {
-        f"{export.task}_{order}.csv": spreadsheet(export, rows.with_columns(order=order), ["first", "second"])
+        f"{export.task}_{order}.csv": spreadsheet(export, rows.with_columns(order=order), voices, KEYS)
         for order, rows in ((1, trials), (2, turned))
     }
 

@@ -42,7 +42,7 @@ def _simulate(listener: Listener, number: int, trial: Row) -> Iterator[Row]:
         if nearest == len(groups):
             groups.append([])
         groups[nearest].append(heard)
-        yield {"listener": listener.key, "trial": trial["trial"], "stimulus": stimulus, "group": nearest + 1}
+        yield {**listener.answering(number, trial), "stimulus": stimulus, "group": nearest + 1}
 
 
 PIECES = Pieces(

@@ -102,3 +102,36 @@ def test_each_task_has_its_pieces_and_one_without_them_is_an_error():
     assert len({pieces(task).stem for task in TASKS}) == len(TASKS)
     with pytest.raises(ModuleNotFoundError, match="hum_along"):
         pieces("hum_along")
+
+
+def load_takes(earwitness, folder, column, value):
+    """Five speakers say four sentences into two microphones, named as in VCTK 0.92."""
+    rows = [
+        f"p{speaker}_00{sentence}_{mic},p{speaker},f,{value.format(speaker, sentence, mic)}\n"
+        for speaker in range(5)
+        for sentence in range(4)
+        for mic in ("mic1", "mic2")
+    ]
+    (folder / "corpus.csv").write_text(f"utterance,speaker,sex,{column}\n" + "".join(rows))
+    earwitness("ingest", "corpus", folder / "corpus.csv", "--corpus", "voices")
+
+
+@pytest.mark.parametrize("marked_by", [("take", "p{0}_00{1}"), ("microphone", "{2}")])
+def test_no_trial_holds_two_copies_of_one_take(earwitness, tmp_path, marked_by):
+    load_takes(earwitness, tmp_path, *marked_by)
+    assert "stored 760, already had 0, left out 20" in earwitness("design", "all-pairs", *ON).out
+    cast = ("--corpus", "voices", "--study", "heard", "--target", "p0", "--foil", "p1", "--foil", "p2")
+    cast += ("--foil", "p3")
+    earwitness("design", "same-different", *cast, "--foil-count", 3)
+    earwitness("design", "lineup", *cast, "--size", 3, "--trials-per-target", 20)
+    earwitness("design", "sort", *cast)
+    for row in earwitness.sql(
+        "SELECT concat_ws('|', stimulus_a, stimulus_b, probe, lineup, recordings) AS heard FROM trials"
+    ):
+        stimuli = row["heard"].split("|")
+        assert len({key[:6] for key in stimuli}) == len(stimuli) > 1
+
+
+def test_a_take_that_only_counts_repetitions_hides_no_utterance(earwitness, tmp_path):
+    load_takes(earwitness, tmp_path, "take", "1")
+    assert "stored 780" in earwitness("design", "all-pairs", *ON).out

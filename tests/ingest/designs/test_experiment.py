@@ -6,6 +6,7 @@ from simulated_platforms import gorilla_results, psychopy_results, read_sheet
 from simulated_voices import load_voices
 
 ON = ("--corpus", "voices", "--study", "s")
+PSYCHOPY_KEYS = {"same": "s", "different": "d", "absent": "x"}
 
 
 def export(earwitness, out, *options, fails=False):
@@ -51,7 +52,8 @@ def test_answers_to_the_spreadsheets_load_back_to_their_trials(voices, tmp_path,
     for listener, sheets in {"1": ["same_different_1", "lineup"], "2": ["same_different_2"]}.items():
         for name in sheets:
             for row in read_sheet(out / f"{name}.csv"):
-                assert listen(row, out if platform == "psychopy" else out / "stimuli") == row["answer"]
+                heard = listen(row, out if platform == "psychopy" else out / "stimuli")
+                assert row["answer"] == (PSYCHOPY_KEYS.get(heard, heard) if platform == "psychopy" else heard)
                 rows.setdefault(listener, []).append((row, row["answer"], 4))
     results = (
         psychopy_results(rows) if platform == "psychopy" else gorilla_results(rows, platform == "gorilla 1")
@@ -128,3 +130,13 @@ def test_unusable_audio_is_named_and_nothing_is_written(earwitness, tmp_path, ha
         path.write_bytes(path.read_bytes()[:-2])
     assert message in export(earwitness, tmp_path / "out", fails=True).err
     assert not (tmp_path / "out").exists()
+
+
+def test_every_position_of_a_long_lineup_has_a_key_in_psychopy(voices, tmp_path):
+    voices("design", "lineup", *ON, "--target-count", 1, "--size", 11, "--trials-per-target", 22)
+    export(voices, tmp_path, "--platform", "psychopy")
+    rows = read_sheet(tmp_path / "lineup.csv")
+    assert {row["answer"] for row in rows} == set("123456789abx")
+    (tmp_path / "r.csv").write_text(psychopy_results({"1": [(row, row["answer"], 3) for row in rows]}))
+    voices("ingest", "responses", tmp_path / "r.csv", "--study", "s", "--mapping", tmp_path / "lineup.toml")
+    assert voices.sql("SELECT accuracy FROM task_performance") == [{"accuracy": 1}]
