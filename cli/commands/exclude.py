@@ -1,10 +1,11 @@
 """`exclude`: leave listeners out of a study's results, or take them back in."""
 
-from typing import Annotated, Literal
+from typing import Annotated
 
 import typer
 
-from ...store.errors import UserError, examples
+from ...store.errors import UserError, examples, unknown
+from ...store.tasks import TASKS
 from ..app import MAINTAIN, DryRunOption, StoreOption, app
 from ..writing import writing
 
@@ -18,7 +19,7 @@ def exclude(
     ] = None,
     reason: Annotated[str | None, typer.Option(metavar="TEXT", help="Why, for the record.")] = None,
     task: Annotated[
-        Literal["same_different", "lineup", "sort"] | None, typer.Option(help="One task. Default: all.")
+        str | None, typer.Option(metavar="NAME", help=f"One task: {', '.join(TASKS)}. Default: all.")
     ] = None,
     where: Annotated[
         list[str] | None,
@@ -36,6 +37,8 @@ def exclude(
     """
     from ...ingest.studies.exclusions import set_exclusions
 
+    if task is not None and task not in TASKS:
+        raise unknown("task", task, TASKS)
     if bool(listeners) == bool(where):
         raise UserError("Either name the listeners or choose them with --where.")
     if lift == bool(reason and reason.strip()):

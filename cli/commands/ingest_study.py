@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from ..app import DryRunOption, MappingOption, ReplaceOption, StoreOption, ingest
-from ..writing import report, writing
+from ..writing import report_tally, writing
 
 if TYPE_CHECKING:
-    from ...ingest.studies.opening import Ingested
+    from ...ingest.studies.account import Ingested
     from ...store.batch import Batch
 
 File = Annotated[Path, typer.Argument(metavar="FILE", help="A CSV, TSV, XLSX, Parquet or JSON Lines table.")]
@@ -173,4 +173,4 @@ def _report(batch: "Batch", ingested: "Ingested") -> None:
         print()
     for tally in ingested.tallies:
         if tally.added or tally.updated or tally is ingested.tallies[-1]:
-            report(batch, tally.what, tally.added, tally.unchanged, tally.updated, tally.left_out)
+            report_tally(batch, tally)

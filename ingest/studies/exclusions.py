@@ -2,15 +2,15 @@
 
 import logging
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import polars as pl
 
 from ...store import filters, schema
 from ...store.errors import UserError, examples, unknown
 from ...store.reader import Reader
+from ...store.tasks import TASKS
 from ...store.transaction import Transaction
-from ..corpora.selection import COMPARISONS, as_numbers
 from ..readers.columns import LISTENER_ATTRIBUTE
 from ..readers.headers import attribute_name
 
@@ -43,18 +43,21 @@ def set_exclusions(
         raise unknown("listener", missing[0], listeners["key"])
     chosen = listeners.filter(pl.col("key").is_in(list(keys))) if keys else _passing(tx, listeners, where)
 
-    log_rows = tx.read(schema.exclusion, ["listener_id", "task", "reason"], listener_id=chosen["id"])
-    standing = log_rows.unique(["listener_id", "task"], keep="last")
-    changes = (
-        chosen.rename({"id": "listener_id"})
-        .join(pl.DataFrame({"task": [task] if task else schema.TASKS}), how="cross")
-        .join(standing, on=["listener_id", "task"], how="left", maintain_order="left")
-        .filter(pl.col("reason").ne_missing(pl.lit(reason, pl.String)))
-        .with_columns(excluded=reason is not None, reason=pl.lit(reason, pl.String))
+    entries = tx.read(schema.exclusion, ["listener_id", "task", "reason"], listener_id=chosen["id"])
+    standing = (
+        chosen.select("key", listener_id="id")
+        .join(pl.DataFrame({"_task": [task] if task else [*TASKS, None]}), how="cross")
+        .join(entries, on="listener_id", how="left", maintain_order="left_right")
+        .group_by("listener_id", "key", "_task", maintain_order=True)
+        .agg(pl.col("reason").filter(pl.col("task").is_null() | (pl.col("task") == pl.col("_task"))).last())
     )
-    tx.insert(schema.exclusion, changes)
-    changed = changes["key"].unique(maintain_order=True).to_list()
-    return Excluded(changed, chosen.height - len(changed))
+    changes = standing.filter(pl.col("reason").ne_missing(pl.lit(reason, pl.String)))
+    changes = changes.select("listener_id", "key").unique(maintain_order=True)
+    tx.insert(
+        schema.exclusion,
+        changes.with_columns(task=pl.lit(task), excluded=reason is not None, reason=pl.lit(reason)),
+    )
+    return Excluded(changes["key"].to_list(), chosen.height - changes.height)
 
 
 def _passing(reader: Reader, listeners: pl.DataFrame, where: Sequence[str]) -> pl.DataFrame:
@@ -68,18 +71,14 @@ def _passing(reader: Reader, listeners: pl.DataFrame, where: Sequence[str]) -> p
         if field not in names:
             raise unknown("listener attribute", condition.field, names.values())
         values = stored.filter(name=names[field])
-        if condition.is_numeric:
-            compared = as_numbers(values["value"])
-            passes = COMPARISONS[condition.operator](compared, condition.number)
-        else:
-            compared = values["value"].str.to_lowercase()
-            among = compared.is_in([value.lower() for value in condition.values])
-            passes = among if condition.operator == "=" else ~among
-        judged = values.filter(compared.is_not_null())["listener_id"]
-        if count := listeners.filter(~pl.col("id").is_in(judged.implode())).height:
+        theirs = listeners.join(
+            values, left_on="id", right_on="listener_id", how="left", maintain_order="left"
+        )
+        verdicts = filters.passes(theirs["value"], replace(condition, field=LISTENER_ATTRIBUTE + field))
+        if count := verdicts.null_count():
             kind = "number" if condition.is_numeric else "value"
             log.warning(f"{count:,} listeners have no {kind} for {names[field]!r}, and are left as they are.")
-        listeners = listeners.filter(pl.col("id").is_in(values.filter(passes)["listener_id"].implode()))
+        listeners = listeners.filter(verdicts)
         if listeners.is_empty():
             raise UserError(
                 f"No listener passes {' and '.join(map(repr, where))}. The values of {names[field]!r} are "

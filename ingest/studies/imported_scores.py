@@ -8,25 +8,18 @@ import sqlalchemy as sa
 from ...store import schema
 from ...store.errors import PLACE, UserError, examples
 from ...store.reader import Reader
+from ...store.tasks import SAME_DIFFERENT
 from ...store.transaction import Transaction
 from ..compute.pairs import UNORDERED, needed_pairs
 from ..readers.standard import Rows
 from ..stale import drop_calibrations
-from .opening import (
-    WITHDRAWN,
-    Ingested,
-    Study,
-    StudyOptions,
-    Tally,
-    has_trials,
-    open_study,
-    preview,
-    refuse,
-    require_rows,
-)
+from ..tally import Tally
+from .account import REPEATED, WITHDRAWN, Ingested, preview, require_rows
+from .cells import refuse
+from .opening import Study, StudyOptions, has_trials, open_study
 from .stimuli import resolve_stimuli
+from .tasks import same_different
 from .trials.storing import store_trials
-from .trials.truth import settle_truth
 
 log = logging.getLogger(__name__)
 
@@ -48,13 +41,12 @@ def ingest_scores(
     system_id = _bind_system(tx, study, system, scale)
     creates = not has_trials(tx, study.id)
     stimuli = resolve_stimuli(tx, study, frame, enrolments=True, only_known=not creates)
-    gone = pl.any_horizontal(pl.col(_PAIR).is_in(stimuli.withdrawn.implode()))
-    kept = frame.filter(~gone).with_columns(
+    kept = stimuli.without_withdrawn(frame).with_columns(
         a_id=stimuli.id(pl.col("stimulus_a")), b_id=stimuli.id(pl.col("stimulus_b"))
     )
     left_out = rows.left_out | {WITHDRAWN: frame.height - kept.height}
     if creates:
-        pairs = kept.with_columns(task=pl.lit("same_different"))
+        pairs = kept.with_columns(task=pl.lit(SAME_DIFFERENT.name))
         tallies = [stimuli.tally, Tally.of("trials", store_trials(tx, study.id, pairs, declared=False))]
         needed = kept.select("a_id", "b_id").unique(maintain_order=True)
     else:
@@ -74,7 +66,7 @@ def ingest_scores(
     if stored.updated:
         drop_calibrations(tx, study.id, system_id)
     left_out["no score"] = kept.height - scored.height
-    left_out["a repeat of an earlier row"] = scored.height - stored.added - stored.updated - stored.unchanged
+    left_out[REPEATED] = scored.height - stored.added - stored.updated - stored.unchanged
     _warn_of_unscored(tx, study.id, system_id, _without(needed, scored))
     return Ingested(
         [*tallies, Tally.of("scores", stored, left_out)], preview(tx, scored, ("stimuli", "score", "truth"))
@@ -124,10 +116,12 @@ def _store_truths(tx: Transaction, study: Study, scores: pl.DataFrame) -> list[T
     """Check the truths in a score list against the study's pair trials, and give them those they lack."""
     if "truth" not in scores.columns:
         return []
-    trials = tx.read(schema.trial, ["id", "task", "a_id", "b_id"], study_id=study.id, task="same_different")
+    trials = tx.read(
+        schema.trial, ["id", "task", "a_id", "b_id"], study_id=study.id, task=SAME_DIFFERENT.name
+    )
     stated = scores.drop_nulls("truth").select(*_EITHER_ORDER, "truth", *PLACE)
     stated = trials.with_columns(*UNORDERED, item_ids=None).join(stated, on=_EITHER_ORDER)
-    truths = settle_truth(tx, stated).select("id", "truth", *PLACE)
+    truths = same_different.settle_truth(tx, stated).select("id", "truth", *PLACE)
     return [Tally.of("trials", tx.put(schema.trial, truths, key=["id"]))]
 
 

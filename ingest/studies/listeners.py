@@ -14,17 +14,10 @@ from ...store.transaction import Stored, Transaction
 from ..readers.columns import LISTENER_ATTRIBUTE
 from ..readers.standard import Rows
 from ..spellings import check_keys, one_case
-from .opening import (
-    PREVIEW_ROWS,
-    WITHDRAWN,
-    Ingested,
-    Study,
-    StudyOptions,
-    Tally,
-    open_study,
-    refuse,
-    require_rows,
-)
+from ..tally import Tally
+from .account import PREVIEW_ROWS, REPEATED, WITHDRAWN, Ingested, require_rows
+from .cells import refuse
+from .opening import Study, StudyOptions, open_study
 
 log = logging.getLogger(__name__)
 
@@ -48,7 +41,7 @@ def ingest_listeners(tx: Transaction, rows: Rows, study: str) -> Ingested:
     if attributes:
         log.info(f"Attributes: {examples(attributes.values(), 40)}.")
     repeats = listeners.frame.height - listeners.stored.frame.height
-    left_out = rows.left_out | {WITHDRAWN: listeners.withdrew, "a repeat of an earlier row": repeats}
+    left_out = rows.left_out | {WITHDRAWN: listeners.withdrew, REPEATED: repeats}
     shown = listeners.frame.head(PREVIEW_ROWS).select("listener", *others)
     return Ingested([*listeners.attributes, Tally.of("listeners", listeners.stored, left_out)], shown)
 

@@ -1,25 +1,15 @@
-"""What the ingests of a study share: the study with its corpora, and the account that they give."""
+"""Finding or creating the study that rows go into, with the corpora that hold its stimuli."""
 
-import logging
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
-import polars as pl
 import sqlalchemy as sa
 
 from ...store import schema
-from ...store.errors import PLACE, UserError, examples
+from ...store.errors import UserError
 from ...store.reader import Reader
-from ...store.transaction import Stored, Transaction
-from ..readers import numbers
-from ..readers.standard import Rows
-from .trials.storing import StoredTrials
-
-log = logging.getLogger(__name__)
-
-PREVIEW_ROWS = 5
-WITHDRAWN = "of a person who withdrew consent"
+from ...store.transaction import Transaction
 
 
 @dataclass(frozen=True)
@@ -42,29 +32,6 @@ class Study:
     home: str
     adds: bool
     pattern: re.Pattern[str] | None
-
-
-@dataclass(frozen=True)
-class Tally:
-    what: str
-    added: int
-    unchanged: int
-    updated: int = 0
-    left_out: Mapping[str, int] = field(default_factory=dict)
-
-    @classmethod
-    def of(
-        cls, what: str, stored: Stored | StoredTrials, left_out: Mapping[str, int] | None = None
-    ) -> "Tally":
-        return cls(what, stored.added, stored.unchanged, stored.updated, left_out or {})
-
-
-@dataclass(frozen=True)
-class Ingested:
-    """What an ingest stored, with its own kind of row last, and the first rows as they were understood."""
-
-    tallies: Sequence[Tally]
-    preview: pl.DataFrame
 
 
 def open_study(tx: Transaction, options: StudyOptions, **scales: tuple[float, float] | None) -> Study:
@@ -109,38 +76,6 @@ def open_study(tx: Transaction, options: StudyOptions, **scales: tuple[float, fl
 def has_trials(reader: Reader, study_id: int, *conditions: sa.ColumnElement[bool]) -> bool:
     select = sa.select(schema.trial.c.id).where(schema.trial.c.study_id == study_id, *conditions)
     return not reader.query(select.limit(1)).is_empty()
-
-
-def require_rows(rows: Rows) -> pl.DataFrame:
-    """The table's frame. Says which columns were not used, and raises UserError if it has no rows."""
-    if rows.frame.is_empty():
-        raise UserError("The table has no rows to store.")
-    if rows.ignored_columns:
-        log.warning(f"Ignored the columns {examples(rows.ignored_columns, 12)}.")
-    return rows.frame
-
-
-def refuse(frame: pl.DataFrame, wrong: pl.Expr, column: str, problem: str) -> None:
-    """Raises UserError at the first row that is `wrong`, quoting its cell before the `problem`."""
-    if frame.select(wrong.any()).item():
-        cell = pl.col(column).cast(pl.String) if column in frame.columns else pl.lit(None, pl.String)
-        cell = cell.str.strip_suffix(".0") if frame.schema.get(column) == pl.Float64 else cell
-        cells = frame.select(*PLACE, cell.alias(column), _wrong=wrong)
-        numbers.refuse(cells, cells["_wrong"], column, problem)
-
-
-def preview(reader: Reader, frame: pl.DataFrame, columns: Sequence[str]) -> pl.DataFrame:
-    """The first rows, with the stored keys of their stimuli, and whichever of the columns they fill."""
-    head = frame.head(PREVIEW_ROWS)
-    lists = [
-        [each for each in (row.get("a_id"), row.get("b_id"), *(row.get("item_ids") or ())) if each]
-        for row in head.iter_rows(named=True)
-    ]
-    ids = [each for stimuli in lists for each in stimuli]
-    keys = dict(reader.read(schema.utterance, ["id", "key"], id=ids).iter_rows())
-    names = [" | ".join(keys[each] for each in stimuli) or None for stimuli in lists]
-    head = head.with_columns(stimuli=pl.Series(names, dtype=pl.String))
-    return head.select(name for name in columns if name in head.columns and head[name].count())
 
 
 def _compile(pattern: str) -> re.Pattern[str]:

@@ -10,10 +10,14 @@ from ...store.reader import Reader
 from ...store.transaction import Transaction
 from ..readers.columns import LISTENER_ATTRIBUTE
 from ..readers.standard import Rows
+from ..tally import Tally
+from .account import WITHDRAWN, Ingested, preview, require_rows
+from .cells import refuse
 from .listeners import store_listeners
-from .opening import WITHDRAWN, Ingested, StudyOptions, Tally, open_study, preview, refuse, require_rows
+from .opening import StudyOptions, open_study
 from .scales import Scale, check_stored_values, check_values
-from .tasks.sort import SECOND_SITTING, require_one_sort_each, store_placements
+from .tasks import RULES, by_task, split_by_task
+from .tasks.rules import SECOND_SITTING
 from .trials.describing import SHOWN, describe_trials
 from .trials.storing import store_trials
 
@@ -40,10 +44,7 @@ def ingest_responses(
 
     Raises UserError for a row that is malformed, and Contradiction for one that disagrees with another.
     """
-    frame = require_rows(rows)
-    if "task" in frame.columns and "group" not in frame.columns:
-        frame = frame.filter(pl.col("task").ne_missing("sort"))
-    ungrouped = rows.frame.height - frame.height
+    frame, unanswerable = _answerable(require_rows(rows))
     study = open_study(
         tx,
         options,
@@ -67,8 +68,8 @@ def ingest_responses(
     described = describe_trials(tx, study, frame, sorter=("listener", "listener_id", "sitting"))
     trials = store_trials(tx, study.id, described.frame, declared=False)
     frame = _with_answers(tx, trials.frame)
-    sorts = frame.filter(task="sort")
-    require_one_sort_each(tx, study.id, sorts)
+    for rules, part in split_by_task(frame):
+        rules.before_storing(tx, study.id, part)
     values = [name for name in (*_ANSWER, *_MEASURES) if name in frame.columns]
     stored = tx.put(
         schema.response,
@@ -77,11 +78,11 @@ def ingest_responses(
         remedy=f"{SECOND_SITTING} If the stored one is wrong, add --replace.",
         repeat_remedy=f"Correct one of them. {SECOND_SITTING}",
     )
-    placements = []
-    if sorts.height:
-        ids = stored.frame.select(*_IDENTITY, "_file", response_id="id")
-        sorts = sorts.join(ids, on=[*_IDENTITY, "_file"], maintain_order="left")
-        placements = [Tally.of("placements", store_placements(tx, sorts))]
+    parts = []
+    for rules, part in split_by_task(frame):
+        if rules.store_parts:
+            ids = stored.frame.select(*_IDENTITY, "_file", response_id="id")
+            parts += rules.store_parts(tx, part.join(ids, on=[*_IDENTITY, "_file"], maintain_order="left"))
     check_stored_values(tx, study, "confidence")
     check_stored_values(tx, study, "rating")
 
@@ -89,7 +90,7 @@ def ingest_responses(
         log.info(f"Non-answers, which are kept with their reason: {count:,}.")
     left_out = rows.left_out | {
         WITHDRAWN: listeners.withdrew + described.withdrawn,
-        "a sort, in a table without the group column": ungrouped,
+        **unanswerable,
         "also in another of these files": frame.height - stored.added - stored.updated - stored.unchanged,
     }
     tallies = [
@@ -97,7 +98,7 @@ def ingest_responses(
         Tally.of("trials", trials),
         Tally.of("listeners", listeners.stored),
         *listeners.attributes,
-        *placements,
+        *parts,
         Tally.of("responses", stored, left_out),
     ]
     shown = frame.head().with_columns(
@@ -119,42 +120,27 @@ def _check_measures(frame: pl.DataFrame) -> None:
         )
 
 
+def _answerable(frame: pl.DataFrame) -> tuple[pl.DataFrame, dict[str, int]]:
+    """Leave out, and count, the rows of tasks for whose answers the table has no column."""
+    left_out = {}
+    for name, rules in RULES.items():
+        if "task" in frame.columns and not set(rules.answers) & set(frame.columns):
+            kept = frame.filter(pl.col("task").ne_missing(name))
+            left_out[f"a {name}, in a table without the {rules.answers[0]} column"] = (
+                frame.height - kept.height
+            )
+            frame = kept
+    return frame, left_out
+
+
 def _with_answers(reader: Reader, frame: pl.DataFrame) -> pl.DataFrame:
-    """Split `response` into `answer` and `choice`, and give a `reason` to non-answers alone."""
-    task, response = pl.col("task"), pl.col("response")
-    answers = [pl.col(name).is_not_null() for name in ("response", "rating") if name in frame.columns]
-    if "rating" in frame.columns:
-        misplaced = pl.col("rating").is_not_null() & (task != "same_different")
-        refuse(frame, misplaced, "rating", "rates a trial that is not a pair. Is this column the confidence?")
-    if "response" in frame.columns:
-        is_decision = (response == "same") | (response == "different")
-        refuse(
-            frame,
-            (task == "sort") & response.is_not_null(),
-            "response",
-            "answers a sort, which takes groups.",
-        )
-        refuse(frame, (task == "same_different") & ~is_decision, "response", "is not 'same' or 'different'.")
-        refuse(frame, (task == "lineup") & is_decision, "response", "is not a position from 1, or 'absent'.")
-        frame = frame.with_columns(answer=pl.when(is_decision).then(response))
-        if (frame["task"] == "lineup").any():
-            frame = frame.with_columns(choice=response.cast(pl.Int64, strict=False))
-            _check_choices(reader, frame.drop_nulls("choice"))
-    if "groups" in frame.columns:
-        answers.append((pl.col("groups").list.drop_nulls().list.len() > 0).fill_null(False))
-    answered = pl.any_horizontal(False, *answers)
-    if "reason" in frame.columns and (count := frame.filter(answered)["reason"].count()):
+    """Read each task's answers, and give a `reason` to non-answers alone."""
+    frame = by_task(frame.with_columns(_answered=False), lambda rules, rows: rules.read_answers(reader, rows))
+    if "reason" in frame.columns and (count := frame.filter("_answered")["reason"].count()):
         log.warning(f"Ignored the reason in {count:,} rows that have an answer: it is for non-answers.")
     return frame.with_columns(
-        reason=pl.when(~answered).then(pl.coalesce(pl.col("^reason$"), pl.lit(NO_ANSWER)))
+        reason=pl.when(~pl.col("_answered")).then(pl.coalesce(pl.col("^reason$"), pl.lit(NO_ANSWER)))
     )
-
-
-def _check_choices(reader: Reader, chosen: pl.DataFrame) -> None:
-    sizes = reader.read(schema.trial, ["id", "lineup_size"], id=chosen["trial_id"].unique())
-    size = pl.col("trial_id").replace_strict(sizes["id"], sizes["lineup_size"], return_dtype=pl.Int64)
-    problem = "is past the end of its lineup. Give a position from 1, or 'absent'."
-    refuse(chosen, pl.col("choice") > size, "response", problem)
 
 
 def _with_occurrences(frame: pl.DataFrame) -> pl.DataFrame:

@@ -10,7 +10,8 @@ from ...store import schema
 from ...store.errors import UserError
 from ...store.reader import Reader
 from ...store.transaction import Transaction
-from .opening import Study, refuse
+from .cells import refuse
+from .opening import Study
 
 log = logging.getLogger(__name__)
 

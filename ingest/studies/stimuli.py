@@ -12,18 +12,12 @@ from ...store.errors import PLACE, UserError, examples, locate, unknown
 from ...store.reader import Reader
 from ...store.transaction import Transaction
 from ..corpora import stimulus_names
-from .opening import Study, Tally, refuse
+from ..tally import Tally
+from .cells import refuse
+from .opening import Study
+from .tasks import STIMULUS_COLUMNS
 
 log = logging.getLogger(__name__)
-
-# Each column of stimuli, and the column of their speakers.
-SPEAKER_COLUMNS = {
-    "stimulus_a": "speaker_a",
-    "stimulus_b": "speaker_b",
-    "probe": "speaker_a",
-    "lineup": None,
-    "stimulus": "speaker",
-}
 
 
 @dataclass(frozen=True)
@@ -36,6 +30,20 @@ class Stimuli:
 
     def id(self, name: pl.Expr) -> pl.Expr:
         return name.replace_strict(self.found["name"], self.found["id"], default=None, return_dtype=pl.Int64)
+
+    def without_withdrawn(self, frame: pl.DataFrame) -> pl.DataFrame:
+        """The rows that name no recording of someone who withdrew."""
+        if self.withdrawn.is_empty():
+            return frame
+        gone = self.withdrawn.implode()
+        heard = (
+            pl.col(each.name).str.split("|").list.eval(pl.element().is_in(gone)).list.any()
+            if each.joined
+            else pl.col(each.name).is_in(gone)
+            for each in STIMULUS_COLUMNS
+            if each.name in frame.columns
+        )
+        return frame.filter(~pl.any_horizontal(False, *heard).fill_null(False))
 
 
 def resolve_stimuli(
@@ -148,14 +156,21 @@ def _mentions(frame: pl.DataFrame) -> pl.DataFrame:
     """Each distinct `name` and stated `speaker` of each `_column`, with the place where it first appears."""
     types = {"name": pl.String, "speaker": pl.String, "_column": pl.String}
     parts = [pl.DataFrame(schema=types).hstack(frame.select(PLACE).clear())]
-    for column, speakers in SPEAKER_COLUMNS.items():
+    for stimuli in STIMULUS_COLUMNS:
+        column, speakers = stimuli.name, stimuli.speaker
         if column in frame.columns and frame[column].count():
             stated = {"speaker": speakers} if speakers in frame.columns and frame[speakers].count() else {}
             mention = pl.struct(column, *stated.values()) if stated else pl.col(column)
             part = frame.select(*PLACE, name=column, **stated).filter(
                 frame.select(mention.is_first_distinct()).to_series()
             )
-            if column == "lineup":
+            if stimuli.joined:
+                refuse(
+                    part.rename({"name": column}),
+                    pl.col(column).str.contains(r"(^|\|)(\||$)"),
+                    column,
+                    "has an empty position.",
+                )
                 part = part.with_columns(pl.col("name").str.split("|")).explode("name")
             parts.append(part.drop_nulls("name").with_columns(_column=pl.lit(column)))
     return pl.concat(parts, how="diagonal")

@@ -1,15 +1,98 @@
-"""The answers to sorts: one response per listener, sitting and trial, with a placement per recording."""
+"""Sorts: one response for each listener, sitting and trial, with a placement for each recording."""
+
+import logging
+from collections.abc import Sequence
 
 import polars as pl
 import sqlalchemy as sa
 
 from ....store import schema
-from ....store.errors import PLACE, Contradiction, locate
-from ....store.transaction import Stored, Transaction
+from ....store.errors import PLACE, Contradiction, examples, locate
+from ....store.reader import Reader
+from ....store.tasks import SORT
+from ....store.transaction import Transaction
+from ...tally import Tally
+from ..cells import any_of, cell, refuse
 from ..trials.items import name_stimuli, with_items
-from ..trials.keys import delete_trials
+from ..trials.keys import clash, delete_trials, keyed_trials
+from .rules import SECOND_SITTING, Identify, Rules, StimulusColumn
 
-SECOND_SITTING = "If this is a second sitting, load its file with --sitting NAME."
+log = logging.getLogger(__name__)
+
+_OF_A_WHOLE_SORT = ("condition", "item", "target", "confidence", "rt_ms", "listens", "reason")
+
+
+def implied(frame: pl.DataFrame, responses: bool) -> pl.Expr:
+    could_sort = not responses or "group" in frame.columns
+    return any_of(frame, "stimulus") & ~any_of(frame, "response", "rating") & could_sort
+
+
+def describe(placed: pl.DataFrame, identify: Identify, sorter: Sequence[str]) -> pl.DataFrame:
+    """Turn a row per recording into a row per sort."""
+    placed = placed.with_columns(
+        _utterance=identify(cell(placed, "stimulus")), key=cell(placed, "key"), group=cell(placed, "group")
+    )
+    utterance = pl.col("_utterance")
+    refuse(placed, pl.col("key").is_null(), "trial", "names no sort. Each of its rows needs the trial.")
+    refuse(
+        placed,
+        utterance.is_null() & pl.col("group").is_not_null(),
+        "stimulus",
+        "names no recording, but has a group.",
+    )
+    if not sorter:
+        refuse(placed, utterance.is_null(), "stimulus", "names no recording. A sort has a row for each.")
+    sort = ["_file", *sorter, "key"]
+    remedy = "If the listener did the sort twice, tell the two apart in a sitting column." if sorter else ""
+    twice = utterance.is_not_null() & ~pl.struct(*sort, "_utterance").is_first_distinct()
+    refuse(placed, twice, "stimulus", f"is in the same sort twice. {remedy or 'Remove one.'}")
+    # Within one sort, `A` and `a` are one group, and so are `1` and `1.0`.
+    label = pl.col("group").str.to_lowercase().str.replace(r"^(\d+)[.,]0+$", "$1")
+    placed = placed.with_columns(pl.col("group").first().over(*sort, label))
+
+    values = [name for name in _OF_A_WHOLE_SORT if name in placed.columns]
+    sorts = placed.group_by(sort, maintain_order=True).agg(
+        *(pl.col(name).first(ignore_nulls=True) for name in ("task", PLACE[1], *values)),
+        *((pl.col(name).drop_nulls().n_unique() > 1).alias(f"_varies_{name}") for name in values),
+        item_ids=utterance.drop_nulls(),
+        groups=pl.col("group").filter(utterance.is_not_null()),
+    )
+    if varying := [name for name in values if sorts[f"_varies_{name}"].any()]:
+        log.warning(
+            f"Ignored {examples(varying, 7)} in sorts: a sort has one value, and these vary by recording."
+        )
+    return sorts.drop("^_varies_.*$", *varying).with_columns(
+        item_ids=pl.when(pl.col("item_ids").list.len() > 0).then("item_ids")
+    )
+
+
+def absorb_partial_sorts(tx: Transaction, study_id: int, rows: pl.DataFrame) -> None:
+    """Move to each newly declared sort the responses that placed only some of its recordings."""
+    sorts = rows.drop_nulls("key").unique("id")
+    stored = keyed_trials(tx, study_id, sorts["key"]).with_columns(pl.col("item_ids").fill_null([]))
+    partial = sorts.join(stored, on=["task", "key"], suffix="_stored").filter(
+        pl.col("id") != pl.col("id_stored")
+    )
+    beyond = pl.col("item_ids_stored").list.set_difference("item_ids").list.len() > 0
+    if (wrong := partial.filter(beyond)).height:
+        raise clash(tx, wrong.row(0, named=True), "Correct the table, or undo the responses.")
+    moves = partial.select(
+        trial_id="id_stored", to="id", utterance_id=pl.col("item_ids").list.set_difference("item_ids_stored")
+    )
+    responses = tx.read(schema.response, ["id", "trial_id"], trial_id=moves["trial_id"])
+    responses = responses.join(moves, on="trial_id", maintain_order="left")
+    tx.update(schema.response, responses.select("id", trial_id="to"))
+    unplaced = responses.select("utterance_id", response_id="id").explode("utterance_id")
+    tx.insert(schema.placement, unplaced)
+    stated = tx.read(schema.trial, ["id", "condition", "item", "target_id"], id=moves["trial_id"])
+    tx.put(
+        schema.trial, stated.with_columns(pl.col("id").replace(moves["trial_id"], moves["to"])), key=["id"]
+    )
+    delete_trials(tx, moves["trial_id"])
+
+
+def read_answers(_: Reader, sorts: pl.DataFrame) -> pl.DataFrame:
+    return sorts.with_columns(_answered=pl.col("groups").list.drop_nulls().list.len() > 0)
 
 
 def require_one_sort_each(tx: Transaction, study_id: int, sorts: pl.DataFrame) -> None:
@@ -17,8 +100,6 @@ def require_one_sort_each(tx: Transaction, study_id: int, sorts: pl.DataFrame) -
 
     Replacing deletes the stored one instead.
     """
-    if sorts.is_empty():
-        return
     same = ["listener_id", "sitting", "key"]
     first = sorts.unique(same, keep="first")
     paired = sorts.join(first, on=same, suffix="_other", maintain_order="left")
@@ -35,7 +116,7 @@ def require_one_sort_each(tx: Transaction, study_id: int, sorts: pl.DataFrame) -
         .add_columns(*(trial.c[name] for name in ("id", "task", "key", "a_id", "b_id", "declared")))
         .join_from(response, trial, trial.c.id == response.c.trial_id)
         .where(tx.among(response.c.listener_id, sorts["listener_id"].unique()))
-        .where(trial.c.study_id == study_id, trial.c.task == "sort")
+        .where(trial.c.study_id == study_id, trial.c.task == SORT.name)
     )
     stored = stored.join(first.select(*same, "trial_id"), on=same).filter(pl.col("id") != pl.col("trial_id"))
     if stored.is_empty():
@@ -52,7 +133,7 @@ def require_one_sort_each(tx: Transaction, study_id: int, sorts: pl.DataFrame) -
     delete_trials(tx, implied.filter(~implied.is_in(in_use.implode())))
 
 
-def store_placements(tx: Transaction, sorts: pl.DataFrame) -> Stored:
+def store_placements(tx: Transaction, sorts: pl.DataFrame) -> list[Tally]:
     """Store the `groups` of each `response_id`, with the trial's other recordings as unplaced."""
     items = tx.read(schema.trial_item, ["trial_id", "utterance_id"], trial_id=sorts["trial_id"].unique())
     placed = (
@@ -65,13 +146,14 @@ def store_placements(tx: Transaction, sorts: pl.DataFrame) -> Stored:
         .join(items, on="trial_id", maintain_order="left_right")
         .join(placed, on=["response_id", "_file", "utterance_id"], how="left", maintain_order="left")
     )
-    return tx.put(
+    stored = tx.put(
         schema.placement,
         placements,
         exact=["group_label"],
         remedy=f"{SECOND_SITTING} If the stored one is wrong, add --replace.",
         repeat_remedy=f"Correct one of them. {SECOND_SITTING}",
     )
+    return [Tally.of("placements", stored)]
 
 
 def _two_sorts(tx: Transaction, wrong: pl.DataFrame, where: str, remedy: str) -> Contradiction:
@@ -80,3 +162,19 @@ def _two_sorts(tx: Transaction, wrong: pl.DataFrame, where: str, remedy: str) ->
         f"{locate(row)}: listener {row['listener']!r} sorts {name_stimuli(tx, row)} in trial {row['key']!r} "
         f"here, but {name_stimuli(tx, row, '_other')} {where}. {SECOND_SITTING} {remedy}"
     )
+
+
+RULES = Rules(
+    SORT,
+    stimuli=(StimulusColumn("stimulus", "speaker"),),
+    columns=("stimulus", "speaker", "group"),
+    answers=("group",),
+    implied=implied,
+    describe=describe,
+    settle_truth=lambda _, sorts: sorts.with_columns(truth=pl.lit(None, pl.String)),
+    read_answers=read_answers,
+    shares_keys=True,
+    after_declaring=absorb_partial_sorts,
+    before_storing=require_one_sort_each,
+    store_parts=store_placements,
+)

@@ -9,17 +9,19 @@ import polars as pl
 from ....store import schema
 from ....store.errors import examples
 from ....store.reader import Reader
+from ....store.tasks import TASKS
 from ....store.transaction import Transaction
 
 LONGEST_SPELLING = 200  # well within what a PostgreSQL index takes
 
 
 def spell(rows: pl.DataFrame) -> pl.DataFrame:
-    """Add `stimuli`: the utterance ids in order, or sorted for a sort, and empty where they are unknown."""
+    """Add `stimuli`: the utterance ids in order, or sorted in an unordered task. It is empty if unknown."""
     parts = [pl.col("a_id"), pl.col("b_id")]
     if rows["item_ids"].count():
         items = pl.col("item_ids")
-        items = pl.when(pl.col("task") == "sort").then(items.list.sort()).otherwise(items)
+        unordered = [task.name for task in TASKS.values() if not task.ordered]
+        items = pl.when(pl.col("task").is_in(unordered)).then(items.list.sort()).otherwise(items)
         parts.append(items.cast(pl.List(pl.String)).list.join(" "))
     spelt = rows.select(pl.concat_str(parts, separator=" ", ignore_nulls=True)).to_series()
     long = spelt.filter(spelt.str.len_bytes() > LONGEST_SPELLING).unique()
@@ -38,10 +40,18 @@ def store_items(tx: Transaction, trials: pl.DataFrame) -> None:
 
 def with_items(reader: Reader, trials: pl.DataFrame) -> pl.DataFrame:
     """Add `item_ids` to stored trials."""
-    ids = trials.filter(pl.col("task") != "same_different")["id"]
+    ids = trials.filter(pl.col("task").is_in([task.name for task in TASKS.values() if task.lists_items]))[
+        "id"
+    ]
     items = reader.read(schema.trial_item, ["trial_id", "position", "utterance_id"], trial_id=ids)
     lists = items.group_by(id="trial_id").agg(item_ids=pl.col("utterance_id").sort_by("position"))
     return trials.join(lists, on="id", how="left", maintain_order="left")
+
+
+def speaker_of(reader: Reader, utterance_ids: pl.Series) -> pl.Series:
+    """Each utterance's speaker id, or null where either is unknown."""
+    known = reader.read(schema.utterance, ["id", "speaker_id"], id=utterance_ids.drop_nulls().unique())
+    return utterance_ids.replace_strict(known["id"], known["speaker_id"], default=None, return_dtype=pl.Int64)
 
 
 def name_stimuli(reader: Reader, trial: Mapping[str, Any], suffix: str = "") -> str:

@@ -9,10 +9,12 @@ from ....store import schema
 from ....store.consent import with_pseudonyms
 from ....store.errors import UserError, locate
 from ....store.transaction import Transaction
+from ..cells import any_of
+from ..tasks import RULES, by_task, split_by_task
+from ..tasks.rules import Rules
 from . import identity
 from . import keys as trial_keys
 from .items import spell, store_items
-from .truth import settle_truth
 
 MOST_ITEMS = 999
 
@@ -54,7 +56,7 @@ def store_trials(
 
     Only `task` is required. A missing column or a NULL means "not stated".
 
-        task                  same_different, lineup or sort
+        task                  its name in `store.tasks`
         key                   the trial's name in the study
         a_id, b_id            a pair's utterances; a lineup's probe is `a_id`
         item_ids              a list of utterances: a lineup's voices in order, or a sort's recordings
@@ -81,24 +83,26 @@ def store_trials(
         pl.col(name).cast(kind) if name in stated else pl.lit(None, kind).alias(name)
         for name, kind in COLUMNS.items()
     )
-    rows = spell(_checked(rows))
+    rows = spell(by_task(rows, _checked))
 
     added, updated, parts = 0, [], []
     protected = pl.Series(dtype=pl.Int64)
+    shares_keys = pl.col("task").is_in([name for name, rules in RULES.items() if rules.shares_keys])
     for kind, part in identity.by_precision(rows):
         if kind == "keyed":
-            part, rewritten = trial_keys.find_by_key(tx, study_id, part, declared)
+            part, rewritten = trial_keys.find_by_key(tx, study_id, part, declared, shares_keys)
             updated.append(rewritten)
         part = identity.find_by_description(tx, study_id, part, kind, protected)
-        part, new, changed = _write(tx, study_id, settle_truth(tx, part), declared)
+        part = by_task(part, lambda rules, rows: rules.settle_truth(tx, rows))
+        part, new, changed = _write(tx, study_id, part, declared)
         added += new
         updated.append(changed)
         parts.append(part)
         if kind == "plain":
             protected = part["id"]
     rows = pl.concat(parts, how="diagonal")
-    if declared:
-        trial_keys.absorb_partial_sorts(tx, study_id, rows)
+    for rules, listed in split_by_task(rows) if declared else ():
+        rules.after_declaring(tx, study_id, listed)
     _store_attributes(tx, rows, [name for name in attributes if name in stated])
 
     ids = pl.zeros(frame.height, pl.Int64, eager=True).scatter(rows["_row"], rows["id"]).gather(first)
@@ -108,25 +112,19 @@ def store_trials(
     )
 
 
-def _checked(rows: pl.DataFrame) -> pl.DataFrame:
-    task, items, size = pl.col("task"), pl.col("item_ids").list.len(), pl.col("lineup_size")
-    a, b = pl.col("a_id").is_not_null(), pl.col("b_id").is_not_null()
+def _checked(rules: Rules, rows: pl.DataFrame) -> pl.DataFrame:
+    items = pl.col("item_ids").list.len()
     faults = {
-        "a pair needs both stimulus_a and stimulus_b": (task == "same_different") & (a != b),
-        "a lineup needs both its probe and its voices": (task == "lineup") & (a != items.is_not_null()),
-        "the row gives neither stimuli nor a trial": ~a & items.is_null() & pl.col("key").is_null(),
-        f"a trial can have at most {MOST_ITEMS} recordings": (items > MOST_ITEMS) | (size > MOST_ITEMS),
-        "lineup_size is not the number of voices in the lineup": (task == "lineup") & (size != items),
-        "lineup_size must be 1 or more": size < 1,
+        **rules.faults,
+        "the row gives neither stimuli nor a trial": ~any_of(rows, "a_id", "item_ids", "key"),
+        f"a trial can have at most {MOST_ITEMS} recordings": pl.max_horizontal(items, "lineup_size")
+        > MOST_ITEMS,
         "a recording is listed twice in one trial": pl.col("item_ids").list.n_unique() < items,
     }
     for fault, wrong in faults.items():
         if (found := rows.filter(wrong)).height:
             raise UserError(f"{locate(found.row(0, named=True))}: {fault}. Correct or remove the row.")
-    return rows.with_columns(
-        lineup_size=pl.when(task == "lineup").then(pl.coalesce(items.cast(pl.Int64), size)),
-        target_position=pl.when(task == "lineup").then("target_position"),
-    )
+    return rows.with_columns(**rules.derived)
 
 
 def _write(

@@ -1,0 +1,25 @@
+"""The cells of a standard table, whichever columns it happens to have."""
+
+import polars as pl
+
+from ...store.errors import PLACE
+from ..readers import numbers
+
+
+def cell(frame: pl.DataFrame, name: str) -> pl.Expr:
+    """A text column, which is empty where the table lacks it."""
+    return pl.col(name) if name in frame.columns else pl.lit(None, pl.String)
+
+
+def any_of(frame: pl.DataFrame, *names: str) -> pl.Expr:
+    """Whether a row fills any of these columns."""
+    return pl.any_horizontal(False, *(pl.col(name).is_not_null() for name in names if name in frame.columns))
+
+
+def refuse(frame: pl.DataFrame, wrong: pl.Expr, column: str, problem: str) -> None:
+    """Raises UserError at the first row that is `wrong`, quoting its cell before the `problem`."""
+    if frame.select(wrong.any()).item():
+        text = cell(frame, column).cast(pl.String)
+        text = text.str.strip_suffix(".0") if frame.schema.get(column) == pl.Float64 else text
+        cells = frame.select(*PLACE, text.alias(column), _wrong=wrong)
+        numbers.refuse(cells, cells["_wrong"], column, problem)
