@@ -70,8 +70,8 @@ def train_xvector(
     with importing_torch():
         import torch
 
-        from ..models.device import choose_device
-        from ..models.fitting import Examples, fit
+        from ..models.networks.device import choose_device
+        from ..models.networks.fitting import Examples, fit
     device = choose_device(recipe.device)
     torch.set_num_threads(workers.cores)
     warn_of_narrow_band(utterances)

@@ -1,1 +1,1 @@
-"""Speaker models: what turns audio into a vector. Only the modules that need torch import it."""
+"""Speaker models: what turns audio into a vector. Each family is one file, listed in `registry`."""

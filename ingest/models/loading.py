@@ -63,7 +63,7 @@ def _build(spec: ModelSpec) -> Encoder:
         return Phonetic()
     with importing_torch():
         if spec.kind == "trained":
-            from .xvector import TrainedXvector as Loaded
+            from .networks.xvector import TrainedXvector as Loaded
         else:
-            from .pretrained import Pretrained as Loaded
+            from .speechbrain import Pretrained as Loaded
     return Loaded(spec)

@@ -35,7 +35,7 @@ def test_ecapa_vectors_are_speechbrains_own(speechocean_store, ecapa_folder, fil
     """On 40 files, from the shortest to the longest. benchmarks/embed.py compares all 640."""
     import torch
 
-    from earwitness.ingest.models.ecapa import PackedEcapa
+    from earwitness.ingest.models.networks.ecapa import PackedEcapa
 
     model, found = speechbrain_model(ecapa_folder), vectors(speechocean_store, "ecapa")
     ordered = sorted(files, key=lambda path: soundfile.info(path).frames)

@@ -13,8 +13,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from synthetic_speech import cosine, speechbrain_model, speechbrain_vector, stored, vectors, write_model
 
-from earwitness.ingest.models import products
-from earwitness.ingest.models.device import choose_device
+from earwitness.ingest.models.networks import products
+from earwitness.ingest.models.networks.device import choose_device
 
 EMBED = ("embed", "--corpus", "c", "--model")
 
@@ -40,7 +40,9 @@ def hub(tmp_path, monkeypatch):
 
 
 def packed_pass(model, device, as_on_gpu):
-    from earwitness.ingest.models.ecapa import PackedEcapa  # Importing SpeechBrain would slow collection.
+    from earwitness.ingest.models.networks.ecapa import (
+        PackedEcapa,  # Importing SpeechBrain would slow collection.
+    )
 
     return PackedEcapa(model.mods, torch.device(device), as_on_gpu=as_on_gpu)
 

@@ -13,16 +13,16 @@ import numpy as np
 import torch
 
 from ...store.errors import UserError, examples
-from .device import choose_device
 from .encoder import Clip, ModelSpec, Vectors
 from .loading import CHOICES
+from .networks.device import choose_device
 
 os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")  # The hub's client reads this as it is imported.
 
 from speechbrain.inference.classifiers import EncoderClassifier
 from speechbrain.nnet.pooling import StatisticsPooling
 
-from .ecapa import PackedEcapa, can_pack
+from .networks.ecapa import PackedEcapa, can_pack
 
 log = logging.getLogger(__name__)
 

@@ -16,8 +16,8 @@ from speechbrain.lobes.models.ECAPA_TDNN import ECAPA_TDNN, TDNNBlock
 from speechbrain.processing.features import InputNormalization
 from torch import Tensor
 
-from ...analysis.acoustics.samples import Samples
-from .encoder import Vectors
+from ....analysis.acoustics.samples import Samples
+from ..encoder import Vectors
 from .packing import Group, Packing, packs
 from .products import GRANULE, Product, plain, quantised, strassen
 

@@ -10,11 +10,11 @@ import torch
 from numpy.typing import NDArray
 from speechbrain.lobes.models.Xvector import Xvector
 
-from ...analysis.acoustics.features import FEATURES, frame_features
-from ...analysis.acoustics.voice import RATE
+from ....analysis.acoustics.features import FEATURES, frame_features
+from ....analysis.acoustics.voice import RATE
+from ..encoder import Clip, ModelSpec, Vectors
+from ..speechbrain import without_noise
 from .device import choose_device
-from .encoder import Clip, ModelSpec, Vectors
-from .pretrained import without_noise
 
 #: The frames that one output of the network's convolutions sees.
 CONTEXT = 15

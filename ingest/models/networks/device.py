@@ -4,7 +4,7 @@ import re
 
 import torch
 
-from ...store.errors import UserError
+from ....store.errors import UserError
 
 
 def choose_device(name: str, precision: str = "float32") -> torch.device:

@@ -6,7 +6,7 @@ import torch
 from scipy.linalg import hadamard
 from torch import Tensor
 
-from ...store.errors import UserError
+from ....store.errors import UserError
 
 Product = Callable[[Tensor], Tensor]
 
