@@ -8,10 +8,9 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from ..app import DryRunOption, MappingOption, ReplaceOption, StoreOption, ingest
-from ..writing import report, writing
+from ..writing import report_tally, writing
 
 if TYPE_CHECKING:
-    from ...ingest.corpora.speakers import Counts
     from ...store.batch import Batch
 
 log = logging.getLogger(__name__)
@@ -65,8 +64,8 @@ def corpus_command(
     with writing(context, [path, mapping]) as (opened, batch):
         done = ingest_corpus(opened, batch, manifest, corpus, channel)
     print(f"format: {found}")
-    report_counts(batch, "speakers", done.speakers)
-    report_counts(batch, "utterances", done.utterances)
+    report_tally(batch, done.speakers)
+    report_tally(batch, done.utterances)
     if done.without_audio:
         print(f"  {done.without_audio:,} have no audio here")
     report_dropped(batch, done.dropped)
@@ -95,11 +94,7 @@ def speakers_command(
 
     with writing(context, [file, mapping]) as (_, batch):
         counts = ingest_speakers(batch, file, corpus, mapping)
-    report_counts(batch, "speakers", counts)
-
-
-def report_counts(batch: "Batch", what: str, counts: "Counts") -> None:
-    report(batch, what, counts.added, counts.unchanged, counts.updated, counts.left_out)
+    report_tally(batch, counts)
 
 
 def report_dropped(batch: "Batch", dropped: dict[str, int]) -> None:

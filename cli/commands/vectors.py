@@ -6,8 +6,8 @@ from typing import Annotated
 import typer
 
 from ..app import DryRunOption, ReplaceOption, StoreOption, ingest
-from ..writing import writing
-from .corpus import Corpus, Pattern, report_counts, report_dropped
+from ..writing import report_tally, writing
+from .corpus import Corpus, Pattern, report_dropped
 
 
 @ingest.command("embeddings")
@@ -41,7 +41,7 @@ def embeddings_command(
     owners = Owners(corpus, enrolments, add_unknown, pattern)
     with writing(context, [*files, keys]) as (_, batch):
         counts, dropped = ingest_embeddings(batch, files, model, owners, keys)
-    report_counts(batch, "vectors", counts)
+    report_tally(batch, counts)
     report_dropped(batch, dropped)
 
 
@@ -62,5 +62,5 @@ def enrolments_command(
 
     with writing(context, [file], create=False) as (_, batch):
         counts, dropped = ingest_enrolments(batch, file, corpus)
-    report_counts(batch, "enrolments", counts)
+    report_tally(batch, counts)
     report_dropped(batch, dropped)

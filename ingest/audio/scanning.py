@@ -1,24 +1,20 @@
 """Looking at a corpus's audio files, and fitting each utterance's span and channel to its file."""
 
 import os
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import fields
 from typing import Any
 
 import polars as pl
 
-from ..progress import progress
 from .decoding import AudioInfo, BadAudio, probe, read
-from .wav_header import probe_plain_wav
+from .threads import for_each_file
 
 INFO = tuple(field.name for field in fields(AudioInfo))
 MISSING = "the file is missing"
 #: A segment may end this many seconds after its file, as it may in Kaldi, and is then cut to fit.
 OVERSHOOT = 0.5
 
-_FILES_PER_TASK = 200
-_FILES_WORTH_A_PROGRESS_BAR = 2000
 _SECONDS_OF_CHANNELS_COMPARED = 10
 _SCHEMA = {"path": pl.String, "checksum": pl.String, **dict.fromkeys(INFO[1:], pl.Int64)} | {
     "_reason": pl.String,
@@ -33,32 +29,13 @@ def probe_files(paths: pl.Series, known: pl.DataFrame) -> pl.DataFrame:
     """
     distinct = paths.drop_nulls().unique(maintain_order=True).to_frame("path")
     files = distinct.join(known.select("path", *INFO), on="path", how="left", maintain_order="left")
-    parts = list(files.iter_slices(_FILES_PER_TASK))
-    frames = [pl.DataFrame(schema=_SCHEMA)]
-    # Checksums and libsndfile release the interpreter's lock, and a network disk rewards a few threads.
-    pool = ThreadPoolExecutor(min(8, os.cpu_count() or 1))
-    try:
-        results = pool.map(_probe_part, parts)
-        if files.height < _FILES_WORTH_A_PROGRESS_BAR:
-            frames.extend(results)
-        else:
-            with progress("files", files.height) as advance:
-                for frame in results:
-                    frames.append(frame)
-                    advance(frame.height)
-    finally:
-        pool.shutdown(cancel_futures=True)
-    return pl.concat(frames, rechunk=True)
-
-
-def _probe_part(files: pl.DataFrame) -> pl.DataFrame:
-    return pl.DataFrame([_probe_file(*row) for row in files.iter_rows()], _SCHEMA, orient="row")
+    return for_each_file(_probe_file, files, _SCHEMA)
 
 
 def _probe_file(path: str, *known: Any) -> tuple[Any, ...]:
     try:
         info = AudioInfo(*known) if known[0] and _is_untouched(path, AudioInfo(*known)) else None
-        info = info or probe_plain_wav(path) or probe(path)
+        info = info or probe(path)
     except BadAudio as error:
         return (path, *[None] * len(INFO), error.reason, False)
     return (path, *vars(info).values(), None, info.channels > 1 and _channels_differ(path, info))

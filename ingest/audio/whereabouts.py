@@ -1,8 +1,8 @@
 """Keeping the stored recordings and their files together: checking them, and following a move."""
 
 import os
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import polars as pl
@@ -11,11 +11,8 @@ from ...store import schema
 from ...store.batch import Batch
 from ...store.errors import UserError, examples
 from ...store.folder import Store
-from ..progress import progress
 from .decoding import checksum
-
-FILES_PER_TASK = 100
-FILES_WORTH_A_PROGRESS_BAR = 2000
+from .threads import for_each_file
 
 _COLUMNS = ("id", "corpus_id", "path", "checksum", "size_bytes", "modified_ns")
 
@@ -84,26 +81,8 @@ def _under(recordings: pl.DataFrame, folder: str) -> pl.DataFrame:
 
 def _inspect(files: pl.DataFrame, quick: bool) -> pl.DataFrame:
     """Add each file's `fault`, if it has one, and bring its `modified_ns` up to date."""
-
-    def inspect_part(part: pl.DataFrame) -> list[tuple[str | None, int]]:
-        return [_inspect_file(quick, *row) for row in part.select(_COLUMNS[2:]).iter_rows()]
-
-    results: list[tuple[str | None, int]] = []
-    pool = ThreadPoolExecutor(min(8, os.cpu_count() or 1))
-    try:
-        parts = pool.map(inspect_part, files.iter_slices(FILES_PER_TASK))
-        if files.height < FILES_WORTH_A_PROGRESS_BAR:
-            results = [result for part in parts for result in part]
-        else:
-            with progress("files", files.height) as advance:
-                for part in parts:
-                    results += part
-                    advance(len(part))
-    finally:
-        pool.shutdown(cancel_futures=True)
-    return files.with_columns(
-        pl.DataFrame(results, {"fault": pl.String, "modified_ns": pl.Int64}, orient="row")
-    )
+    columns = {"fault": pl.String, "modified_ns": pl.Int64}
+    return files.with_columns(for_each_file(partial(_inspect_file, quick), files[_COLUMNS[2:]], columns))
 
 
 def _inspect_file(quick: bool, path: str, known: str, size: int, modified_ns: int) -> tuple[str | None, int]:

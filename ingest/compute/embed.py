@@ -19,7 +19,7 @@ from ..audio.span import WINDOW_SECONDS
 from ..audio.utterances import of_corpus, with_audio
 from ..models.choice import choose, stored_spec
 from ..models.encoder import ModelSpec, Vectors
-from ..models.loading import load
+from ..models.registry import FAMILIES, load
 from ..models.task import EmbeddingTask
 from .audio_job import Outcome, run_job
 from .workers import Workers
@@ -48,7 +48,7 @@ def embed_corpus(
         name, spec = choose(reader, choice.model, choice.name, choice.precision, choice.device)
         known = reader.find(schema.model, name)
     job = _Embedding(name, spec, workers)
-    if known and (known["weights_hash"] is None or known["precision"] != spec.precision):
+    if known and (known["family"] != spec.family or known["precision"] != spec.precision):
         raise _taken(known)
     if known and known["weights_hash"] != spec.weights_hash:
         # The name was not given as the model, so only the weights can show that they are one.
@@ -64,7 +64,7 @@ def embed_utterances(store: Store, batch: Batch, model: Mapping[str, Any], ids: 
     The model is loaded only if there is audio to embed, and UserError raised if it cannot be. Imported
     vectors are left as they are.
     """
-    if model["weights_hash"] is None:
+    if model["family"] is None:
         return Outcome()
     with store.reading() as reader:
         utterances = with_audio(reader, reader.among(schema.utterance.c.id, ids))
@@ -88,11 +88,12 @@ class _Embedding:
         self._spec = replace(spec, weights_hash=encoder.weights_hash)
         preprocessing = {"features": encoder.features, "rate": encoder.rate, "window_s": WINDOW_SECONDS}
         self._row |= {
+            "family": spec.family,
             "weights_hash": encoder.weights_hash,
             "preprocessing": json.dumps(preprocessing),
             "dimensions": encoder.dimensions,
         }
-        if spec.kind == "phonetic":
+        if not FAMILIES[spec.family].threaded:
             return EmbeddingTask(self._spec, chunk_seconds=600, threaded=False)
         seconds = 1200 if encoder.on_gpu or spec.device.startswith("cuda") else 120 if remote else 36
         return EmbeddingTask(self._spec, chunk_seconds=seconds, threaded=True)
@@ -117,7 +118,7 @@ class _Embedding:
 
 
 def _taken(model: Mapping[str, Any]) -> UserError:
-    origin = f"{model['source']} in {model['precision']}" if model["weights_hash"] else "an import"
+    origin = f"{model['source']} in {model['precision']}" if model["family"] else "an import"
     return UserError(
         f"The vectors named {model['name']!r} come from {origin}, with other weights or settings than "
         "these, and the two must not mix. Choose another --name."

@@ -25,7 +25,7 @@ from ..audio.span import Span
 from ..audio.utterances import check_files, chunks, of_corpus, warn_of_narrow_band
 from ..corpora.selection import select_utterances, with_speakers
 from ..models.choice import is_built_in
-from ..models.loading import importing_torch
+from ..models.registry import FAMILIES, importing
 from ..progress import progress
 from .audio_job import Outcome, reasons, record_failures
 from .trained import store_trained
@@ -67,7 +67,7 @@ def train_xvector(
         if _is_stored(reader, name, settings):
             return Outcome(had=1)
 
-    with importing_torch():
+    with importing(FAMILIES["trained"]):
         import torch
 
         from ..models.networks.device import choose_device

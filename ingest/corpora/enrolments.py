@@ -12,10 +12,11 @@ from ...store.transaction import Stored, Transaction
 from ..readers.enrolments import read_enrolments
 from ..readers.numbers import refuse
 from ..stale import drop_comparisons
-from .speakers import WITHDREW, Counts
+from ..tally import Tally
+from .speakers import WITHDREW
 
 
-def ingest_enrolments(batch: Batch, path: Path, corpus: str) -> tuple[Counts, dict[str, int]]:
+def ingest_enrolments(batch: Batch, path: Path, corpus: str) -> tuple[Tally, dict[str, int]]:
     """Store enrolments with their utterances, and count the results that this put out of date.
 
     Raises UserError for an unknown utterance or an enrolment of several speakers, and Contradiction for an
@@ -36,7 +37,7 @@ def ingest_enrolments(batch: Batch, path: Path, corpus: str) -> tuple[Counts, di
         new = transaction.put(schema.enrolment_member, members).added
     updated = max(stored.updated, changed - stored.added) if new or dropped else stored.updated
     unchanged = speakers.height - stored.added - updated
-    return Counts(stored.added, unchanged, updated, {WITHDREW: int(gone.sum())}), dropped
+    return Tally("enrolments", stored.added, unchanged, updated, {WITHDREW: int(gone.sum())}), dropped
 
 
 def put_enrolments(transaction: Transaction, corpus_id: int, rows: pl.DataFrame) -> Stored:

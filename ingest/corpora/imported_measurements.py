@@ -6,7 +6,8 @@ from ...store import schema
 from ...store.consent import withdrawn
 from ...store.errors import PLACE, UserError, locate, unknown
 from ...store.transaction import Transaction
-from .speakers import WITHDREW, Counts
+from ..tally import Tally
+from .speakers import WITHDREW
 from .stimulus_names import match_keys, match_paths, with_forms
 
 #: The method of every value that `measure` computes, which keeps them apart from supplied ones.
@@ -15,7 +16,7 @@ OWN_METHOD = "earwitness"
 _OWNERS = ("utterance", "speaker")
 
 
-def store_measurements(transaction: Transaction, corpus: str, table: pl.DataFrame, method: str) -> Counts:
+def store_measurements(transaction: Transaction, corpus: str, table: pl.DataFrame, method: str) -> Tally:
     """Store each numeric column of a standard table. A row is of its utterance, or else of its speaker.
 
     Raises UserError for an unknown utterance or speaker, and Contradiction for a value that is disputed.
@@ -46,7 +47,8 @@ def store_measurements(transaction: Transaction, corpus: str, table: pl.DataFram
         values = part.select(*PLACE, ids, name="_name", value="_value", method=pl.lit(method))
         if part.height:
             stored.append(transaction.put(target, values))
-    return Counts(
+    return Tally(
+        "measurements",
         sum(each.added for each in stored),
         sum(each.unchanged for each in stored),
         sum(each.updated for each in stored),

@@ -18,9 +18,10 @@ from ...store.vectors import put_vectors
 from ..readers.corpora.manifest import apply_pattern
 from ..readers.vectors import Block, read_vector_file
 from ..stale import drop_comparisons, with_their_enrolments
+from ..tally import Tally
 from . import stimulus_names
 from .enrolments import put_enrolments
-from .speakers import WITHDREW, Counts
+from .speakers import WITHDREW
 
 IMPORTED = "imported"
 _MOST_SUGGESTIONS = 20_000
@@ -38,7 +39,7 @@ class Owners:
 
 def ingest_embeddings(
     batch: Batch, files: Sequence[Path], model: str, owners: Owners, keys: Path | None = None
-) -> tuple[Counts, dict[str, int]]:
+) -> tuple[Tally, dict[str, int]]:
     """Store the files' vectors, all or none, and count the results that replacing some put out of date.
 
     Raises UserError for a bad file, an unknown key, or a model that `embed` made, and Contradiction for a
@@ -74,7 +75,7 @@ def ingest_embeddings(
                 dropped.update(drop_comparisons(transaction, replaced, row["id"]))
             counts.update(added=stored.added, unchanged=stored.unchanged, updated=stored.updated)
     left_out = {WITHDREW: counts[WITHDREW]}
-    return Counts(counts["added"], counts["unchanged"], counts["updated"], left_out), dict(dropped)
+    return Tally("vectors", counts["added"], counts["unchanged"], counts["updated"], left_out), dict(dropped)
 
 
 def _model(transaction: Transaction, name: str, block: Block) -> dict[str, Any]:

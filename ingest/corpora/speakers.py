@@ -2,7 +2,6 @@
 
 import logging
 from collections.abc import Mapping
-from dataclasses import dataclass
 from pathlib import Path
 
 import polars as pl
@@ -17,6 +16,7 @@ from ..readers.corpora.speaker_tables import read_speakers
 from ..readers.numbers import refuse
 from ..readers.words import respell, without_missing
 from ..spellings import check_keys, one_case
+from ..tally import Tally
 
 log = logging.getLogger(__name__)
 
@@ -29,17 +29,7 @@ _SEXES = {
 }
 
 
-@dataclass(frozen=True)
-class Counts:
-    """How many things were stored, were there already, gained or changed a value, and were left out."""
-
-    added: int
-    unchanged: int
-    updated: int
-    left_out: Mapping[str, int]
-
-
-def ingest_speakers(batch: Batch, path: Path, corpus: str, mapping: Path | None = None) -> Counts:
+def ingest_speakers(batch: Batch, path: Path, corpus: str, mapping: Path | None = None) -> Tally:
     """Store a speaker table. Raises UserError for a bad row, and Contradiction for one that is disputed."""
     rows = read_speakers(path, mapping)
     if rows.frame["speaker"].has_nulls():
@@ -49,7 +39,7 @@ def ingest_speakers(batch: Batch, path: Path, corpus: str, mapping: Path | None 
         corpus_id = transaction.put(schema.corpus, {"name": corpus}).id
         gone = withdrawn(transaction, "speaker", corpus, rows.frame["speaker"])
         stored = put_speakers(transaction, corpus_id, rows.frame.filter(~gone), attributes, describes=True)
-    return Counts(stored.added, stored.unchanged, stored.updated, rows.left_out | {WITHDREW: int(gone.sum())})
+    return Tally.of("speakers", stored, rows.left_out | {WITHDREW: int(gone.sum())})
 
 
 def put_speakers(

@@ -19,7 +19,8 @@ from ..readers.columns import STANDARDS
 from ..readers.corpora.manifest import SPEAKER_ATTRIBUTE, Manifest
 from ..readers.numbers import refuse
 from ..stale import drop_relabelled, drop_results, drop_unused
-from .speakers import WITHDREW, Counts, put_attributes, put_speakers, recount
+from ..tally import Tally
+from .speakers import WITHDREW, put_attributes, put_speakers, recount
 
 log = logging.getLogger(__name__)
 
@@ -31,8 +32,8 @@ _AUDIO = ("checksum", "start_s", "end_s", "channel")
 class Ingested:
     """`failures` gives the reason for each path or key, and `dropped` counts results of replaced audio."""
 
-    speakers: Counts
-    utterances: Counts
+    speakers: Tally
+    utterances: Tally
     without_audio: int
     failures: dict[str, str]
     dropped: dict[str, int]
@@ -77,8 +78,8 @@ def ingest_corpus(
         speakers, utterances, dropped = _put(transaction, corpus_id, usable, attributes)
         failures = _record_failures(transaction, corpus_id, frame)
     return Ingested(
-        Counts(speakers.added, speakers.unchanged, speakers.updated, {}),
-        Counts(utterances.added, utterances.unchanged, utterances.updated, left_out),
+        Tally.of("speakers", speakers),
+        Tally.of("utterances", utterances, left_out),
         usable["checksum"].null_count(),
         failures,
         dropped,

@@ -1,13 +1,14 @@
 """What every speaker model offers, and the description from which any machine can load one."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Literal, Protocol
+from typing import Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ...analysis.acoustics.samples import Samples
+from ...store.reader import Reader
 
 Vectors = NDArray[np.float32]
 
@@ -24,7 +25,7 @@ class Clip:
 class ModelSpec:
     """A model, and how to run it. With a `weights_hash`, other weights are refused."""
 
-    kind: Literal["phonetic", "speechbrain", "trained"]
+    family: str
     source: str
     precision: str = "float32"
     device: str = "auto"
@@ -44,3 +45,25 @@ class Encoder(Protocol):
     def encode(self, clips: Sequence[Clip]) -> Vectors:
         """A row for each clip, which does not depend on the others. It is NaN for a clip without speech."""
         ...
+
+
+class CannotLoad(Exception):
+    """A model's files are missing or wrong. The message is the cause, without the model's name."""
+
+
+@dataclass(frozen=True)
+class Family:
+    """A kind of model. Its file imports its `libraries` only inside the functions that use them."""
+
+    name: str  # as the store records it
+    takes: str  # what `--model` may be, for messages
+    load: Callable[[ModelSpec], Encoder]
+    built_in: Mapping[str, str] = field(default_factory=dict)  # short names for sources
+    # For any other `--model` of this family: its spec, and the usual name of its vectors.
+    recognise: Callable[[Reader, str], tuple[ModelSpec, str] | None] = lambda *_: None
+    libraries: tuple[str, ...] = ()
+    extra: str = ""  # which installs the libraries
+    precisions: tuple[str, ...] = ("float32",)
+    cpu_only: bool = False
+    threaded: bool = True  # it releases Python's lock, so threads can share one loaded model
+    kept_in_store: bool = False  # its weights are in the table `trained`, under the model's name

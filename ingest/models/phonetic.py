@@ -7,7 +7,7 @@ import numpy as np
 
 from ...analysis.acoustics.spectrum import cepstra
 from ...analysis.acoustics.voice import RATE, analyse
-from .encoder import Clip, Vectors
+from .encoder import Clip, Family, Vectors
 
 QUARTILES = (25, 50, 75)
 
@@ -55,3 +55,13 @@ class Phonetic:
                     frequencies[:, column] = quartiles - np.log(TYPICAL_HZ[:, column])
             vector[:] = np.append(spectrum * CEPSTRUM_WEIGHTS, frequencies * LOG_HZ_WEIGHTS)
         return vectors
+
+
+FAMILY = Family(
+    "phonetic",
+    takes="phonetic, which is built in",
+    load=lambda _: Phonetic(),
+    built_in={"phonetic": "phonetic"},
+    cpu_only=True,
+    threaded=False,
+)

@@ -3,6 +3,7 @@
 import hashlib
 import logging
 import os
+import re
 import threading
 from collections.abc import Sequence
 from contextlib import nullcontext
@@ -10,19 +11,12 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import torch
 
 from ...store.errors import UserError, examples
-from .encoder import Clip, ModelSpec, Vectors
-from .loading import CHOICES
-from .networks.device import choose_device
+from ...store.reader import Reader
+from .encoder import CannotLoad, Clip, Family, ModelSpec, Vectors
 
 os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")  # The hub's client reads this as it is imported.
-
-from speechbrain.inference.classifiers import EncoderClassifier
-from speechbrain.nnet.pooling import StatisticsPooling
-
-from .networks.ecapa import PackedEcapa, can_pack
 
 log = logging.getLogger(__name__)
 
@@ -35,6 +29,9 @@ class Pretrained:
 
     def __init__(self, spec: ModelSpec) -> None:
         """Raises UserError if the model cannot be loaded, or cannot run at this precision on this device."""
+        from .networks.device import choose_device
+        from .networks.ecapa import PackedEcapa, can_pack
+
         device = choose_device(spec.device, spec.precision)
         self.on_gpu = device.type == "cuda"
         # Threads decode side by side, and take turns on a GPU.
@@ -52,9 +49,7 @@ class Pretrained:
             (expected,) = self.encode([probe])
         except Exception as error:  # A model's files can name any code, so they can raise anything.
             cause = str(error).strip().partition("\n")[0]
-            raise UserError(
-                f"Cannot load the model {spec.source} ({type(error).__name__}: {cause}). {CHOICES}"
-            ) from None
+            raise CannotLoad(f"{type(error).__name__}: {cause}") from None
         self.dimensions = len(expected)
         self.features = type(front).__name__
         self.weights_hash = _weights_hash(self._model.mods.embedding_model)
@@ -74,6 +69,8 @@ class Pretrained:
             module.to(device)
 
     def encode(self, clips: Sequence[Clip]) -> Vectors:
+        import torch
+
         torch.set_num_threads(1)  # A thread per core is quicker than all cores on each product.
         with torch.inference_mode():
             if self._packed:
@@ -84,15 +81,13 @@ class Pretrained:
                 return torch.stack(vectors).float().cpu().numpy()
 
 
-def without_noise(network: torch.nn.Module) -> None:
-    """Replace the random 0.00001 to 0.00009 that SpeechBrain's pooling adds to means by its average."""
-    for layer in network.modules():
-        if isinstance(layer, StatisticsPooling):
-            vars(layer)["_get_gauss_noise"] = lambda *_, mean=5 * layer.eps, **__: mean
-
-
 def _fetch(source: str) -> Any:
     """Without a `savedir`, SpeechBrain reads the files where they are, and makes no link or copy."""
+    import torch
+    from speechbrain.inference.classifiers import EncoderClassifier
+
+    from .networks.xvector import without_noise
+
     is_folder = Path(source).is_absolute()
     if is_folder and not Path(source).is_dir():
         raise FileNotFoundError("the folder is gone; give its new place as --model, with the same --name")
@@ -112,8 +107,29 @@ def _fetch(source: str) -> Any:
     return model
 
 
-def _weights_hash(network: torch.nn.Module) -> str:
+def _weights_hash(network: Any) -> str:
     digest = hashlib.sha256()
     for _, tensor in sorted(network.state_dict().items()):
         digest.update(tensor.contiguous().numpy().data)
     return digest.hexdigest()
+
+
+def _recognise(_: Reader, model: str) -> tuple[ModelSpec, str] | None:
+    folder = Path(model).expanduser().absolute()
+    if (folder / "hyperparams.yaml").is_file():
+        return ModelSpec("speechbrain", str(folder.resolve())), folder.name
+    if not folder.is_dir() and re.fullmatch(r"\w[\w.-]*/\w[\w.-]*", model):
+        return ModelSpec("speechbrain", model), model.split("/")[1]
+    return None
+
+
+FAMILY = Family(
+    "speechbrain",
+    takes="ecapa, xvector, or a SpeechBrain model's hub id or folder (with its hyperparams.yaml)",
+    load=Pretrained,
+    built_in={"ecapa": "speechbrain/spkrec-ecapa-voxceleb", "xvector": "speechbrain/spkrec-xvect-voxceleb"},
+    recognise=_recognise,
+    libraries=("torch", "speechbrain"),
+    extra="embed",
+    precisions=tuple(AGREEMENT),
+)

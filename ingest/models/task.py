@@ -8,7 +8,7 @@ import numpy as np
 from ..audio.decoding import BadAudio
 from ..audio.span import WINDOW_SECONDS, Span
 from .encoder import Clip, ModelSpec, Vectors
-from .loading import load
+from .registry import load
 
 
 @dataclass(frozen=True)

@@ -1,20 +1,15 @@
 """SpeechBrain's x-vector network on MFCCs or formant tracks, as `train xvector` makes it."""
 
-import hashlib
-import io
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
 from speechbrain.lobes.models.Xvector import Xvector
+from speechbrain.nnet.pooling import StatisticsPooling
 
-from ....analysis.acoustics.features import FEATURES, frame_features
-from ....analysis.acoustics.voice import RATE
-from ..encoder import Clip, ModelSpec, Vectors
-from ..speechbrain import without_noise
-from .device import choose_device
+from ....analysis.acoustics.features import FEATURES
+from ..encoder import Vectors
 
 #: The frames that one output of the network's convolutions sees.
 CONTEXT = 15
@@ -49,31 +44,19 @@ class Network(torch.nn.Module):
             return self(torch.from_numpy(filled).float().to(self.mean.device)[None])[0].cpu().numpy()
 
     def arrays(self) -> dict[str, NDArray[Any]]:
-        """All that `TrainedXvector` needs to rebuild the network."""
+        """All that `of` needs to rebuild the network."""
         weights = {name: tensor.cpu().numpy() for name, tensor in self.state_dict().items()}
         return weights | {"features": np.array(self.features), "channels": np.array(self.channels)}
 
+    @classmethod
+    def of(cls, arrays: dict[str, NDArray[Any]]) -> "Network":
+        network = cls(str(arrays.pop("features")), int(arrays.pop("channels")))
+        network.load_state_dict({name: torch.from_numpy(array) for name, array in arrays.items()})
+        return network
 
-class TrainedXvector:
-    """An `Encoder` for a network that the store keeps."""
 
-    rate = RATE
-
-    def __init__(self, spec: ModelSpec) -> None:
-        with np.load(io.BytesIO(spec.parameters), allow_pickle=False) as archive:
-            arrays = dict(archive)
-        self.features, self.dimensions = str(arrays.pop("features")), int(arrays.pop("channels"))
-        self.weights_hash = hashlib.sha256(spec.parameters).hexdigest()
-        device = choose_device(spec.device)
-        self.on_gpu = device.type == "cuda"
-        self._network = Network(self.features, self.dimensions)
-        self._network.load_state_dict({name: torch.from_numpy(array) for name, array in arrays.items()})
-        self._network.to(device).eval()
-
-    def encode(self, clips: Sequence[Clip]) -> Vectors:
-        torch.set_num_threads(1)
-        vectors = np.full((len(clips), self.dimensions), np.nan, np.float32)
-        for vector, clip in zip(vectors, clips, strict=True):
-            if len(frames := frame_features(self.features, clip.samples, clip.bandwidth)):
-                vector[:] = self._network.embed(frames)
-        return vectors
+def without_noise(network: torch.nn.Module) -> None:
+    """Replace the random 0.00001 to 0.00009 that SpeechBrain's pooling adds to means by its average."""
+    for layer in network.modules():
+        if isinstance(layer, StatisticsPooling):
+            vars(layer)["_get_gauss_noise"] = lambda *_, mean=5 * layer.eps, **__: mean

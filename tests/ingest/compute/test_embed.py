@@ -195,8 +195,8 @@ def test_an_enrolment_is_scored_as_the_mean_of_its_raw_vectors(earwitness, small
     ("options", "message"),
     [
         (["--model", "wavlm"], "phonetic, which is built in"),
-        (["--model", "."], "no hyperparams.yaml"),
-        (["--model", "phonetic", "--precision", "int8"], "ECAPA"),
+        (["--model", "."], "with its hyperparams.yaml"),
+        (["--model", "phonetic", "--precision", "int8"], "only in float32"),
         (["--model", "phonetic", "--device", "cuda"], "runs on the CPU"),
     ],
 )
