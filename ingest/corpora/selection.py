@@ -3,6 +3,7 @@
 import logging
 import operator
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,7 @@ from numpy.typing import NDArray
 
 from ...store import schema
 from ...store.errors import UserError, examples, unknown
-from ...store.filters import DECIMAL_COMMA, Condition, parse
+from ...store.filters import Condition, as_numbers, parse, passes
 from ...store.reader import Reader
 from ...store.vectors import read_vectors
 from ..readers.headers import attribute_name
@@ -31,14 +32,13 @@ NAMED_VALUES = (
     (schema.speaker_attribute, "speaker_id", "speaker_id"),
 )
 COMPARISONS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
-SEXES = {"female": "f", "male": "m"}
 
 
 def select_utterances(reader: Reader, corpus: str, where: Sequence[str] = ()) -> pl.DataFrame:
     """A corpus's utterances that pass every filter, in the order of their keys, without clips or enrolments.
 
     The columns are the utterance table's, `corpus`, `duration`, and the speaker's `speaker` (key), `sex`,
-    `age`, `age_band` and `variety`. An utterance with no value for a field passes only `!=` on it.
+    `age`, `age_band` and `variety`.
     Raises UserError for an unknown corpus or field, and where nothing passes.
     """
     conditions = [parse(text) for text in where]
@@ -64,11 +64,12 @@ def select_utterances(reader: Reader, corpus: str, where: Sequence[str] = ()) ->
                 f"field of corpus {corpus!r} called", condition.field, _fields(reader, utterances)
             )
             raise UserError(f"{error} Measurements such as snr come from `earwitness measure`.")
-        if condition.operator != "!=" and (lacking := values.filter(kept).null_count()):
+        verdicts = _passes(values, replace(condition, field=attribute_name(condition.field)), text)
+        if lacking := verdicts.filter(kept).null_count():
             log.warning(
                 f"The filter {text!r} leaves out {lacking:,} utterances that have no {condition.field}."
             )
-        passing = _passes(values, condition, text)
+        passing = verdicts.fill_null(False)
         if not (kept & passing).any():
             raise UserError(
                 f"The filter {text!r} leaves no utterance of corpus {corpus!r}. "
@@ -140,31 +141,15 @@ def with_vectors(
 
 
 def _passes(values: pl.Series, condition: Condition, text: str) -> pl.Series:
+    """As `passes`, but a word among numbers is refused, and a value that nobody has is named."""
     if condition.is_numeric:
-        numbers = as_numbers(values)
-        words = values.filter(numbers.is_null()).drop_nulls().unique(maintain_order=True)
-        if len(words):
+        if len(words := values.filter(as_numbers(values).is_null()).drop_nulls().unique(maintain_order=True)):
             raise UserError(f"The filter {text!r} compares numbers, but the field holds {examples(words)}.")
-        return COMPARISONS[condition.operator](numbers, condition.number).fill_null(False)
-    wanted = pl.Series(condition.values)
-    if values.dtype.is_numeric():
-        wanted = as_numbers(wanted)
-        if wanted.has_nulls():
-            raise UserError(f"The filter {text!r} needs numbers, such as 18 or 0.5.")
-    elif values.name not in ("key", "speaker"):  # Keys that differ in case are different keys.
-        values, wanted = values.str.to_lowercase(), wanted.str.to_lowercase()
-        wanted = wanted.replace(SEXES) if values.name == "sex" else wanted
-    absent = wanted.filter(~wanted.is_in(values.implode()))
-    if len(absent) and len(absent) + (condition.operator == "=") <= len(wanted):
-        log.warning(f"The filter {text!r} names {examples(absent)}, which no utterance has.")
-    return values.is_in(wanted.implode()).fill_null(False) == (condition.operator == "=")
-
-
-def as_numbers(values: pl.Series) -> pl.Series:
-    """A field's values as numbers, or NULL. An attribute may have been typed with a decimal comma."""
-    if values.dtype == pl.String:
-        values = values.str.replace(DECIMAL_COMMA, "$1.$2")
-    return values.cast(pl.Float64, strict=False).fill_nan(None)
+    elif condition.operator == "!=" or len(condition.values) > 1:
+        distinct, field = values.unique(), condition.field
+        if absent := [v for v in condition.values if not passes(distinct, Condition(field, "=", (v,))).any()]:
+            log.warning(f"The filter {text!r} names {examples(absent)}, which no utterance has.")
+    return passes(values, condition)
 
 
 def _describe(values: pl.Series) -> str:

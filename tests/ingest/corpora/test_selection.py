@@ -24,7 +24,7 @@ def select(folder, *where):
         (["age=20|21.0"], 10),
         (["speaker!=s00|s01"], 110),
         (["utterance=s00/u1"], 1),
-        (["duration>2.5", "variety!=Scots"], 120),
+        (["duration>2.5", "variety=Scots|(missing)"], 120),
     ],
 )
 def test_filters_reach_columns_attributes_and_measurements(voices_template, where, count):
@@ -38,6 +38,7 @@ def test_filters_reach_columns_attributes_and_measurements(voices_template, wher
         ("split=dev", "The values are 'test', 'train'"),
         ("snr>99", "run from 0 to 40"),
         ("split>3", "compares numbers"),
+        ("variety!=Scots", "None of them has a value"),
         ("age=old", "needs numbers"),
     ],
 )
