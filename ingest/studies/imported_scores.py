@@ -12,7 +12,6 @@ from ...store.tasks import SAME_DIFFERENT
 from ...store.transaction import Transaction
 from ..compute.pairs import UNORDERED, needed_pairs
 from ..readers.standard import Rows
-from ..stale import drop_calibrations
 from ..tally import Tally
 from .account import REPEATED, WITHDRAWN, Ingested, preview, require_rows
 from .cells import refuse
@@ -63,8 +62,6 @@ def ingest_scores(
         values.sort("a_id", "b_id", maintain_order=True),  # the index's order, which is quickest to insert
         remedy="If these are another system's scores, give it its own --system. To overwrite, add --replace.",
     )
-    if stored.updated:
-        drop_calibrations(tx, study.id, system_id)
     left_out["no score"] = kept.height - scored.height
     left_out[REPEATED] = scored.height - stored.added - stored.updated - stored.unchanged
     _warn_of_unscored(tx, study.id, system_id, _without(needed, scored))
