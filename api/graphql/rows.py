@@ -90,8 +90,3 @@ def describe(
         setattr(cls, name, field)
     cls.__annotations__ = annotations
     return strawberry.type(cls, description=about)
-
-
-def row_type(name: str, about: str, **columns: str) -> Any:
-    """The type of an analysis's rows, with columns described as a view's are: `n="int!: How many."`."""
-    return describe(type(name, (), {}), about, (Column.parse(*column) for column in columns.items()))

@@ -6,6 +6,8 @@ comment, which gives DuckDB's comments, the GraphQL types and the reference in t
 
 In the SQL, `$name` stands for `fragments/name.sql`. A fragment's `[inputs]` lists the tables that its caller
 must define, with their columns. It reads one as `$table`, and sees those columns alone.
+`$each_task.name` unites the fragment `tasks/TASK/name.sql` of every task, by the names of their columns.
+`$tasks.trait` lists the tasks whose record has that trait, and `$tasks.name` lists them all.
 """
 
 import hashlib
@@ -19,8 +21,17 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import unknown
+from ..quoting import literal
+from ..tasks import TASKS
 
-FOLDER = Path(__file__).parent.parent / "views"
+STORE = Path(__file__).parent.parent
+FOLDER = STORE / "views"
+# The Python that shapes a snapshot. It is read as text, since importing it would slow every command.
+CODE = (
+    *(STORE / "snapshot" / f"{name}.py" for name in ("build", "catalog", "derive", "selects")),
+    STORE / "tasks.py",
+    STORE.parent / "analysis" / "detection.py",
+)
 
 SQL_TYPES = {
     "text": "VARCHAR",
@@ -68,7 +79,6 @@ class View:
     by: tuple[str, ...] = ()
     keys: tuple[str, ...] = ()
     order: tuple[str, ...] = ()  # columns that together tell its rows apart
-    only: str = "true"
     stored: str | None = None  # kept as a table, and refreshed when a study gains this: see `derive`
     node: str | None = None  # the GraphQL type of a row
     rename: Mapping[str, str] = field(default_factory=dict)  # GraphQL's names for columns
@@ -81,9 +91,12 @@ def _sources() -> dict[Path, str]:
     return {path.relative_to(FOLDER): path.read_text(encoding="utf-8") for path in paths}
 
 
+@cache
 def fingerprint() -> str:
-    """Changes whenever a view does, so that a snapshot with other views gets rebuilt."""
-    return hashlib.sha256("\0".join(_sources().values()).encode()).hexdigest()
+    """Changes whenever a view or the code behind it does, so that a snapshot made otherwise gets rebuilt."""
+    code = (path.read_text(encoding="utf-8") for path in CODE)
+    texts = [*map(Path.as_posix, _sources()), *_sources().values(), *code]
+    return hashlib.sha256("\0".join(texts).encode()).hexdigest()
 
 
 def macros() -> list[str]:
@@ -96,13 +109,11 @@ def relations() -> dict[str, View]:
     """Every relation by its name in SQL, each after those that it reads."""
     found: dict[str, View] = {}
     for path in _sources():
-        header, sql = _file(path) if path.suffix == ".sql" else ({}, "")
         if path.parts[0] == "derived":
+            header, sql = _file(path)
             found[f"derived.{path.stem}"] = View(path.stem, _expanded(sql), public=False, **header)
-        elif "view" in header:
-            for name, entry in header["view"].items():
-                found[name] = _view(name, _expanded(sql), entry | {"columns": header["columns"]})
-        elif path.parts[0] in ("rows", "statistics") and header:
+        elif path.parts[0] in ("rows", "statistics"):
+            header, sql = _file(path)
             found[path.stem] = _view(path.stem, _expanded(sql), _inherited(header))
     reads = {
         name: sorted((set(re.findall(r"\b(?:FROM|JOIN)\s+([\w.]+)", view.sql)) & found.keys()) - {name})
@@ -140,13 +151,19 @@ def _named(name: str, *folders: str) -> tuple[dict[str, Any], str]:
 def _expanded(sql: str, inputs: Mapping[str, str] = {}) -> str:
     """The SQL with its fragments and inputs written out. `$keys`, `$studies` and `$system` are left."""
 
-    def written_out(match: re.Match[str]) -> str:
-        if match[1] in inputs:
-            return f"(SELECT {inputs[match[1]]} FROM {match[1]})"
-        header, fragment = _named(match[1], "fragments", "statistics")
-        return f"\n{_expanded(fragment, header.get('inputs', {}))}\n"
+    def fragment(folder: str, name: str) -> str:
+        header, text = _named(name, folder)
+        return f"\n{_expanded(text, header.get('inputs', {}))}\n"
 
-    return re.sub(r"\$(?!(?:keys|studies|system)\b)(\w+)", written_out, sql)
+    def written_out(match: re.Match[str]) -> str:
+        kind, name = match.groups()
+        if kind == "tasks":
+            return ", ".join(literal(task.name) for task in TASKS.values() if getattr(task, name))
+        if kind == "each_task":
+            return " UNION ALL BY NAME ".join(f"({fragment(f'tasks/{task}', name)})" for task in TASKS)
+        return f"(SELECT {inputs[name]} FROM {name})" if name in inputs else fragment("fragments", name)
+
+    return re.sub(r"\$(?!(?:keys|studies|system)\b)(?:(tasks|each_task)\.)?(\w+)", written_out, sql)
 
 
 def _inherited(header: Mapping[str, Any]) -> dict[str, Any]:

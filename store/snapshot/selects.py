@@ -68,7 +68,7 @@ def select(view: View, conditions: Sequence[Condition] = (), group_by: Sequence[
         f"CAST({group} AS VARCHAR) AS {quote(field)}" for group, field in zip(groups, group_by, strict=True)
     ]
     body = view.sql.replace("$keys", ", ".join([*view.by, *groups]))
-    rows = f"SELECT {', '.join(columns)} FROM (\n{body}\n) WHERE {view.only}"
+    rows = f"SELECT {', '.join(columns)} FROM (\n{body}\n)"
     if not view.by:
         return rows
     source = decisions(conditions, group_by, by_speaker="speaker" in view.by)

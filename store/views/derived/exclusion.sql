@@ -1,5 +1,5 @@
--- The exclusions in force: the latest entry for each listener and task.
+-- The exclusions in force: the latest entry that covers each listener and task. One without a task covers all.
 SELECT listener_id, task, arg_max(reason, id) AS reason, max(revision_id) AS revision_id
-FROM raw.exclusion
+FROM (SELECT * REPLACE (unnest(CASE WHEN task IS NULL THEN [$tasks.name] ELSE [task] END) AS task) FROM raw.exclusion)
 GROUP BY listener_id, task
 HAVING arg_max(excluded, id)

@@ -1,8 +1,4 @@
-CREATE MACRO outcome(task, is_target, said_same, correct) AS CASE
-    WHEN correct IS NULL THEN NULL
-    WHEN correct THEN CASE WHEN is_target THEN 'hit' ELSE 'correct_rejection' END
-    WHEN NOT said_same THEN 'miss'
-    WHEN is_target THEN 'foil_pick'
-    WHEN task = 'lineup' THEN 'false_pick'
-    ELSE 'false_alarm'
+CREATE MACRO pair_outcome(is_target, said_same) AS CASE
+    WHEN is_target = said_same THEN CASE WHEN is_target THEN 'hit' ELSE 'correct_rejection' END
+    WHEN is_target <> said_same THEN CASE WHEN is_target THEN 'miss' ELSE 'false_alarm' END
 END;

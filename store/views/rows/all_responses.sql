@@ -32,12 +32,11 @@ excluded = "bool!: Whether the listener is excluded from this task."
 SELECT
     t.* EXCLUDE (batch), l.key AS listener, nullif(r.sitting, '') AS sitting, r.occurrence,
     CASE WHEN r.choice = 0 THEN 'absent' ELSE coalesce(r.answer, CAST(r.choice AS VARCHAR)) END AS response,
-    r.rating, r.confidence, d.similarity, r.rt_ms, r.listens, r.reason, d.correct,
-    outcome(t.task, d.is_target, d.said_same, d.correct) AS outcome,
+    r.rating, r.confidence, d.similarity, r.rt_ms, r.listens, r.reason, d.correct, d.outcome,
     x.listener_id IS NOT NULL AS excluded, r.id AS response_id, v.batch_id AS batch
 FROM raw.response AS r
 JOIN trials AS t ON t.trial_id = r.trial_id
 JOIN raw.listener AS l ON l.id = r.listener_id
 JOIN raw.revision AS v ON v.id = r.revision_id
-LEFT JOIN (SELECT * FROM derived.scored WHERE task <> 'sort') AS d ON d.response_id = r.id
+LEFT JOIN (SELECT * FROM derived.scored WHERE task NOT IN ($tasks.many_decisions)) AS d ON d.response_id = r.id
 LEFT JOIN derived.exclusion AS x ON x.listener_id = r.listener_id AND x.task = t.task

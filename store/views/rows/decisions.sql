@@ -1,5 +1,5 @@
 /*
-about = """All three tasks as scored rows: one for each response, or for each pair of recordings in a sort. \
+about = """All tasks as scored rows: one for each response, or for each pair of recordings in a sort. \
 Every listener statistic is an aggregate of these. Rows of excluded listeners have no values."""
 keys = ["study", "task", "listener", "trial", "condition", "item"]
 order = ["response_id", "comparison_id"]
@@ -32,33 +32,24 @@ WITH flagged AS (
     FROM derived.scored AS d
     JOIN raw.listener AS l ON l.id = d.listener_id
     LEFT JOIN derived.exclusion AS x ON x.listener_id = d.listener_id AND x.task = d.task
-),
-masked AS (
-    SELECT * REPLACE (
-        nullif(sitting, '') AS sitting,
-        CASE WHEN answered THEN said_same END AS said_same,
-        CASE WHEN answered THEN choice END AS choice,
-        CASE WHEN answered THEN correct END AS correct,
-        CASE WHEN answered AND correct IS NOT NULL THEN chance END AS chance,
-        CASE WHEN answered THEN confidence END AS confidence,
-        CASE WHEN answered THEN rating END AS rating,
-        CASE WHEN answered THEN similarity END AS similarity,
-        CASE WHEN answered THEN rt_ms END AS rt_ms,
-        CASE WHEN answered THEN listens END AS listens,
-        CASE
-            WHEN excluded OR said_same IS NOT NULL THEN NULL
-            WHEN answered THEN 'midpoint'
-            ELSE coalesce(reason, 'no answer')
-        END AS reason
-    )
-    FROM flagged
 )
-SELECT
-    *,
+SELECT * REPLACE (
+    nullif(sitting, '') AS sitting,
+    CASE WHEN answered THEN said_same END AS said_same,
+    CASE WHEN answered THEN decision END AS decision,
+    CASE WHEN answered THEN choice END AS choice,
+    CASE WHEN answered THEN correct END AS correct,
+    CASE WHEN answered THEN outcome END AS outcome,
+    CASE WHEN answered AND correct IS NOT NULL THEN chance END AS chance,
+    CASE WHEN answered THEN confidence END AS confidence,
+    CASE WHEN answered THEN rating END AS rating,
+    CASE WHEN answered THEN similarity END AS similarity,
+    CASE WHEN answered THEN rt_ms END AS rt_ms,
+    CASE WHEN answered THEN listens END AS listens,
     CASE
-        WHEN task <> 'lineup' THEN truth_word(said_same)
-        WHEN said_same THEN 'pick'
-        WHEN NOT said_same THEN 'absent'
-    END AS decision,
-    outcome(task, is_target, said_same, correct) AS outcome
-FROM masked
+        WHEN excluded OR said_same IS NOT NULL THEN NULL
+        WHEN answered THEN 'midpoint'
+        ELSE coalesce(reason, 'no answer')
+    END AS reason
+)
+FROM flagged

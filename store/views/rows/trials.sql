@@ -25,13 +25,14 @@ recordings = "text: A sort's recordings, joined by `|`."
 SELECT
     s.name AS study, t.task, t.key AS trial, coalesce(c.condition, t.condition) AS condition, t.item, c.truth,
     target.key AS target,
-    a.corpus AS corpus_a, CASE WHEN t.task <> 'lineup' THEN a.utterance END AS stimulus_a, a.speaker AS speaker_a,
+    a.corpus AS corpus_a, a.speaker AS speaker_a,
+    CASE WHEN t.task IN ($tasks.judges_pairs) THEN a.utterance END AS stimulus_a,
     b.corpus AS corpus_b, b.utterance AS stimulus_b, b.speaker AS speaker_b,
-    CASE WHEN t.task = 'lineup' THEN a.utterance END AS probe,
-    CASE WHEN t.task = 'lineup' THEN i.joined END AS lineup,
+    CASE WHEN t.lineup_size > 0 THEN a.utterance END AS probe,
+    CASE WHEN t.lineup_size > 0 THEN i.joined END AS lineup,
     t.lineup_size,
-    CASE WHEN t.task = 'lineup' AND NOT c.is_target THEN 0 ELSE c.target_positions[1] END AS target_position,
-    CASE WHEN t.task = 'sort' THEN i.joined END AS recordings,
+    CASE WHEN t.lineup_size > 0 AND NOT c.is_target THEN 0 ELSE c.target_positions[1] END AS target_position,
+    CASE WHEN t.task IN ($tasks.many_decisions) THEN i.joined END AS recordings,
     t.id AS trial_id, coalesce(x.attributes, map()) AS attributes, v.batch_id AS batch
 FROM raw.trial AS t
 JOIN raw.study AS s ON s.id = t.study_id

@@ -14,10 +14,10 @@ excluded_responses = "int!: Responses of excluded listeners in the whole task. T
 */
 WITH steps AS (
     SELECT
-        $keys, measure, CASE WHEN task <> 'lineup' OR said_same THEN value END AS threshold,
+        $keys, measure, CASE WHEN task IN ($tasks.judges_pairs) OR said_same THEN value END AS threshold,
         count(*) FILTER (is_target) AS targets,
         count(*) FILTER (NOT is_target) AS nontargets,
-        count(*) FILTER (is_target AND (task <> 'lineup' OR correct)) AS hits,
+        count(*) FILTER (is_target AND (task IN ($tasks.judges_pairs) OR correct)) AS hits,
         sum(CASE WHEN is_target THEN 0 ELSE 1e0 / coalesce(lineup_size, 1) END) AS false_alarms
     FROM (
         SELECT

@@ -1,5 +1,4 @@
 /*
-[view.trial_disagreement]
 about = "The trials on which listeners and a system disagree, the most first. The two orders of a pair are one row."
 by = ["study", "task"]
 keys = ["system"]
@@ -27,9 +26,9 @@ excluded_responses = "int!: Responses of excluded listeners in the whole task. T
 WITH points AS (
     SELECT
         $keys, point_id, count(*) FILTER (answered) AS responses,
-        CASE WHEN task = 'lineup' THEN bool_or(is_target) END AS stratum,
+        bool_or(is_target) FILTER (lineup_size > 0) AS stratum,
         avg(rating) AS rated,
-        avg(CAST(CASE WHEN task = 'lineup' AND is_target THEN correct ELSE said_same END AS DOUBLE)) AS decided,
+        avg(CAST(CASE WHEN lineup_size > 0 AND is_target THEN correct ELSE said_same END AS DOUBLE)) AS decided,
         -- One scale for the whole task, in case only some trials were rated.
         CASE WHEN bool_and(rated IS NOT NULL OR decided IS NULL) OVER (PARTITION BY $keys)
             THEN rated ELSE decided

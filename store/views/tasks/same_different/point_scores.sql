@@ -1,0 +1,1 @@
+SELECT * FROM ($mean_of_orders) WHERE task = 'same_different'

@@ -1,0 +1,1 @@
+SELECT *, 0 AS position, false AS listed FROM derived.comparison WHERE task = 'sort'
