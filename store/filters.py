@@ -16,7 +16,6 @@ from .errors import UserError
 from .quoting import literal
 
 MISSING = "(missing)"
-DECIMAL_COMMA = r"^([+-]?\d+),(\d{1,2}|\d{4,})$"
 
 _CONDITION = re.compile(r"\s*([^<>=!]+?)\s*(<=|>=|!=|==?|<|>)\s*(\S.*?)\s*", re.DOTALL)
 
@@ -56,10 +55,6 @@ class Condition:
     @property
     def is_numeric(self) -> bool:
         return self.operator not in ("=", "!=")
-
-    @property
-    def number(self) -> float:
-        return float(self.values[0])
 
     def __str__(self) -> str:
         return f"{self.field}{self.operator}{'|'.join(self.values)}"
