@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import polars as pl
 
 from ...store.errors import UserError
+from ...store.tasks import SORT
 from .scope import Part, Scope, choose, value_of
 
 RESPONSE_TYPE = "response_type"
@@ -57,7 +58,7 @@ def model_parts(scope: Scope, formula: Formula) -> list[Part]:
     if formula.obrien_sorts:
         rows = _with_whole_sorts(scope, rows, "obrien_adjusted" if adjusted else "obrien")
     elif formula.outcome in ("confidence", "rt_ms", "listens"):
-        whole = pl.col("task") == "sort"
+        whole = pl.col("task") == SORT.name
         pair = {"comparison_id": pl.col("trial_id"), "trial": pl.col("trial_id"), "is_target": None}
         rows = rows.with_columns(
             pl.when(whole).then(to).otherwise(name).alias(name) for name, to in pair.items()
@@ -81,7 +82,7 @@ def _with_whole_sorts(scope: Scope, rows: pl.DataFrame, prefix: str) -> pl.DataF
         f"UNION ALL SELECT response_id, false, {prefix}_specificity FROM derived.sort_score"
     )
     sorts = (
-        rows.filter(task="sort")
+        rows.filter(task=SORT.name)
         .drop("is_target", "value")
         .with_columns(trial="trial_id", comparison_id="trial_id")
     )
@@ -90,7 +91,7 @@ def _with_whole_sorts(scope: Scope, rows: pl.DataFrame, prefix: str) -> pl.DataF
         .join(scores, on="response_id")
         .with_columns(comparison_id=pl.col("is_target").cast(pl.Int64))
     )
-    return pl.concat([rows.remove(task="sort"), whole], how="diagonal_relaxed")
+    return pl.concat([rows.remove(task=SORT.name), whole], how="diagonal_relaxed")
 
 
 def random_units(rows: pl.DataFrame, formula: Formula) -> tuple[pl.DataFrame, list[str]]:
