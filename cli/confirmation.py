@@ -18,6 +18,8 @@ PreviewOption = Annotated[bool, typer.Option("--dry-run", help="Show what would 
 def list_rows(verb: str, counts: Mapping["Table", int]) -> None:
     """Say what would happen to how many rows of each table."""
     for name, count in sorted((table.name, count) for table, count in counts.items()):
+        if name in ("source", "supply"):  # the store's own records
+            continue
         print(f"  {verb} {count:,} {name.replace('_', ' ')} {'row' if count == 1 else 'rows'}")
 
 

@@ -15,6 +15,16 @@ if TYPE_CHECKING:
     from ..store.batch import Batch
     from ..store.folder import Store
 
+# The table that a row of each ingest's file becomes a row of.
+MAIN_TABLES = {
+    "corpus": "utterance",
+    "speakers": "speaker",
+    "trials": "trial",
+    "responses": "response",
+    "scores": "score",
+    "listeners": "listener",
+}
+
 
 def open_store(context: typer.Context, *, create: bool = False) -> "Store":
     """The store that the command line names."""
@@ -32,10 +42,15 @@ def chosen_folder(context: typer.Context) -> Path:
 def writing(
     context: typer.Context, inputs: Sequence[Path | None] = (), *, create: bool = True
 ) -> Iterator[tuple["Store", "Batch"]]:
-    """Run a batch that heeds the command's `store`, `replace` and `dry_run` parameters, then publish."""
-    from ..store.folder import Store
+    """Run a batch that heeds the command's `store`, `replace` and `dry_run` parameters, then publish.
 
-    options = context.params
+    An ingest's `inputs` are recorded as sources, and its `instead_of` and `keep_both` are heeded too.
+    """
+    from ..store import schema
+    from ..store.folder import Store
+    from ..store.sources.loading import Load
+
+    options, command = context.params, context.command_path.removeprefix("earwitness ")
     folder, dry_run = chosen_folder(context), bool(options.get("dry_run"))
     arguments = {
         name: value for name, value in options.items() if name != "store" and value not in (None, (), [])
@@ -45,12 +60,22 @@ def writing(
             folder = Path(stack.enter_context(TemporaryDirectory()))
         store = Store.open(folder, create=create)
         with store.batch(
-            context.command_path.removeprefix("earwitness "),
+            command,
             arguments,
             [path for path in inputs if path],
-            replace=bool(options.get("replace")),
+            replace=bool(options.get("replace") or options.get("instead_of")),
             dry_run=dry_run,
         ) as batch:
+            if command.startswith("ingest ") and inputs and inputs[0]:
+                batch.load = Load(
+                    command,
+                    arguments,
+                    schema.metadata.tables[MAIN_TABLES.get(command.removeprefix("ingest "), "study")],
+                    inputs[0],
+                    by_file=command == "ingest responses",
+                    instead_of=options.get("instead_of") or (),
+                    keep_both=options.get("keep_both", True),
+                )
             yield store, batch
 
 

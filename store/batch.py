@@ -4,8 +4,9 @@ import hashlib
 import json
 import logging
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from datetime import UTC, datetime
+from functools import cache
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -16,6 +17,7 @@ import sqlalchemy as sa
 from . import schema
 from .database import Database
 from .dependence.commit import act_on_corrections, describe
+from .sources.loading import Load, loading
 from .transaction import Transaction
 
 log = logging.getLogger(__name__)
@@ -41,13 +43,17 @@ class Batch:
     ) -> None:
         self.id: int | None = None
         self.dry_run = dry_run
+        self.load: Load | None = None  # set by a command that loads files
         self.inserted: dict[int, dict[str, list[pl.DataFrame]]] = {}  # by committed revision and table
         self._database = database
         self._replace = replace
+        self._checksum = cache(_checksum)
         self._row = {
             "command": command,
             "arguments": json.dumps(arguments, default=str, ensure_ascii=False),
-            "inputs": json.dumps({str(path): _checksum(path) for path in inputs if path.is_file()}),
+            "inputs": json.dumps(
+                {str(path): self._checksum(path.resolve()) for path in inputs if path.is_file()}
+            ),
             "started_at": now(),
         }
 
@@ -66,7 +72,8 @@ class Batch:
 
         with self._database.writing(foreign_keys=foreign_keys, commit=not self.dry_run) as connection:
             transaction = Transaction(connection, open_batch, self._replace)
-            yield transaction
+            with loading(transaction, self.load, self._checksum) if self.load else nullcontext():
+                yield transaction
             act_on_corrections(transaction)
         if transaction.dropped.total():
             log.warning(f"{'Would drop' if self.dry_run else 'Dropped'} {describe(transaction.dropped)}")
@@ -76,5 +83,7 @@ class Batch:
 
 
 def _checksum(path: Path) -> str:
+    if not path.is_file():
+        return ""
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()

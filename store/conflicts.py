@@ -77,7 +77,7 @@ def contradiction(
 
 def _subject(reader: Reader, table: sa.Table, row: Mapping[str, Any], key: Sequence[str]) -> str:
     if list(key) == ["id"]:
-        return f"the {table.name} {_label(reader, table, row['id'])}"
+        return f"the {table.name} {label(reader, table, row['id'])}"
     parts = (_value(reader, table.c[name], row[name]) for name in key if row[name] not in ("", None))
     return f"the {table.name.replace('_', ' ')} with {', '.join(parts)}"
 
@@ -89,11 +89,12 @@ def _value(reader: Reader, column: sa.Column[Any], value: Any) -> str:
     if isinstance(value, bytes):
         return f"{name} {value[:8].hex()}…"
     for reference in column.foreign_keys:
-        return f"{name} {_label(reader, reference.column.table, value)}"
+        return f"{name} {label(reader, reference.column.table, value)}"
     return f"{name} {value!r}"
 
 
-def _label(reader: Reader, table: sa.Table, row_id: int) -> str:
+def label(reader: Reader, table: sa.Table, row_id: int) -> str:
+    """A stored row in the user's own names."""
     row = reader.read(table, id=row_id).row(0, named=True)
     if name := row.get("key") or row.get("name") or row.get("path"):
         return repr(name)

@@ -12,6 +12,9 @@ from . import bulk, conflicts, schema
 from .conflicts import STORED
 from .errors import UserError, locate
 from .reader import Reader, dtype
+from .sources.ledger import Ledger
+from .upkeep.history import as_changes
+from .upkeep.references import parts
 
 REMEDY = "If the stored value is the wrong one, run the command again with --replace."
 
@@ -45,6 +48,7 @@ class Transaction(Reader):
         self.deleted: set[str] = set()  # tables
         self.erased: dict[sa.Table, pl.DataFrame] = {}  # rows deleted for good, on which results may rest
         self.dropped: Counter[sa.Table] = Counter()  # results that its corrections made stale
+        self.ledger: Ledger | None = None  # while it loads files
         self._open_batch = open_batch
 
     def put(
@@ -76,7 +80,9 @@ class Transaction(Reader):
         distinct = conflicts.merge_repeats(self, table, frame, key, values, exact, repeat_remedy)
         stored = self.matching(table, distinct.select(key), ["id", *compared])
         if stored.is_empty() and distinct is frame:
-            return Stored(self.insert(table, frame), frame.height, 0, 0)
+            frame = self._insert(table, frame)
+            self.supply(table, frame, exact)
+            return Stored(frame, frame.height, 0, 0)
 
         stored = stored.rename({name: name + STORED for name in compared})
         paired = distinct.join(stored, on=key, how="left", nulls_equal=True, maintain_order="left")
@@ -91,13 +97,24 @@ class Transaction(Reader):
             pl.coalesce(name, name + STORED) for name in compared if name not in exact
         ).filter(pl.any_horizontal(False, *(conflicts.differs(name, True) for name in compared)))
         self.update(table, changed.select("id", *values))
-        added = self.insert(table, paired.filter(pl.col("id").is_null()))
+        added = self._insert(table, paired.filter(pl.col("id").is_null()))
         ids = pl.concat(part.select(dict.fromkeys([*key, "id"]).keys()) for part in (known, added))
         frame = frame.join(ids, on=key, how="left", nulls_equal=True, maintain_order="left")
+        self.supply(table, frame, exact)
         return Stored(frame, added.height, changed.height, known.height - changed.height)
 
     def insert(self, table: sa.Table, frame: pl.DataFrame) -> pl.DataFrame:
         """Store rows that are known to be new, and return them with their `id`."""
+        frame = self._insert(table, frame)
+        self.supply(table, frame)
+        return frame
+
+    def supply(self, table: sa.Table, frame: pl.DataFrame, exact: Sequence[str] = ()) -> None:
+        """Credit stored rows, by `id`, and their filled cells to their `_file`. `put` and `insert` do so."""
+        if self.ledger:
+            self.ledger.note(table, frame, exact)
+
+    def _insert(self, table: sa.Table, frame: pl.DataFrame) -> pl.DataFrame:
         if frame.is_empty():
             return frame.with_columns(id=pl.lit(None, pl.Int64))
         revision = pl.lit(self.begin(), pl.Int64)
@@ -137,8 +154,10 @@ class Transaction(Reader):
             self.connection.execute(statement, part.to_dicts())
 
     def delete(self, table: sa.Table, ids: Sequence[int] | pl.Series) -> None:
-        """Delete rows that nothing refers to, keeping their values."""
+        """Delete rows that nothing refers to, with their parts, keeping their values."""
         if len(ids):
+            for column in parts(table):
+                self.delete(column.table, self.read(column.table, ["id"], **{column.name: ids})["id"])
             self._record(table, "delete", self.read(table, id=ids))
             self.deleted.add(table.name)
             self.connection.execute(sa.delete(table).where(self.among(table.c.id, ids)))
@@ -164,13 +183,7 @@ class Transaction(Reader):
 
     def _record(self, table: sa.Table, action: str, old: pl.DataFrame) -> None:
         self.begin(rewrites=table.info.get("published", False))
-        changes = old.with_columns(pl.col(pl.Binary).bin.encode("hex")).select(
-            table_name=pl.lit(table.name),
-            row_id="id",
-            action=pl.lit(action),
-            old=pl.struct(pl.exclude("id")).struct.json_encode(),
-        )
-        self.insert(schema.change, changes)
+        self._insert(schema.change, as_changes(table, action, old))
 
 
 def _typed(table: sa.Table, frame: pl.DataFrame) -> pl.DataFrame:

@@ -99,8 +99,6 @@ def _add_columns() -> None:
         trial.create_check_constraint("suspect_position", "suspect_position BETWEEN 1 AND lineup_size")
     with op.batch_alter_table("exclusion") as exclusion:
         exclusion.alter_column("task", nullable=True)
-        exclusion.add_column(sa.Column("rule_id", ID))
-        exclusion.create_foreign_key("fk_exclusion_rule_id", "exclusion_rule", ["rule_id"], ["id"])
     with op.batch_alter_table("response") as response:
         response.add_column(sa.Column("trial_number", sa.BigInteger))
         response.add_column(sa.Column("answered_at", sa.Text))

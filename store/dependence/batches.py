@@ -5,6 +5,7 @@ import sqlalchemy as sa
 
 from .. import schema
 from ..reader import Reader
+from ..sources import supplies
 from ..upkeep.history import has
 from ..upkeep.references import ENTITIES, parents, referrers
 from . import rules
@@ -23,6 +24,7 @@ def dependents(reader: Reader, batch_id: int) -> set[int]:
         found |= _overwriters(footprint, table) | _in_the_way(footprint, table)
         for column in referrers(table):
             found |= _writers(footprint, column, footprint.created(table))
+    found |= _restaters(footprint)
     for rule in rules.ALL:
         for reliance in rule(footprint):
             found |= {revision for revision in _writers(footprint, *reliance) if revision > footprint.first}
@@ -48,6 +50,18 @@ def _writers(
     repointed = pl.col("id").is_in(changes.filter(has(column.name), ~pl.col("_deleted"))["id"].implode())
     inserted = rows.filter(~repointed | (pl.col("revision_id") > footprint.first)).drop_nulls()
     return {*inserted["revision_id"].unique(), *changes.join(rows, on="id", how="semi")["_at"].unique()}
+
+
+def _restaters(footprint: Footprint) -> set[int]:
+    """The revisions whose files have a row that the batch added, or later gave a value that it wrote."""
+    reader, found = footprint.reader, set[int]()
+    sources = supplies.sources(reader)
+    later = sources.filter(pl.col("revision_id") > footprint.first)["id"]
+    for table, columns in supplies.stated_columns(reader, later).items():
+        for name in columns:
+            ids = footprint.created(table) if name == supplies.ROW else footprint.updated(table, name)
+            found.update(supplies.suppliers(reader, table, ids, later, name)["revision_id"].unique())
+    return found
 
 
 def _overwriters(footprint: Footprint, table: sa.Table) -> set[int]:

@@ -48,8 +48,6 @@ def drop(transaction: Transaction, results: Iterable[rules.Reliance]) -> bool:
             table = column.table
             chosen = sa.select(table.c.id).where(transaction.among(column, values.unique()), *also)
             ids = transaction.query(chosen)["id"]
-            for part in referrers(table):
-                transaction.delete(part.table, transaction.read(part.table, ["id"], **{part.name: ids})["id"])
             transaction.delete(table, ids)
             transaction.dropped[table] += len(ids)
     return transaction.dropped.total() > before
@@ -64,10 +62,10 @@ def describe(dropped: Counter[sa.Table]) -> str:
 
 
 def unreferenced(transaction: Transaction, table: sa.Table, ids: pl.Series) -> pl.Series:
-    """Those of these rows that nothing refers to."""
+    """Those of these rows that nothing refers to, but for their own parts."""
     ids = ids.drop_nulls().unique()
     for column in referrers(table):
-        if len(ids):
+        if len(ids) and column.table.info["part_of"] != column.name:
             used = transaction.query(sa.select(column).where(transaction.among(column, ids)).distinct())
             ids = ids.filter(~ids.is_in(used.to_series().implode()))
     return ids

@@ -71,6 +71,16 @@ def results_of_systems(written: Footprint) -> Iterator[Reliance]:
     yield score.c.system_id, _using(written, "cohort", cohorts)
 
 
+def scores_of_trials(written: Footprint) -> Iterator[Reliance]:
+    """Scores are computed, or kept from a list, for the pairs that the trials then need."""
+    trials = written.written(trial, "stimuli", "id", "study_id", "a_id", "b_id")
+    items = written.written(schema.trial_item, "utterance_id", "trial_id", "utterance_id")
+    trials = trials.join(items, left_on="id", right_on="trial_id", how="left")
+    for (study,), rows in trials.group_by("study_id"):
+        voices = pl.concat([rows["a_id"], rows["b_id"], rows["utterance_id"]]).drop_nulls().unique()
+        yield score.c.a_id, voices, score.c.study_id == study, written.reader.among(score.c.b_id, voices)
+
+
 def trials_of_speakers(written: Footprint) -> Iterator[Reliance]:
     """A trial's truth was checked against who spoke, and a clip has the speaker of its source."""
     relabelled = written.updated(utterance, "speaker_id")
@@ -117,7 +127,7 @@ RESULTS = (results_of_audio, results_of_vectors, results_of_speakers, results_of
 # Users' own data, which a correction is checked against, and which is never deleted for it.
 CHECKED = (trials_of_speakers, answers_to_trials)
 # A later batch that wrote any of these rows depends on the batch that wrote what they rest on.
-ALL = (*RESULTS, *CHECKED, clips_of_audio, training)
+ALL = (*RESULTS, *CHECKED, scores_of_trials, clips_of_audio, training)
 
 
 def _with_new_sound(written: Footprint) -> pl.Series:

@@ -24,8 +24,13 @@ def identifier() -> sa.Column[int]:
     return sa.Column("id", Id, primary_key=True, autoincrement=False)
 
 
-def entity(name: str, *items: SchemaItem, key: Sequence[str] = (), published: bool = True) -> sa.Table:
-    """A table of users' data. `key` identifies a row, and `published` copies it to the snapshot."""
+def entity(
+    name: str, *items: SchemaItem, key: Sequence[str] = (), published: bool = True, part_of: str | None = None
+) -> sa.Table:
+    """A table of users' data. `key` identifies a row, and `published` copies it to the snapshot.
+
+    A row that is `part_of` the row that one of its columns refers to comes and goes with that.
+    """
     unique = [sa.UniqueConstraint(*key)] if key else []
     return sa.Table(
         name,
@@ -34,7 +39,7 @@ def entity(name: str, *items: SchemaItem, key: Sequence[str] = (), published: bo
         *items,
         reference("revision_id", "revision"),
         *unique,
-        info={"key": tuple(key), "published": published, "entity": True},
+        info={"key": tuple(key), "published": published, "entity": True, "part_of": part_of},
     )
 
 

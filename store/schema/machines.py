@@ -98,4 +98,5 @@ twin_member = entity(
     reference("twin_id", "twin"),
     reference("utterance_id", "utterance"),
     key=("twin_id", "utterance_id"),
+    part_of="twin_id",
 )

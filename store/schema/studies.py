@@ -100,12 +100,13 @@ trial_item = entity(
     reference("utterance_id", "utterance"),
     check("position", "position BETWEEN 1 AND 999"),
     key=("trial_id", "position"),
+    part_of="trial_id",
 )
 
 listener = entity("listener", reference("study_id", "study"), text("key"), key=("study_id", "key"))
 listener_attribute = attributes("listener")
 
-# An `exclude --where`, kept for the listeners who come later. `filters` is a JSON list.
+# An `exclude --where`, which covers whoever passes its filters, now or later. `filters` is a JSON list.
 # This too is a log, in which a row without a reason lifts.
 exclusion_rule = entity(
     "exclusion_rule",
@@ -124,7 +125,6 @@ exclusion = entity(
     text("task", optional=True),
     flag("excluded"),
     text("reason", optional=True),
-    reference("rule_id", "exclusion_rule", optional=True),
     one_of("task", list(TASKS)),
     check("explained", "NOT excluded OR reason IS NOT NULL"),
 )

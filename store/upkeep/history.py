@@ -1,4 +1,4 @@
-"""Reading the `change` table: what rows held before they were updated or deleted."""
+"""The `change` table: what rows held before they were updated or deleted."""
 
 import polars as pl
 import sqlalchemy as sa
@@ -13,6 +13,16 @@ ROWS_PER_READ = 50_000
 def has(name: str) -> pl.Expr:
     """Whether a change overwrote this column. A NULL alone cannot tell, as it may be the old value."""
     return pl.col(f"_has_{name}")
+
+
+def as_changes(table: sa.Table, action: str, old: pl.DataFrame) -> pl.DataFrame:
+    """Rows of the `change` table that keep these old values, each with its row's `id`."""
+    return old.with_columns(pl.col(pl.Binary).bin.encode("hex")).select(
+        table_name=pl.lit(table.name),
+        row_id="id",
+        action=pl.lit(action),
+        old=pl.struct(pl.exclude("id")).struct.json_encode(),
+    )
 
 
 def changed_tables(reader: Reader, *conditions: sa.ColumnElement[bool]) -> set[sa.Table]:

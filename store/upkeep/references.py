@@ -21,6 +21,20 @@ def referrers(table: sa.Table) -> list[sa.Column[int]]:
     return [other.c[name] for other in ENTITIES for name, to in parents(other).items() if to is table]
 
 
+def parts(table: sa.Table) -> list[sa.Column[int]]:
+    """The columns through which rows are part of this table's."""
+    return [column for column in referrers(table) if column.table.info["part_of"] == column.name]
+
+
+def with_descendants(tables: Iterable[sa.Table]) -> set[sa.Table]:
+    """These tables, and all that refer to them however indirectly."""
+    found = set(tables)
+    for table in ENTITIES:
+        if found.intersection(parents(table).values()):
+            found.add(table)
+    return found
+
+
 def with_ancestors(tables: Iterable[sa.Table]) -> set[sa.Table]:
     """These tables, and all that they refer to however indirectly."""
     found = set(tables)

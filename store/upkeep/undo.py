@@ -12,6 +12,8 @@ from ..dependence.batches import dependents
 from ..errors import UserError
 from ..folder import Store
 from ..reader import Reader
+from ..sources.handover import hand_over
+from ..transaction import Transaction
 from .history import changed_tables, has, read_changes
 from .references import ENTITIES, parents, with_ancestors
 from .removal import DanglingReference, Removal, removing
@@ -27,6 +29,7 @@ class Undoing:
     """What undoing would do to the store as of a `revision`.
 
     `added` has the ids of the rows to delete, `deleted` the rows to put back, and `updated` the old values.
+    `kept` counts the rows that the batches added, and that stay because other files have them too.
     """
 
     revision: int
@@ -35,30 +38,41 @@ class Undoing:
     added: Mapping[sa.Table, pl.Series]
     deleted: Mapping[sa.Table, pl.DataFrame]
     updated: Mapping[sa.Table, pl.DataFrame]
+    kept: Mapping[sa.Table, int]
 
 
-def plan_undo(reader: Reader, batch_ids: Collection[int]) -> Undoing:
+def plan_undo(store: Store, batch_ids: Collection[int]) -> Undoing:
     """Raises UserError for a batch that is unknown or irreversible, or that other batches depend on."""
-    batches = reader.read(schema.batch, ["id", "command", "started_at", "undone_at"])
+    with store.batch("undo", dry_run=True) as trial_run, trial_run.transaction() as transaction:
+        return _plan(transaction, batch_ids)
+
+
+def _plan(transaction: Transaction, batch_ids: Collection[int]) -> Undoing:
+    """Hand over what other files supplied too, and find what is left."""
+    batches = transaction.read(schema.batch, ["id", "command", "started_at", "undone_at"])
     commands = dict(batches.select("id", "command").iter_rows())
     for number in batch_ids:
         if number not in commands:
             raise UserError(f"There is no batch {number}. `earwitness status` lists the latest.")
         if reason := IRREVERSIBLE.get(commands[number]):
             raise UserError(f"Batch {number} {reason}.")
-    _require_independence(reader, set(batch_ids), commands)
+    revisions = transaction.read(schema.revision, ["id"], batch_id=list(batch_ids))["id"]
+    kept = hand_over(transaction, revisions)
+    _require_independence(transaction, set(batch_ids), commands)
 
-    revisions = reader.read(schema.revision, ["id"], batch_id=list(batch_ids))["id"]
-    theirs = reader.among(schema.change.c.revision_id, revisions)
-    added = {table: reader.read(table, ["id"], revision_id=revisions)["id"] for table in ENTITIES}
-    former = {table: _former_rows(reader, table, revisions) for table in changed_tables(reader, theirs)}
+    theirs = transaction.among(schema.change.c.revision_id, revisions)
+    added = {table: transaction.read(table, ["id"], revision_id=revisions)["id"] for table in ENTITIES}
+    former = {
+        table: _former_rows(transaction, table, revisions) for table in changed_tables(transaction, theirs)
+    }
     return Undoing(
-        reader.last_revision,
+        transaction.last_revision,
         batches.filter(pl.col("id").is_in(list(batch_ids))),
-        reader.query(sa.select(schema.change.c.id).where(theirs))["id"],
+        transaction.query(sa.select(schema.change.c.id).where(theirs))["id"],
         {table: ids for table, ids in added.items() if len(ids)},
         {table: deleted for table, (deleted, _) in former.items() if deleted.height},
         {table: updated for table, (_, updated) in former.items() if updated.height},
+        kept,
     )
 
 
@@ -67,8 +81,8 @@ def undo(store: Store, batch: Batch, plan: Undoing) -> None:
     try:
         with removing(store.database, batch, reverses=True) as removal:
             transaction = removal.transaction
-            if transaction.last_revision != plan.revision:
-                plan = plan_undo(transaction, plan.batches["id"].to_list())
+            if plan.kept or transaction.last_revision != plan.revision:
+                plan = _plan(transaction, plan.batches["id"].to_list())
             transaction.begin(rewrites=True)
             _reverse(removal, plan)
             undone = transaction.among(schema.batch.c.id, plan.batches["id"])

@@ -112,7 +112,8 @@ def contents(earwitness):
     """Every row of users' data in the system of record, with its id and revision."""
     with Store.open(earwitness.folder).reading() as reader:
         tables = [each for each in schema.metadata.sorted_tables if each.info.get("entity")]
-        return {each.name: reader.read(each).rows() for each in tables}
+        records = (schema.source, schema.supply)
+        return {each.name: reader.read(each).rows() for each in tables if each not in records}
 
 
 def execute(earwitness, statement):

@@ -51,9 +51,9 @@ def test_undo_shows_what_it_would_remove_and_waits_for_a_yes(filled, monkeypatch
 
 def test_undo_names_all_the_batches_in_its_way_and_can_take_them_together(filled, lab_inputs):
     expected = lab.answers(filled)
-    refusal = filled("undo", 4, "--yes", fails=True).err
-    assert "5 (ingest responses), 6 (ingest listeners), 7 (score)" in refusal
-    assert "`earwitness undo 4 5 6 7`" in refusal
+    refusal = filled("undo", 1, "--yes", fails=True).err
+    assert "3 (ingest embeddings), 4 (ingest responses), 5 (ingest responses), 7 (score)" in refusal
+    assert "`earwitness undo 1 3 4 5 7`" in refusal
 
     filled("undo", *range(1, 8), "--yes")
     assert not any(lab.contents(filled).values())
@@ -164,8 +164,7 @@ def test_trials_checked_against_a_correction_and_ratings_on_a_new_scale_depend_o
 
 def test_a_plan_is_checked_again_when_the_store_has_moved_on(filled):
     store = Store.open(filled.folder)
-    with store.reading() as reader:
-        plan = plan_undo(reader, [7])
+    plan = plan_undo(store, [7])
     filled("calibrate", *STUDY, "--from", "made")
     with pytest.raises(UserError, match=r"8 \(calibrate\)"), store.batch("undo") as batch:
         undo(store, batch, plan)

@@ -91,6 +91,7 @@ def test_upgrade_backs_up_and_keeps_every_row(filled, next_format, tmp_path, mon
     assert str(tmp_path / "old") in filled("forget", "--listener", lab.LISTENERS[0], "--dry-run").out
 
     monkeypatch.setattr(schema, "VERSION", VERSIONS[0])
+    monkeypatch.setattr(schema, "FORMATS", schema.FORMATS[:-1])
     assert lab.contents(Commands(tmp_path / "old")) == before
     for words in (("status",), ("upgrade",), ("undo", 7, "--yes")):
         assert "Install a newer earwitness" in filled(*words, fails=True).err
