@@ -48,7 +48,6 @@ def plan_undo(store: Store, batch_ids: Collection[int]) -> Undoing:
 
 
 def _plan(transaction: Transaction, batch_ids: Collection[int]) -> Undoing:
-    """Hand over what other files supplied too, and find what is left."""
     batches = transaction.read(schema.batch, ["id", "command", "started_at", "undone_at"])
     commands = dict(batches.select("id", "command").iter_rows())
     for number in batch_ids:
@@ -56,10 +55,9 @@ def _plan(transaction: Transaction, batch_ids: Collection[int]) -> Undoing:
             raise UserError(f"There is no batch {number}. `earwitness status` lists the latest.")
         if reason := IRREVERSIBLE.get(commands[number]):
             raise UserError(f"Batch {number} {reason}.")
-    revisions = transaction.read(schema.revision, ["id"], batch_id=list(batch_ids))["id"]
-    kept = hand_over(transaction, revisions)
-    _require_independence(transaction, set(batch_ids), commands)
+    kept = _detach(transaction, set(batch_ids), commands)
 
+    revisions = transaction.read(schema.revision, ["id"], batch_id=list(batch_ids))["id"]
     theirs = transaction.among(schema.change.c.revision_id, revisions)
     added = {table: transaction.read(table, ["id"], revision_id=revisions)["id"] for table in ENTITIES}
     former = {
@@ -94,12 +92,19 @@ def undo(store: Store, batch: Batch, plan: Undoing) -> None:
         ) from None
 
 
-def _require_independence(reader: Reader, chosen: set[int], commands: Mapping[int, str]) -> None:
-    needed, waiting = set(chosen), list(chosen)
-    while waiting:
-        found = dependents(reader, waiting.pop()) - needed
+def _detach(
+    transaction: Transaction, chosen: set[int], commands: Mapping[int, str]
+) -> Mapping[sa.Table, int]:
+    """Hand over what other files supplied too. Raises UserError if other batches still depend on these."""
+    needed, execute = set(chosen), transaction.connection.exec_driver_sql
+    execute("SAVEPOINT untouched")
+    while True:
+        kept = hand_over(transaction, transaction.read(schema.revision, ["id"], batch_id=list(needed))["id"])
+        found = {other for number in needed for other in dependents(transaction, number)}
+        if found <= needed:
+            break
         needed |= found
-        waiting += found
+        execute("ROLLBACK TO SAVEPOINT untouched")
     if later := sorted(needed - chosen):
         raise UserError(
             f"Later batches depend on {' and '.join(f'batch {number}' for number in sorted(chosen))}: "
@@ -107,6 +112,7 @@ def _require_independence(reader: Reader, chosen: set[int], commands: Mapping[in
             f"`earwitness undo {' '.join(map(str, sorted(needed)))}`. To correct only some rows, load them "
             "again with --replace."
         )
+    return kept
 
 
 def _former_rows(reader: Reader, table: sa.Table, revisions: pl.Series) -> tuple[pl.DataFrame, pl.DataFrame]:

@@ -249,7 +249,7 @@ def test_moved_audio_is_followed_file_by_file_and_the_move_can_be_undone(earwitn
     assert "stored 0, already had 36" in earwitness("ingest", "corpus", new, *CORPUS).out
     earwitness("verify")
 
-    earwitness("undo", 2, 3, "--yes")
+    earwitness("undo", 2, 3, 4, "--yes")
     assert lab.contents(earwitness) == before
 
 
