@@ -3,15 +3,12 @@
 import logging
 from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from ..app import DryRunOption, MappingOption, ReplaceOption, StoreOption, ingest
 from ..writing import report_tally, writing
-
-if TYPE_CHECKING:
-    from ...store.batch import Batch
 
 log = logging.getLogger(__name__)
 
@@ -68,7 +65,6 @@ def corpus_command(
     report_tally(batch, done.utterances)
     if done.without_audio:
         print(f"  {done.without_audio:,} have no audio here")
-    report_dropped(batch, done.dropped)
     for subject, reason in islice(done.failures.items(), FAILURES_SHOWN):
         log.error(f"{subject}: {reason}")
     if done.failures:
@@ -95,8 +91,3 @@ def speakers_command(
     with writing(context, [file, mapping]) as (_, batch):
         counts = ingest_speakers(batch, file, corpus, mapping)
     report_tally(batch, counts)
-
-
-def report_dropped(batch: "Batch", dropped: dict[str, int]) -> None:
-    if listed := ", ".join(f"{count:,} {kind}" for kind, count in dropped.items() if count):
-        print(f"{'would drop' if batch.dry_run else 'dropped'} as out of date: {listed}")

@@ -7,7 +7,7 @@ import typer
 
 from ..app import DryRunOption, ReplaceOption, StoreOption, ingest
 from ..writing import report_tally, writing
-from .corpus import Corpus, Pattern, report_dropped
+from .corpus import Corpus, Pattern
 
 
 @ingest.command("embeddings")
@@ -40,9 +40,8 @@ def embeddings_command(
 
     owners = Owners(corpus, enrolments, add_unknown, pattern)
     with writing(context, [*files, keys]) as (_, batch):
-        counts, dropped = ingest_embeddings(batch, files, model, owners, keys)
+        counts = ingest_embeddings(batch, files, model, owners, keys)
     report_tally(batch, counts)
-    report_dropped(batch, dropped)
 
 
 @ingest.command("enrolments")
@@ -61,6 +60,5 @@ def enrolments_command(
     from ...ingest.corpora.enrolments import ingest_enrolments
 
     with writing(context, [file], create=False) as (_, batch):
-        counts, dropped = ingest_enrolments(batch, file, corpus)
+        counts = ingest_enrolments(batch, file, corpus)
     report_tally(batch, counts)
-    report_dropped(batch, dropped)

@@ -9,14 +9,14 @@ import polars as pl
 
 from ...store import schema
 from ...store.batch import Batch
+from ...store.dependence.commit import drop
+from ...store.dependence.rules import computed_from_sound
 from ...store.folder import Store
 from ...store.reader import Reader
 from ...store.transaction import Transaction
 from ..audio.decoding import BadAudio
 from ..audio.utterances import check_files, chunks, warn_of_narrow_band
-from ..corpora.imported_measurements import OWN_METHOD
 from ..progress import progress
-from ..stale import drop_comparisons, with_their_enrolments
 from .workers import Task, Workers
 
 T = TypeVar("T")
@@ -68,7 +68,7 @@ def run_job(store: Store, batch: Batch, job: Job[T], utterances: pl.DataFrame, w
     unusable = lacking.drop_nulls("reason")
     if unusable.height or len(recovered):
         with batch.transaction() as transaction:
-            _drop_computed(transaction, unusable.filter("changed")["id"])
+            drop(transaction, computed_from_sound(unusable.filter("changed")["id"]))
             record_failures(
                 transaction,
                 job.name,
@@ -113,20 +113,6 @@ def record_failures(transaction: Transaction, job: str, utterances: pl.DataFrame
 def reasons(utterances: pl.DataFrame) -> dict[str, str]:
     """The `reason` of each utterance that has one, by key."""
     return dict(utterances.drop_nulls("reason").select("key", "reason").iter_rows())
-
-
-def _drop_computed(transaction: Transaction, ids: pl.Series) -> None:
-    """Delete every model's vectors of these utterances, and what followed. What the user supplied stays."""
-    if ids.is_empty():
-        return
-    ours = transaction.read(schema.model, ["id", "weights_hash"]).drop_nulls()["id"]
-    for table, made_here in (
-        (schema.embedding, {"model_id": ours}),
-        (schema.measurement, {"method": OWN_METHOD}),
-    ):
-        transaction.delete(table, transaction.read(table, ["id"], utterance_id=ids, **made_here)["id"])
-    for model_id in ours:
-        drop_comparisons(transaction, with_their_enrolments(transaction, ids), model_id)
 
 
 def _recorded(reader: Reader, job: str, utterances: pl.DataFrame) -> pl.Series:

@@ -64,7 +64,7 @@ def embed_utterances(store: Store, batch: Batch, model: Mapping[str, Any], ids: 
     The model is loaded only if there is audio to embed, and UserError raised if it cannot be. Imported
     vectors are left as they are.
     """
-    if model["family"] is None:
+    if model["family"] not in FAMILIES:
         return Outcome()
     with store.reading() as reader:
         utterances = with_audio(reader, reader.among(schema.utterance.c.id, ids))
@@ -118,7 +118,7 @@ class _Embedding:
 
 
 def _taken(model: Mapping[str, Any]) -> UserError:
-    origin = f"{model['source']} in {model['precision']}" if model["family"] else "an import"
+    origin = f"{model['source']} in {model['precision']}" if model["weights_hash"] else "an import"
     return UserError(
         f"The vectors named {model['name']!r} come from {origin}, with other weights or settings than "
         "these, and the two must not mix. Choose another --name."

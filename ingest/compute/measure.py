@@ -10,11 +10,11 @@ from ...store import schema
 from ...store.batch import Batch
 from ...store.folder import Store
 from ...store.reader import Reader
+from ...store.schema import OWN_METHOD
 from ...store.transaction import Transaction
 from ..audio.decoding import BadAudio
 from ..audio.span import Span
 from ..audio.utterances import of_corpus
-from ..corpora.imported_measurements import OWN_METHOD
 from .audio_job import Outcome, run_job
 from .workers import Workers
 

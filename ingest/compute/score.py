@@ -22,7 +22,6 @@ from ...store.folder import Store
 from ...store.reader import Reader
 from ...store.transaction import Transaction
 from ...store.vectors import VECTORS_PER_READ, read_vectors
-from ..stale import drop_calibrations
 from .embed import embed_utterances
 from .pairs import needed_pairs
 from .trained import load_trained, warn_of_training_speakers
@@ -131,8 +130,6 @@ def put_scores(
     )
     remedy = "What these scores come from has changed since they were stored. --replace stores the new ones."
     done = transaction.put(schema.score, fresh, remedy=remedy)
-    if done.updated:
-        drop_calibrations(transaction, study_id, system_id)
     return Scored(done.added, done.updated, scores.height - fresh.height)
 
 

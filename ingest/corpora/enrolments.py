@@ -11,13 +11,12 @@ from ...store.errors import Contradiction, examples
 from ...store.transaction import Stored, Transaction
 from ..readers.enrolments import read_enrolments
 from ..readers.numbers import refuse
-from ..stale import drop_comparisons
 from ..tally import Tally
 from .speakers import WITHDREW
 
 
-def ingest_enrolments(batch: Batch, path: Path, corpus: str) -> tuple[Tally, dict[str, int]]:
-    """Store enrolments with their utterances, and count the results that this put out of date.
+def ingest_enrolments(batch: Batch, path: Path, corpus: str) -> Tally:
+    """Store enrolments with their utterances.
 
     Raises UserError for an unknown utterance or an enrolment of several speakers, and Contradiction for an
     enrolment that is stored with other utterances.
@@ -33,11 +32,11 @@ def ingest_enrolments(batch: Batch, path: Path, corpus: str) -> tuple[Tally, dic
         stored = put_enrolments(transaction, corpus_id, speakers.rename({"enrolment": "key"}))
         members = rows.join(stored.frame.select(enrolment="key", enrolment_id="id"), on="enrolment")
         members = members.select("enrolment", "enrolment_id", "utterance_id").unique(maintain_order=True)
-        changed, dropped = _replace_members(transaction, members)
-        new = transaction.put(schema.enrolment_member, members).added
-    updated = max(stored.updated, changed - stored.added) if new or dropped else stored.updated
+        changed = _replace_members(transaction, members)
+        transaction.put(schema.enrolment_member, members)
+    updated = max(stored.updated, changed - stored.added)
     unchanged = speakers.height - stored.added - updated
-    return Tally("enrolments", stored.added, unchanged, updated, {WITHDREW: int(gone.sum())}), dropped
+    return Tally("enrolments", stored.added, unchanged, updated, {WITHDREW: int(gone.sum())})
 
 
 def put_enrolments(transaction: Transaction, corpus_id: int, rows: pl.DataFrame) -> Stored:
@@ -76,7 +75,7 @@ def _with_members(transaction: Transaction, corpus_id: int, listed: pl.DataFrame
     return rows
 
 
-def _replace_members(transaction: Transaction, members: pl.DataFrame) -> tuple[int, dict[str, int]]:
+def _replace_members(transaction: Transaction, members: pl.DataFrame) -> int:
     """Remove the members that are no longer listed. Returns how many enrolments differ from the store's."""
     key = ["enrolment_id", "utterance_id"]
     stored = transaction.read(schema.enrolment_member, enrolment_id=members["enrolment_id"].unique())
@@ -84,7 +83,7 @@ def _replace_members(transaction: Transaction, members: pl.DataFrame) -> tuple[i
     differing = pl.concat([removed["enrolment_id"], added["enrolment_id"]]).unique()
     changed = differing.filter(differing.is_in(stored["enrolment_id"].implode()))
     if changed.is_empty():
-        return len(differing), {}
+        return len(differing)
     if not transaction.replace:
         names = members.filter(pl.col("enrolment_id").is_in(changed.implode()))["enrolment"].unique().sort()
         raise Contradiction(
@@ -92,4 +91,4 @@ def _replace_members(transaction: Transaction, members: pl.DataFrame) -> tuple[i
             "to change them and drop the scores computed from them, add --replace."
         )
     transaction.delete(schema.enrolment_member, removed["id"])
-    return len(differing), drop_comparisons(transaction, changed)
+    return len(differing)

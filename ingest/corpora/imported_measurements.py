@@ -5,13 +5,11 @@ import polars as pl
 from ...store import schema
 from ...store.consent import withdrawn
 from ...store.errors import PLACE, UserError, locate, unknown
+from ...store.schema import OWN_METHOD
 from ...store.transaction import Transaction
 from ..tally import Tally
 from .speakers import WITHDREW
 from .stimulus_names import match_keys, match_paths, with_forms
-
-#: The method of every value that `measure` computes, which keeps them apart from supplied ones.
-OWN_METHOD = "earwitness"
 
 _OWNERS = ("utterance", "speaker")
 

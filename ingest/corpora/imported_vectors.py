@@ -15,15 +15,14 @@ from ...store.consent import withdrawn
 from ...store.errors import UserError, examples, unknown
 from ...store.transaction import Transaction
 from ...store.vectors import put_vectors
+from ..models.encoder import IMPORTED
 from ..readers.corpora.manifest import apply_pattern
 from ..readers.vectors import Block, read_vector_file
-from ..stale import drop_comparisons, with_their_enrolments
 from ..tally import Tally
 from . import stimulus_names
 from .enrolments import put_enrolments
 from .speakers import WITHDREW
 
-IMPORTED = "imported"
 _MOST_SUGGESTIONS = 20_000
 
 
@@ -39,13 +38,13 @@ class Owners:
 
 def ingest_embeddings(
     batch: Batch, files: Sequence[Path], model: str, owners: Owners, keys: Path | None = None
-) -> tuple[Tally, dict[str, int]]:
-    """Store the files' vectors, all or none, and count the results that replacing some put out of date.
+) -> Tally:
+    """Store the files' vectors, all or none.
 
     Raises UserError for a bad file, an unknown key, or a model that `embed` made, and Contradiction for a
     key that has another vector already.
     """
-    counts, dropped = Counter[str](), Counter[str]()
+    counts = Counter[str]()
     with batch.transaction() as transaction:
         corpus_id = transaction.put(schema.corpus, {"name": owners.corpus}).id
         adds = owners.add or _is_bare(transaction, corpus_id, owners.enrolments)
@@ -70,18 +69,15 @@ def ingest_embeddings(
                     f"The vectors of {model!r} come from `earwitness embed`, and vectors from elsewhere must "
                     "not mix with them. Choose another --model."
                 )
-            if stored.updated:
-                replaced = with_their_enrolments(transaction, _replaced(transaction, ids))
-                dropped.update(drop_comparisons(transaction, replaced, row["id"]))
             counts.update(added=stored.added, unchanged=stored.unchanged, updated=stored.updated)
     left_out = {WITHDREW: counts[WITHDREW]}
-    return Tally("vectors", counts["added"], counts["unchanged"], counts["updated"], left_out), dict(dropped)
+    return Tally("vectors", counts["added"], counts["unchanged"], counts["updated"], left_out)
 
 
 def _model(transaction: Transaction, name: str, block: Block) -> dict[str, Any]:
     if not transaction.find(schema.model, name):
-        row = {"name": name, "source": IMPORTED, "precision": "float32", "dimensions": block.vectors.shape[1]}
-        transaction.put(schema.model, row)
+        row = {"name": name, "family": IMPORTED, "source": IMPORTED, "precision": "float32"}
+        transaction.put(schema.model, row | {"dimensions": block.vectors.shape[1]})
     return transaction.named(schema.model, name)
 
 
@@ -158,12 +154,3 @@ def _unknown(file: str, names: pl.Series, kind: str, known: pl.Series) -> UserEr
         f"{file}: {unknown(kind, names[0], known.head(_MOST_SUGGESTIONS))} {len(names):,} or more keys are "
         "unknown. Ingest their corpus first, or store them without audio with --add-unknown."
     )
-
-
-def _replaced(transaction: Transaction, ids: pl.Series) -> pl.Series:
-    """Those of the utterances whose vector this transaction overwrote."""
-    changes = transaction.read(
-        schema.change, ["row_id"], revision_id=transaction.revision, table_name=schema.embedding.name
-    )
-    owners = transaction.read(schema.embedding, ["utterance_id"], id=changes["row_id"])["utterance_id"]
-    return owners.filter(owners.is_in(ids.implode()))

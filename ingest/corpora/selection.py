@@ -1,7 +1,6 @@
 """Choosing a corpus's utterances with `--where`, for training, the twin search and the designs."""
 
 import logging
-import operator
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
@@ -31,7 +30,6 @@ NAMED_VALUES = (
     (schema.utterance_attribute, "utterance_id", "id"),
     (schema.speaker_attribute, "speaker_id", "speaker_id"),
 )
-COMPARISONS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 
 
 def select_utterances(reader: Reader, corpus: str, where: Sequence[str] = ()) -> pl.DataFrame:
@@ -88,7 +86,7 @@ def field_values(reader: Reader, utterances: pl.DataFrame, field: str) -> pl.Ser
         named = sa.func.replace(sa.func.lower(table.c.name), " ", "_") == attribute_name(field)
         select = sa.select(table.c[owner].label("owner"), table.c.value)
         if "method" in table.c:  # What a user supplied outranks what `measure` estimated.
-            select = select.order_by(table.c.method != "earwitness")
+            select = select.order_by(table.c.method != schema.OWN_METHOD)
         rows = reader.query(select.where(named | (table.c.name == field)).order_by(table.c.id))
         latest = rows.unique("owner", keep="last")
         values = utterances.select(owner=ours).join(latest, on="owner", how="left", maintain_order="left")

@@ -18,25 +18,22 @@ from ..audio.utterances import warn_of_narrow_band
 from ..readers.columns import STANDARDS
 from ..readers.corpora.manifest import SPEAKER_ATTRIBUTE, Manifest
 from ..readers.numbers import refuse
-from ..stale import drop_relabelled, drop_results, drop_unused
 from ..tally import Tally
 from .speakers import WITHDREW, put_attributes, put_speakers, recount
 
 log = logging.getLogger(__name__)
 
 JOB = "ingest corpus"
-_AUDIO = ("checksum", "start_s", "end_s", "channel")
 
 
 @dataclass(frozen=True)
 class Ingested:
-    """`failures` gives the reason for each path or key, and `dropped` counts results of replaced audio."""
+    """`failures` gives the reason for each path or key."""
 
     speakers: Tally
     utterances: Tally
     without_audio: int
     failures: dict[str, str]
-    dropped: dict[str, int]
 
 
 def ingest_corpus(
@@ -75,14 +72,13 @@ def ingest_corpus(
     with batch.transaction() as transaction:
         usable = _consenting(transaction, corpus, usable, left_out)
         corpus_id = transaction.put(schema.corpus, {"name": corpus}).id
-        speakers, utterances, dropped = _put(transaction, corpus_id, usable, attributes)
+        speakers, utterances = _put(transaction, corpus_id, usable, attributes)
         failures = _record_failures(transaction, corpus_id, frame)
     return Ingested(
         Tally.of("speakers", speakers),
         Tally.of("utterances", utterances, left_out),
         usable["checksum"].null_count(),
         failures,
-        dropped,
     )
 
 
@@ -110,13 +106,14 @@ def _consenting(reader: Reader, corpus: str, frame: pl.DataFrame, left_out: Coun
 
 def _put(
     transaction: Transaction, corpus_id: int, frame: pl.DataFrame, attributes: dict[str, str]
-) -> tuple[Stored, Stored, dict[str, int]]:
+) -> tuple[Stored, Stored]:
     of_speakers = {
         column: name.removeprefix(SPEAKER_ATTRIBUTE)
         for column, name in attributes.items()
         if name.startswith(SPEAKER_ATTRIBUTE)
     }
-    before = _stored_audio(transaction, corpus_id)
+    columns = ["id", "key", "kind", "recording_id", "end_s"]
+    before = transaction.read(schema.utterance, columns, corpus_id=corpus_id)
     speakers = put_speakers(transaction, corpus_id, frame, of_speakers)
     recordings = _put_recordings(transaction, corpus_id, frame)
     rows = (
@@ -145,36 +142,7 @@ def _put(
     stored = transaction.put(schema.utterance, rows, remedy=remedy)
     own = {column: name for column, name in attributes.items() if column not in of_speakers}
     put_attributes(transaction, schema.utterance_attribute, frame, stored.frame["id"], own)
-    stored = recount(transaction, stored, before["id"], schema.utterance, schema.utterance_attribute)
-    if before.is_empty() or transaction.revision is None:
-        return speakers, stored, {}
-
-    both = before.join(_stored_audio(transaction, corpus_id), on="id", suffix="_now")
-    differs = pl.any_horizontal(pl.col(name).ne_missing(pl.col(f"{name}_now")) for name in _AUDIO)
-    replaced = both.filter(pl.col("checksum").is_not_null(), differs)["id"]
-    _relabel_clips(transaction, both.filter(pl.col("speaker_id").ne_missing(pl.col("speaker_id_now"))))
-    dropped = Counter(
-        drop_relabelled(transaction, both.filter(pl.col("speaker_id") != pl.col("speaker_id_now"))["id"])
-    )
-    for table, name in ((schema.recording, "recording_id"), (schema.speaker, "speaker_id")):
-        drop_unused(transaction, table, both.filter(pl.col(name) != pl.col(f"{name}_now"))[name])
-    return speakers, stored, dict(dropped + Counter(drop_results(transaction, replaced)))
-
-
-def _relabel_clips(transaction: Transaction, sources: pl.DataFrame) -> None:
-    """A clip has the speaker of the utterance that it was cut from, or its trials keep a wrong truth."""
-    clips = transaction.read(schema.utterance, ["id", "source_id"], source_id=sources["id"])
-    speakers = sources.select(source_id="id", speaker_id="speaker_id_now")
-    transaction.update(schema.utterance, clips.join(speakers, on="source_id").drop("source_id"))
-
-
-def _stored_audio(reader: Reader, corpus_id: int) -> pl.DataFrame:
-    """What each stored utterance sounds like: its file's checksum, its span and its channel."""
-    columns = ["id", "key", "kind", "speaker_id", "recording_id", *_AUDIO[1:]]
-    recordings = reader.read(schema.recording, ["id", "checksum", "channels"], corpus_id=corpus_id)
-    utterances = reader.read(schema.utterance, columns, corpus_id=corpus_id)
-    joined = utterances.join(recordings, left_on="recording_id", right_on="id", how="left")
-    return joined.with_columns(channel=pl.when(pl.col("channels") > 1).then("channel"))
+    return speakers, recount(transaction, stored, before["id"], schema.utterance, schema.utterance_attribute)
 
 
 def _put_recordings(transaction: Transaction, corpus_id: int, frame: pl.DataFrame) -> pl.DataFrame:

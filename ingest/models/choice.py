@@ -20,7 +20,7 @@ def choose(
     Raises UserError for an unknown model, and for options that it does not have.
     """
     stored = reader.find(schema.model, model)
-    if stored and stored["family"]:
+    if stored and stored["family"] in FAMILIES:
         spec, short = stored_spec(reader, stored), model
     else:
         spec, short = _new_spec(reader, model)

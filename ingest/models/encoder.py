@@ -12,6 +12,9 @@ from ...store.reader import Reader
 
 Vectors = NDArray[np.float32]
 
+#: The family of vectors that were extracted elsewhere, which no model here can add to.
+IMPORTED = "imported"
+
 
 @dataclass(frozen=True)
 class Clip:

@@ -72,7 +72,13 @@ def load_voices(folder, *, corpus="voices", audio=None, without=(), vectors=VECT
                 schema.measurement,
                 rows.select("utterance_id", name=pl.lit(name), method=pl.lit("earwitness"), value=values),
             )
-        model = {"name": "sim", "source": "simulated", "precision": "float32", "dimensions": WIDTH}
+        model = {
+            "name": "sim",
+            "family": "imported",
+            "source": "simulated",
+            "precision": "float32",
+            "dimensions": WIDTH,
+        }
         model["id"] = tx.put(schema.model, model).id
         rows = rows.filter(~pl.col("key").is_in(list(without)))
         put_vectors(tx, model, rows.select("utterance_id"), np.array([vectors[key] for key in rows["key"]]))

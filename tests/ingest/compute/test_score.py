@@ -168,7 +168,9 @@ def test_a_changed_file_takes_its_raw_and_calibrated_scores_with_it(earwitness, 
     earwitness("calibrate", "--study", "all", "--from", "phonetic")
     write_audio(tmp_path / "audio/s0/0.wav", 77)
     assert "'s0/0'" in earwitness("score", "--study", "all", "--model", "phonetic", fails=True).err
-    assert earwitness.sql("SELECT unscored FROM system_performance") == [{"unscored": 23}] * 2
+    # The calibration was fitted to the scores that went, so none of it stays.
+    left = earwitness.sql("SELECT system, unscored FROM system_performance")
+    assert left == [{"system": "phonetic", "unscored": 23}]
 
 
 def test_replaced_scores_take_their_calibration_with_them(earwitness, tmp_path):
@@ -180,5 +182,5 @@ def test_replaced_scores_take_their_calibration_with_them(earwitness, tmp_path):
     load(1, "--system", "raw")
     earwitness("calibrate", "--study", "s", "--from", "raw", "--system", "c")
     assert "earwitness computed" in load(1, "--system", "c", fails=True).err
-    assert "Run `calibrate` again" in load(3, "--system", "raw", "--replace").err
+    assert "`calibrate` again" in load(3, "--system", "raw", "--replace").err
     assert earwitness.sql("SELECT system FROM system_performance") == [{"system": "raw"}]

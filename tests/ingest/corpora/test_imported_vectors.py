@@ -120,7 +120,7 @@ def test_an_enrolment_is_the_plain_mean_of_its_listed_utterances(earwitness, loa
     assert scores(earwitness) == pytest.approx([3 / 5, -5 / 13])
 
     assert "stored with other utterances" in load("enrolments", "a a1\n", fails=True).err
-    assert "1 scores" in load("enrolments", "a a1\n", "--replace").out
+    assert "1 scores" in load("enrolments", "a a1\n", "--replace").err
     earwitness("score", "--study", "s", "--model", "m")
     assert scores(earwitness) == pytest.approx([1, -5 / 13])
 

@@ -121,9 +121,8 @@ def test_a_changed_file_needs_replace_which_drops_only_what_came_from_it(earwitn
     for name, pitch in (("a/1", 110), ("a/2", 115), ("b/1", 210)):
         record(audio / f"{name}.wav", voice(pitch))
     ingest(audio)
-    np.savez(audio / "v.npz", keys=["a/1", "a/2", "b/1"], vectors=np.eye(3) + 1)
-    put(audio, m__csv="utterance,tempo\na/1,4\nb/1,5\n", s__txt="a/1 b/1 0.5\n")
-    earwitness("ingest", "embeddings", audio / "v.npz", "--corpus", "c", "--model", "m")
+    put(audio, m__csv="utterance,tempo\na/1,4\nb/1,5\n")
+    earwitness("embed", "--corpus", "c", "--model", "phonetic", "--name", "m", "--jobs", 1)
     earwitness("ingest", "measurements", audio / "m.csv", "--corpus", "c")
     put(audio, t__txt="a/1 b/1 nontarget\na/1 a/2 target\n")
     earwitness("ingest", "trials", audio / "t.txt", "--study", "s", "--corpus", "c")
@@ -133,17 +132,18 @@ def test_a_changed_file_needs_replace_which_drops_only_what_came_from_it(earwitn
 
     record(audio / "b/1.wav", voice(250))
     assert "have changed since they were ingested" in ingest(audio, fails=True).err
-    assert "1 vectors, 1 measurements, 1 scores" in ingest(audio, "--replace").out
+    assert "1 vectors, 1 scores" in ingest(audio, "--replace").err
     assert rows(earwitness, "system, stimulus_b", "scores") == [
         ("m", "a/2"),
         ("other", "a/2"),
         ("other", "b/1"),
     ]
     assert private(earwitness, schema.embedding).height == 2
+    assert private(earwitness, schema.measurement).height == 2  # They were supplied, and not computed.
 
     moved = shutil.move(audio, audio.with_name("moved"))
     assert "relocate" in ingest(moved, fails=True).err
-    assert "dropped" not in ingest(moved, "--replace").out
+    assert "Dropped" not in ingest(moved, "--replace").err
     assert private(earwitness, schema.recording).height == 3
 
 
