@@ -1,22 +1,28 @@
-"""Uncertainty that allows for responses sharing a listener or an item.
+"""Uncertainty that allows for responses sharing a listener, an item or a speaker.
 
-A statistic's error is, to first order, a sum of one influence per response. Its two-way cluster-robust
-variance adds the squared totals of those influences per listener and per item, less those per listener-item
-cell, which both have counted (Cameron, Gelbach and Miller 2011).
+A statistic's error is, to first order, a sum of one influence per response. Its variance is the sum of the
+products of the influences of each two responses that share something. `docs/methods.md` has the formulas, and
+`store/views/fragments/cluster_variance.sql` computes the same for the views.
 """
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 from scipy import linalg, sparse, special
 
-from .group_tests import OmnibusTest, holm, pairs_of
+from .shared_speakers import Codes, Ties, codes, ties
 from .undefined import Undefined
 
 Floats = NDArray[np.float64]
-Codes = NDArray[np.intp]
+Matrix = Any  # a NumPy array or a SciPy sparse array, with a column for each statistic
+
+_ALL = 1 - 1e-9
+# With two or three speakers, almost all trials are tied, and dividing by the rest would only magnify noise.
+_LEAST_UNTIED = 0.25
+_MOST_DENSE_CELLS = 5_000_000
 
 
 @dataclass(frozen=True)
@@ -28,69 +34,225 @@ class Estimate:
     high: float | None = None
 
 
-def codes(labels: pl.Series) -> Codes:
-    """Number the distinct labels from 0, in sorted order."""
-    return labels.rank("dense").to_numpy().astype(np.intp) - 1
+@dataclass(frozen=True)
+class Uncertainty:
+    """The joint uncertainty of some statistics. `covariance` can be indefinite, so its uses have a floor."""
+
+    covariance: Floats
+    independent: Floats
+    """The covariance if all responses were independent, which is that floor."""
+    inverse_df: Floats
+    """A matrix for each kind of cluster: each statistic's 1/df, and how far two rest on the same clusters."""
+
+    def of(self, combinations: ArrayLike) -> tuple[Floats, Floats]:
+        """The standard error and degrees of freedom of each row's weighted sum of the statistics.
+
+        The degrees of freedom combine as in Welch's test, and are those of the scarcest kind of cluster.
+        Both are NaN for a single listener on a single item.
+        """
+        rows = np.atleast_2d(combinations)
+        variance = np.maximum(_quadratic(rows, self.covariance), _quadratic(rows, self.independent))
+        parts = rows**2 * np.maximum(self.covariance, self.independent).diagonal().clip(1e-30)
+        inverse_df = _quadratic(parts / parts.sum(1, keepdims=True), self.inverse_df).max(0)
+        lone = ~self.inverse_df.any(0).diagonal()
+        inverse_df[rows[:, lone].any(1)] = np.nan
+        return np.where(inverse_df > 0, np.sqrt(variance), np.nan), _whole(1 / inverse_df)
+
+    def floored(self, combinations: Floats) -> Floats:
+        """The covariance of the rows' weighted sums. Raises `Undefined` if the responses do not vary."""
+        covariance, floor = (
+            combinations @ each @ combinations.T for each in (self.covariance, self.independent)
+        )
+        try:
+            ratios, directions = linalg.eigh(covariance, floor)
+        except linalg.LinAlgError as error:
+            raise Undefined("The responses do not vary enough for a test.") from error
+        back = floor @ directions
+        return (back * np.maximum(ratios, 1)) @ back.T
 
 
 class Clusters:
-    """The listener and item of each response, from a frame's columns of those names."""
+    """What the rows of a frame share, from those of these columns that it has.
 
-    def __init__(self, responses: pl.DataFrame) -> None:
-        listeners, items = codes(responses["listener"]), codes(responses["item"])
-        cells = codes(pl.Series(listeners * (items.max() + 1) + items))
-        rows = np.arange(responses.height)
-        self._totals = [
-            sparse.csr_array((np.ones(len(rows)), (of, rows))) for of in (listeners, items, cells)
-        ]
+    Without `listener`, all rows are one judge's, such as a system's. Without `item`, each row is its own.
+    `speakers` is a list of a row's distinct, known speakers: a pair's in any order, or a lineup's with the
+    probe's first.
+    """
 
-    def covariance(self, influence: sparse.csr_array, member: sparse.csr_array) -> tuple[Floats, Floats]:
-        """The covariance of statistics, one a column, and each one's degrees of freedom.
+    def __init__(self, rows: pl.DataFrame) -> None:
+        everyone = np.arange(rows.height)
+        listener = codes(rows["listener"]) if "listener" in rows.columns else everyone * 0
+        item = codes(rows["item"]) if "item" in rows.columns else everyone
+        self._by_listener, self._by_item = _totals(listener), _totals(item)
+        self._by_cell = _totals(_crossed(listener, item)) if listener.any() else self._by_item
+        self._speakers: list[_Speakers] = []
+        if "speakers" in rows.columns:
+            # The responses to one item with the same speakers are added up first, which saves work.
+            first = everyone
+            if "item" in rows.columns:
+                first = rows.select(pl.int_range(pl.len()).alias("row"), "item", "speakers")
+                first = first.select(pl.col("row").first().over("item", "speakers")).to_series().to_numpy()
+            is_first = first == everyone
+            self._by_trial = _totals((np.cumsum(is_first) - 1)[first])
+            self._speakers = [
+                _Speakers(each, item[is_first]) for each in ties(rows["speakers"].filter(is_first))
+            ]
 
-        `member` is 1 where a response enters a statistic. With one listener or one item, a statistic is taken
-        as conditional on it. The result can be indefinite, so callers set a floor.
+    def uncertainty(self, influence: Matrix, weights: Matrix) -> Uncertainty:
+        """Of the statistics, one a column. `weights` are the rows' shares of each, and add up to 1.
+
+        A statistic is taken as conditional on a listener, item or speaker that all its rows share.
         """
-        counts = np.array([((totals @ member) > 0).sum(0) for totals in self._totals])
-        usable = counts > 1
-        usable[2] = usable[0] & usable[1]
-        parts = []
-        for totals, count, used in zip(self._totals, counts, usable, strict=True):
-            scale = used * np.sqrt(count / np.maximum(count - 1, 1))
-            sums = totals @ influence
-            parts.append(sparse.csr_array(sums.T @ sums).toarray() * np.outer(scale, scale))
-        clusters = np.where(usable, counts, member.sum(0))[:2].min(0)
-        return parts[0] + parts[1] - parts[2], clusters - 1.0
+        listeners, items = (_Sums.over(by, influence, weights) for by in (self._by_listener, self._by_item))
+        cells = _Sums.over(self._by_cell, influence, weights)
+        by_voices, inverse_df = items.variance(items.varied), [listeners.inverse_df(), items.inverse_df()]
+        if self._speakers:
+            trials = self._by_trial @ influence, self._by_trial @ weights
+            main, others = (each.between_items(*trials) for each in self._speakers)
+            by_voices += main.addition(by_voices, np.maximum(1 - items.tied - main.tied, _LEAST_UNTIED))
+            by_voices += others.addition(by_voices, np.maximum(others.tied, 1))
+            inverse_df.append(main.inverse_df())
+        covariance = (
+            by_voices + listeners.variance(listeners.varied) - cells.variance(listeners.varied & items.varied)
+        )
+        return Uncertainty(covariance, _products(influence), np.array(inverse_df))
 
-    def joint_covariance(self, influence: Floats) -> tuple[Floats, float]:
-        """`covariance` for statistics that use every response, and never below that of independent ones."""
-        two_way, df = self.covariance(sparse.csr_array(influence), sparse.csr_array(np.ones_like(influence)))
-        return _at_least(two_way, influence.T @ influence), float(df[0])
+    def of_classes(self, influence: Floats, classes: ArrayLike, weights: Floats | None = None) -> Uncertainty:
+        """Of one statistic for each class of rows. Classes count from 0, and weights default to equal."""
+        column = np.asarray(classes, np.intp)
+        weights = np.ones(len(column)) if weights is None else weights
+        weights = weights / np.bincount(column, weights)[column]
+        member = _totals(column).T
+        if member.shape[0] * member.shape[1] < _MOST_DENSE_CELLS:
+            member = member.toarray()
+        return self.uncertainty(member * influence[:, None], member * weights[:, None])
 
-    def standard_error(self, influence: Floats) -> tuple[float, float]:
-        """The standard error of one statistic, and its degrees of freedom."""
-        if not influence.any():
-            return 0.0, 1.0
-        covariance, df = self.joint_covariance(influence[:, None])
-        return float(np.sqrt(covariance[0, 0])), df
+    def standard_error(
+        self, influence: Floats, classes: ArrayLike | None = None, weights: Floats | None = None
+    ) -> tuple[float, float]:
+        """The standard error of one statistic, and its degrees of freedom.
 
-    def proportion(self, value: float, influence: Floats) -> Estimate:
+        Give `classes`, such as whether each row is a target, if it adds up a mean over each of them.
+        """
+        found = self.of_classes(influence, np.zeros(len(influence)) if classes is None else classes, weights)
+        se, df = found.of(np.ones(len(found.covariance)))
+        return se.item(), df.item()
+
+    def proportion(
+        self, value: float, influence: Floats, classes: ArrayLike | None = None, weights: Floats | None = None
+    ) -> Estimate:
         """The interval of a value between 0 and 1, on the logit scale. At 0 or 1 there is none."""
-        se, df = self.standard_error(influence)
-        if not 0 < value < 1 or not se:
+        se, df = self.standard_error(influence, classes, weights)
+        if not (0 < value < 1 and se > 0):
             return Estimate(value)
         margin = special.stdtrit(df, 0.975) * se / (value * (1 - value))
         low, high = special.expit(special.logit(value) + np.array([-margin, margin])).tolist()
         return Estimate(value, low, high)
 
+    def rate(self, outcomes: ArrayLike) -> Estimate:
+        """The mean of one outcome a row. A rate of 0 or 1 gets the exact bound for one outcome a cluster."""
+        values = np.asarray(outcomes, np.float64)
+        rate = float(values.mean())
+        influence = (values - rate) / len(values)
+        if 0 < rate < 1:
+            return self.proportion(rate, influence)
+        bound = 0.025 ** (1 / (self.standard_error(influence)[1] + 1))
+        return Estimate(rate) if np.isnan(bound) else Estimate(rate, rate * bound, 1 - (1 - rate) * bound)
 
-def _at_least(covariance: Floats, floor: Floats) -> Floats:
-    """Lift a covariance to `floor` wherever it is lower. Raises `Undefined` if that is zero."""
-    try:
-        ratios, directions = linalg.eigh(covariance, floor)
-    except linalg.LinAlgError as error:
-        raise Undefined("The responses do not vary enough for a test.") from error
-    back = floor @ directions
-    return (back * np.maximum(ratios, 1)) @ back.T
+
+@dataclass(frozen=True)
+class _Sums:
+    """Sums over each two rows that share a cluster, with a row and a column for each statistic."""
+
+    products: Floats
+    """Of the products of their influences."""
+    tied: Floats
+    """Of the products of their weights: the share of all pairs of rows that are tied."""
+    shares: Matrix
+    """Each cluster's total weight."""
+    varied: NDArray[np.bool_]
+    """Whether a statistic has clusters of this kind to generalise from."""
+
+    @classmethod
+    def over(cls, by: sparse.csc_array, influence: Matrix, weights: Matrix) -> "_Sums":
+        shares = by @ weights
+        tied = _products(shares)
+        return cls(_products(by @ influence), tied, shares, (tied.diagonal() < _ALL) & (tied.diagonal() > 0))
+
+    def variance(self, used: NDArray[np.bool_]) -> Floats:
+        """Influences add up to 0, which takes the share `tied` out of their products. This puts it back."""
+        both = np.outer(used, used)
+        return both * self.products / np.where(both, 1 - self.tied, 1)
+
+    def addition(self, before: Floats, divisor: Floats) -> Floats:
+        """What these ties add to a covariance. They never lower a variance."""
+        added = (self.products + self.tied * before) / divisor
+        np.fill_diagonal(added, added.diagonal().clip(0))
+        return added
+
+    def inverse_df(self) -> Floats:
+        """From the effective number of clusters (Carter, Schnepel and Steigerwald 2017), less one."""
+        squares = self.shares * self.shares
+        fourths = _products(squares)
+        scale = fourths.diagonal().clip(1e-300)
+        df = _whole(np.asarray(squares.sum(0)) ** 2 / scale - 1)
+        root = self.varied / np.sqrt(scale * df)
+        return fourths * np.outer(root, root)
+
+
+class _Speakers:
+    """Sums over the trials that share a speaker but no item, as items have counted the rest."""
+
+    def __init__(self, ties: Ties, items: Codes) -> None:
+        self._ties = ties
+        self._sign = np.repeat([1.0, -1.0], [ties.speakers, ties.pairs.shape[1]])
+        one_each = len(items) == items.max() + 1
+        within = np.arange(len(ties.trial)) if one_each else _crossed(ties.cluster, items[ties.trial])
+        self._cluster = np.zeros(within.max(initial=-1) + 1, np.intp)
+        self._cluster[within] = ties.cluster
+        shape = len(self._cluster), len(items)
+        self._within_items = sparse.csr_array((np.ones(len(within)), (within, ties.trial)), shape)
+        self._over_items = _totals(self._cluster, len(self._sign))
+
+    def between_items(self, influence: Matrix, weights: Matrix) -> _Sums:
+        pulls, shares = self._within_items @ influence, self._within_items @ weights
+        speakers = slice(self._ties.speakers)
+        in_all = (self._over_items @ shares)[speakers] > _ALL
+        if in_all.sum():
+            one, other = np.hstack([np.tile(np.arange(self._ties.speakers), (2, 1)), self._ties.pairs])[
+                :, self._cluster
+            ]
+            fixed = in_all[one] + in_all[other]
+            pulls, shares = pulls - pulls * fixed, shares - shares * fixed
+        products, tied = (
+            _products(self._over_items @ each, self._sign) - _products(each, self._sign[self._cluster])
+            for each in (pulls, shares)
+        )
+        return _Sums(products, tied, (self._over_items @ shares)[speakers], tied.diagonal() > 1e-12)
+
+
+def _totals(cluster: Codes, count: int | None = None) -> sparse.csc_array:
+    """The matrix that adds up rows by their cluster."""
+    shape = count or cluster.max(initial=-1) + 1, len(cluster)
+    return sparse.csc_array((np.ones(len(cluster)), cluster, np.arange(len(cluster) + 1)), shape)
+
+
+def _crossed(first: Codes, second: Codes) -> Codes:
+    return codes(pl.Series(first * (second.max(initial=0) + 1) + second))
+
+
+def _products(rows: Matrix, signs: Floats | None = None) -> Floats:
+    found = rows.T @ (rows if signs is None else rows * signs[:, None])
+    return found.toarray() if sparse.issparse(found) else found
+
+
+def _quadratic(rows: Floats, matrix: Floats) -> Floats:
+    return ((rows @ matrix) * rows).sum(-1)
+
+
+def _whole(df: Floats) -> Floats:
+    """Rounded, as the views have Student's t for whole numbers only."""
+    return np.maximum(np.floor(df + 0.500001), 1)
 
 
 @dataclass(frozen=True)
@@ -111,62 +273,3 @@ def difference(estimate: float, se: float, df: float) -> Difference:
         raise Undefined("The difference does not vary, so it cannot be tested.")
     margin, p = float(special.stdtrit(df, 0.975)) * se, float(2 * special.stdtr(df, -abs(estimate) / se))
     return Difference(estimate, se, df, estimate - margin, estimate + margin, p)
-
-
-class GroupMeans:
-    """The mean `value` of each `group` of responses, with their joint uncertainty."""
-
-    def __init__(self, responses: pl.DataFrame) -> None:
-        """Raises `Undefined` with fewer than two groups, or too many."""
-        self.names = responses["group"].unique().sort().to_list()
-        self._first, self._second = pairs_of(self.names)
-        group, values = codes(responses["group"]), responses["value"].cast(pl.Float64).to_numpy()
-        sizes = np.bincount(group)
-        self.means = np.bincount(group, values) / sizes
-        influence = (values - self.means[group]) / sizes[group]
-        member = sparse.csr_array((np.ones(len(group)), (np.arange(len(group)), group)))
-        weighted = sparse.csr_array(member * influence[:, None])
-        self._two_way, self._df = Clusters(responses).covariance(weighted, member)
-        self._independent = np.bincount(group, influence**2)
-
-    def test(self) -> OmnibusTest:
-        """Hotelling's test that all means are equal. Raises `Undefined` with too few listeners or items."""
-        count, df = len(self.names) - 1, float(self._df.min())
-        if df < count:
-            raise Undefined(
-                f"Testing {count + 1} groups at once needs {count + 1} listeners and items in each group."
-            )
-        contrasts = np.diff(np.eye(count + 1), axis=0)
-        floor = (contrasts * self._independent) @ contrasts.T
-        differences = contrasts @ self.means
-        wald = differences @ np.linalg.solve(
-            _at_least(contrasts @ self._two_way @ contrasts.T, floor), differences
-        )
-        rest = df - count + 1
-        f = float(wald) * rest / (df * count)
-        return OmnibusTest(f, count, rest, float(special.fdtrc(count, rest, f)))
-
-    def pairs(self) -> pl.DataFrame:
-        """`first` less `second` for each pair of groups, with Holm's adjusted p."""
-        a, b = self._first, self._second
-        two_way = self._two_way[a, a] + self._two_way[b, b] - 2 * self._two_way[a, b]
-        se = np.sqrt(np.maximum(two_way, self._independent[a] + self._independent[b]))
-        df = np.minimum(self._df[a], self._df[b])
-        se = np.where((se > 1e-12) & (df > 0), se, np.nan)
-        estimate, margin = self.means[a] - self.means[b], special.stdtrit(df, 0.975) * se
-        p = 2 * special.stdtr(df, -np.abs(estimate / se))
-        columns = {
-            "estimate": estimate,
-            "se": se,
-            "df": df,
-            "low": estimate - margin,
-            "high": estimate + margin,
-        }
-        columns |= {"statistic": estimate / se, "p": holm(p), "p_unadjusted": p}
-        names = pl.Series(self.names)
-        reason = pl.when(pl.col("se").is_null()).then(pl.lit("The responses do not vary enough for a test."))
-        return (
-            pl.DataFrame({"first": names[a], "second": names[b], **columns})
-            .fill_nan(None)
-            .with_columns(reason=reason)
-        )

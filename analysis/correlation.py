@@ -1,13 +1,13 @@
-"""Correlations between trial means and scores, with tests that allow for listeners and items.
+"""Correlations between trial means and scores, with tests that allow for listeners, items and speakers.
 
-The frames have one row per response, with its `listener`, `item`, `trial` and `value`.
+The frames have one row per response, with its `listener`, `item`, `speakers`, `trial` and `value`.
 """
 
 from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
-from scipy import sparse, special
+from scipy import special
 
 from .cluster_robust import Clusters, Difference, Floats, codes, difference
 from .undefined import Undefined
@@ -38,6 +38,13 @@ def _pearson(responses: pl.DataFrame, first: str, second: str) -> tuple[float, F
     return r, weight * (x * y - r * (x**2 + y**2) / 2 + (y - r * x) * offsets[0] + (x - r * y) * offsets[1])
 
 
+def _standard_error(responses: pl.DataFrame, influence: Floats) -> tuple[float, float]:
+    """Every trial weighs the same, however many responses it has. Callers set a floor."""
+    trial = codes(responses["trial"])
+    found = Clusters(responses).of_classes(influence, trial * 0, 1 / np.bincount(trial)[trial])
+    return max(found.covariance.item(), 0) ** 0.5, found.of([1])[1].item()
+
+
 def significance(r: float, points: int, se: float, df: float, *, ranks: bool = False) -> dict[str, float]:
     """`p` from the standard error of Fisher's z, and the textbook's interval and p for independent points.
 
@@ -62,9 +69,7 @@ def correlate(responses: pl.DataFrame) -> dict[str, float]:
     if abs(r) > 1 - 1e-12:
         raise Undefined("The points lie on one line, so the correlation cannot be tested.")
     points = responses["trial"].n_unique()
-    column = influence[:, None]
-    variance, (df,) = Clusters(responses).covariance(*map(sparse.csr_array, (column, np.ones_like(column))))
-    se = max(variance.item(), 0) ** 0.5
+    se, df = _standard_error(responses, influence)
     z = difference(float(np.arctanh(r)), max(se / (1 - r**2), (points - 3) ** -0.5), df)
     bounds = {"r_low": float(np.tanh(z.low)), "r_high": float(np.tanh(z.high))}
     return {"points": points, "r": r, **bounds, **significance(r, points, z.se, df)}
@@ -90,7 +95,7 @@ def compare_systems(responses: pl.DataFrame) -> SystemComparison:
     between, count = _pearson(responses, "first", "second")[0], responses["trial"].n_unique()
     if between > 1 - 1e-12:
         raise Undefined("One system's scores are a linear function of the other's.")
-    se, df = Clusters(responses).standard_error(of_first - of_second)
+    se, df = _standard_error(responses, of_first - of_second)
     # The floor is the variance for independent normal trials (Pearson and Filon).
     shared = between * (1 - a**2 - b**2) - a * b * (1 - a**2 - b**2 - between**2) / 2
     floor = ((1 - a**2) ** 2 + (1 - b**2) ** 2 - 2 * shared) / (count - 3)

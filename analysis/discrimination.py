@@ -1,4 +1,4 @@
-"""The area under the ROC and the equal error rate, with intervals over listeners and items."""
+"""The area under the ROC and the equal error rate, with intervals over listeners, items and speakers."""
 
 from dataclasses import dataclass
 
@@ -46,7 +46,9 @@ def _classes(responses: pl.DataFrame, column: str, need: str) -> Flags:
 def type_two_auc(responses: pl.DataFrame) -> Estimate:
     """How well `confidence` tells `correct` answers from wrong ones. Raises `Undefined` without both."""
     correct = _classes(responses, "correct", "right and wrong answers with a confidence")
-    return Clusters(responses).proportion(*_auc(responses["confidence"].cast(pl.Float64).to_numpy(), correct))
+    return Clusters(responses).proportion(
+        *_auc(responses["confidence"].cast(pl.Float64).to_numpy(), correct), correct
+    )
 
 
 @dataclass(frozen=True)
@@ -71,7 +73,7 @@ def discrimination(responses: pl.DataFrame) -> Discrimination:
     clusters, values = Clusters(responses), responses["value"].cast(pl.Float64).to_numpy()
     _, first, trial, sizes = np.unique(codes(responses["trial"]), True, True, True)
     eer, influence = _eer(values, truth)
-    human = clusters.proportion(eer, influence), clusters.proportion(*_auc(values, truth))
+    human = clusters.proportion(eer, influence, truth), clusters.proportion(*_auc(values, truth), truth)
     pooled = evaluate(np.bincount(trial, values) / sizes, truth[first]).eer or 0.0
     if "score" not in responses.columns:
         return Discrimination(*human, pooled)
@@ -79,12 +81,12 @@ def discrimination(responses: pl.DataFrame) -> Discrimination:
     scores = responses["score"].to_numpy()[first]
     system_eer, eer_influence = _eer(scores, truth[first])
     system_auc, auc_influence = _auc(scores, truth[first])
-    trials = Clusters(responses[first].with_columns(listener=0))
-    se, df = clusters.standard_error(influence - (eer_influence / sizes)[trial])
+    trials = Clusters(responses[first].drop("listener"))
+    se, df = clusters.standard_error(influence - (eer_influence / sizes)[trial], truth)
     return Discrimination(
         *human,
         pooled,
-        trials.proportion(system_eer, eer_influence),
-        trials.proportion(system_auc, auc_influence),
+        trials.proportion(system_eer, eer_influence, truth[first]),
+        trials.proportion(system_auc, auc_influence, truth[first]),
         difference(eer - system_eer, se, df) if se > 1e-12 else None,
     )

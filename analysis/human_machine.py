@@ -81,7 +81,9 @@ def human_threshold(responses: pl.DataFrame) -> HumanThreshold:
         raise Undefined('The rate of "same" answers does not cross one half within the range of the scores.')
     fitted = special.expit(matrix @ coefficients)
     bread = np.linalg.inv((matrix.T * fitted * (1 - fitted)) @ matrix)
-    covariance, df = Clusters(responses).joint_covariance((same - fitted)[:, None] * matrix @ bread)
+    influence = (same - fitted)[:, None] * matrix @ bread
+    found = Clusters(responses).uncertainty(influence, np.full(influence.shape, 1 / len(same)))
+    covariance, df = found.floored(np.eye(2)), found.of([1, 0])[1].item()
     form = np.outer(coefficients, coefficients) - special.stdtrit(df, 0.975) ** 2 * covariance
     bounds = np.sort(np.roots([form[1, 1], 2 * form[0, 1], form[0, 0]])) if form[1, 1] > 0 else []
     on_scale = scores.mean() + scores.std() * np.array([-intercept / slope, *bounds])

@@ -19,7 +19,7 @@ _COLUMNS = {
     "method": "text: `pearson` or `spearman`.",
     "points": "int: The number of points.",
     **interval("r", "The correlation, with scores turned so that higher means more alike."),
-    "p": "float: The two-sided p of no correlation. Like the interval, it allows for listeners and items.",
+    "p": "float: The two-sided p of no correlation. It too allows for listeners, items and speakers.",
     "independent_low": "float: The lower end of the textbook interval, for independent points.",
     "independent_high": "float: The upper end.",
     "independent_p": "float: The textbook p, as R's `cor.test` gives it.",
@@ -119,7 +119,9 @@ def obrien_correlation(
 
     def parts() -> Iterable[Part]:
         for name in scope.systems(system):
-            rows = scope.read(columns, _OBRIEN_SCORES.format(system=literal(name), one_answer=one_answer))
+            rows = scope.clustered(
+                columns, _OBRIEN_SCORES.format(system=literal(name), one_answer=one_answer), whole_sorts=True
+            )
             once = rows.sort("value", nulls_last=True).unique(pl.exclude("value"), keep="first")
             yield from with_truth_subsets(scope.split(once, system=name, measure=measure, method="pearson"))
 

@@ -60,10 +60,10 @@ class GroupComparison:
         by, measure, method = self._options
 
         def parts() -> list[Part]:
-            rows = self.scope.read(self._columns, fields=[by]).rename({"field_0": "group"})
-            return self.scope.split(
-                rows.unique() if measure in _OF_WHOLE_SORTS else rows, by_task=by != "task", measure=measure
-            )
+            whole = measure in _OF_WHOLE_SORTS
+            rows = self.scope.clustered(self._columns, fields=[by], whole_sorts=whole)
+            rows = rows.rename({"field_0": "group"})
+            return self.scope.split(rows.unique() if whole else rows, by_task=by != "task", measure=measure)
 
         def observations(part: Part) -> pl.DataFrame:
             if method in ("welch", "friedman"):
@@ -80,10 +80,10 @@ class GroupComparison:
 
     def test(self) -> Annotated[pl.DataFrame, TEST]:
         """The test that all the groups are alike."""
-        from ...analysis import cluster_robust, group_tests
+        from ...analysis import group_means, group_tests
 
         test = {
-            "cluster_robust": lambda rows: cluster_robust.GroupMeans(rows).test(),
+            "cluster_robust": lambda rows: group_means.GroupMeans(rows).test(),
             "welch": group_tests.welch_anova,
             "kruskal_wallis": group_tests.kruskal_wallis,
             "friedman": group_tests.friedman,
@@ -92,13 +92,13 @@ class GroupComparison:
 
     def pairs(self) -> Annotated[pl.DataFrame, PAIRS]:
         """Each pair of groups, adjusted for their number."""
-        from ...analysis import cluster_robust, group_tests
+        from ...analysis import group_means, group_tests
 
         def none(rows: pl.DataFrame) -> pl.DataFrame:
             return pl.DataFrame({"reason": ["Friedman's test has no test of pairs. Use `cluster_robust`."]})
 
         compare = {
-            "cluster_robust": lambda rows: cluster_robust.GroupMeans(rows).pairs(),
+            "cluster_robust": lambda rows: group_means.GroupMeans(rows).pairs(),
             "welch": lambda rows: group_tests.games_howell(group_tests.summarise(rows)),
             "kruskal_wallis": group_tests.dunn,
             "friedman": none,
@@ -121,8 +121,8 @@ def compare_groups(
     measure: Annotated[str, f"One of {MEASURE_NAMES}."] = "accuracy",
     method: Annotated[
         str,
-        "`cluster_robust` allows for listeners and items. `welch`, `kruskal_wallis` (Gerlach et al. 2023) "
-        "and `friedman` do not, and find too many differences where items differ.",
+        "`cluster_robust` allows for listeners, items and speakers. `welch`, `kruskal_wallis` (Gerlach et "
+        "al. 2023) and `friedman` do not, and find too many differences where items differ.",
     ] = "cluster_robust",
     task: Task = None,
     subset: Subset = None,

@@ -104,7 +104,7 @@ def type_two_auc(
     return scope.tabulate(
         TYPE_TWO,
         (),
-        lambda: scope.split(scope.read("d.confidence, d.correct")),
+        lambda: scope.split(scope.clustered("d.confidence, d.correct")),
         lambda part: spread("auc", discrimination.type_two_auc(part.rows)),
     )
 

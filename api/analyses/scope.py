@@ -145,6 +145,17 @@ class Scope:
         ]
         return self.snapshot.frame(f"SELECT {', '.join(chosen)} FROM ({self.decisions(fields)}) AS d {join}")
 
+    def clustered(
+        self, columns: str, join: str = "", fields: Sequence[str] = (), *, whole_sorts: bool = False
+    ) -> pl.DataFrame:
+        """`read`, with the `speakers` that `Clusters` takes: a pair's in a sort, unless `whole_sorts`."""
+        point = "if(d.comparison_id = d.trial_id, d.point_id, d.trial_id)" if whole_sorts else "d.point_id"
+        return self.read(
+            f"{columns}, coalesce(heard.speakers, []) AS speakers",
+            f"{join} LEFT JOIN derived.point_speakers AS heard ON heard.point_id = {point}",
+            fields,
+        )
+
     def split(self, rows: pl.DataFrame, *, by_task: bool = True, **labels: Any) -> list[Part]:
         """What `read` gave, in groups, without the rows that lack a value. Raises UserError for too many."""
         keys = {f"group_{index}": name for index, name in enumerate(self.groups)}
@@ -173,8 +184,9 @@ class Scope:
     def measured(
         self, measures: Sequence[str], columns: str, join: str = "", **labels: Any
     ) -> Iterable[Part]:
-        """`read` and `split`, with the first of the measures that each task has as `value`."""
-        rows = self.read(", ".join([columns, *(f"{value_of(name)} AS {name}" for name in measures)]), join)
+        """`clustered` and `split`, with the first of the measures that each task has as `value`."""
+        values = (f"{value_of(name)} AS {name}" for name in measures)
+        rows = self.clustered(", ".join([columns, *values]), join)
         for of_task in rows.sort("task").partition_by("task") or [rows]:
             measure = next((name for name in measures if of_task[name].count()), measures[-1])
             yield from self.split(

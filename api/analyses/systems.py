@@ -112,7 +112,7 @@ def _scored(scope: Scope, system: str | None, columns: str) -> Iterable[Part]:
     """Each system's parts, with `score` turned so that higher means more alike, and `turn` to undo that."""
     columns += ", m.likeness AS score, if(m.scale = 'distance', -1, 1) AS turn"
     for name in scope.systems(system):
-        yield from _of_pairs(scope.split(scope.read(columns, _pair_scores(name)), system=name))
+        yield from _of_pairs(scope.split(scope.clustered(columns, _pair_scores(name)), system=name))
 
 
 def system_roc(
@@ -189,7 +189,7 @@ COMPARISON = Table(
     second_r="float: Pearson's r between listeners and the second.",
     between_r="float: Pearson's r between the two systems.",
     **interval("difference", "`first_r` less `second_r`."),
-    se="float: Its standard error, allowing for listeners and items.",
+    se="float: Its standard error, allowing for listeners, items and speakers.",
     df="float: The degrees of freedom.",
     p="float: The two-sided p of no difference.",
 )

@@ -10,9 +10,9 @@ from scipy import special, stats
 from sklearn.metrics import roc_auc_score
 
 from earwitness.analysis import mixed
-from earwitness.analysis.cluster_robust import GroupMeans
 from earwitness.analysis.correlation import compare_systems, correlate
 from earwitness.analysis.discrimination import discrimination, type_two_auc
+from earwitness.analysis.group_means import GroupMeans
 from earwitness.analysis.human_machine import human_threshold, noise_ceiling
 from earwitness.analysis.ranking import rank_listeners
 from earwitness.analysis.undefined import Undefined

@@ -1,41 +1,56 @@
-/*
-[inputs]
-influence = "estimate, listener_id, item_id, lone_cell, lone_listener, pull"
-*/
--- The two-way cluster-robust variance of each `estimate`, from the rows of `influence`, each of which says how far
--- one listener's responses to one item `pull` it. It is listener + item − cell, each scaled by G/(G − 1).
--- With a single listener or item, the other alone is the cluster. Callers set a floor, as it can be negative.
--- Rows may be marked as the only one of their cell or listener. Those share group 0, which spares a huge hash table.
-SELECT
-    estimate, listeners, items,
-    CASE
-        WHEN listeners > 1 AND items > 1 THEN by_listener + by_item - by_cell
-        ELSE coalesce(by_listener, by_item, 0)
-    END AS variance,
-    least(nullif(listeners, 1), nullif(items, 1)) - 1 AS df
-FROM (
+-- The cluster-robust variances of two statistics, `a` and `b`, for each `estimate`, and their covariance.
+-- The caller's `influence` says how far one listener's responses to one point pull each statistic, and what share
+-- of it they are. Variances can be negative, so callers set a floor. `analysis/cluster_robust.py` is the same.
+WITH entries AS (
     SELECT
-        estimate,
-        CAST(sum(clusters) FILTER (level = 1) AS BIGINT) AS listeners,
-        CAST(sum(clusters) FILTER (level = 2) AS BIGINT) AS items,
-        sum(clusters) FILTER (level = 3) AS cells,
-        sum(square) FILTER (level = 1) * rate(listeners, listeners - 1) AS by_listener,
-        sum(square) FILTER (level = 2) * rate(items, items - 1) AS by_item,
-        sum(square) FILTER (level = 3) * rate(cells, cells - 1) AS by_cell
-    FROM (
-        SELECT
-            estimate, grouping(listener, item_id) AS level,
-            CASE WHEN coalesce(listener, cell) = 0 THEN sum(pull * pull) ELSE sum(pull) * sum(pull) END AS square,
-            CASE WHEN coalesce(listener, cell) = 0 THEN count(*) ELSE 1 END AS clusters
-        FROM (
-            SELECT
-                estimate, item_id, pull,
-                CASE WHEN lone_listener THEN 0 ELSE listener_id END AS listener,
-                CASE WHEN lone_cell THEN 0 ELSE listener_id END AS cell,
-                CASE WHEN lone_cell THEN 0 ELSE item_id END AS cell_item
-            FROM $influence
-        )
-        GROUP BY GROUPING SETS ((estimate, listener), (estimate, item_id), (estimate, cell, cell_item))
-    )
-    GROUP BY estimate
+        estimate, kind, clusters, unnest(['aa', 'ab', 'bb']) AS entry,
+        unnest([aa, ab, bb]) AS products, unnest([tied_aa, tied_ab, tied_bb]) AS tied,
+        unnest([clusters_a, least(clusters_a, clusters_b), clusters_b]) AS used,
+        unnest([effective_a, NULL, effective_b]) AS effective
+    FROM ($cluster_sums)
+),
+parts AS (
+    -- Pulls add up to 0, which takes the share `tied` out of their products. Dividing puts it back.
+    -- A single listener or item is no source of error: the estimate then holds for that one.
+    SELECT
+        estimate, entry,
+        max(clusters) FILTER (kind = 'listener') AS listeners, max(clusters) FILTER (kind = 'item') AS items,
+        max(used) FILTER (kind = 'item') AS items_used,
+        max(products / (1 - tied)) FILTER (kind = 'listener' AND used > 1) AS by_listener,
+        max(products / (1 - tied)) FILTER (kind = 'item' AND used > 1) AS by_item,
+        max(products / (1 - tied)) FILTER (kind = 'cell' AND used > 1) AS by_cell,
+        max(tied) FILTER (kind = 'item') AS item_tied,
+        max(products) FILTER (kind = 'main') AS main_products, max(tied) FILTER (kind = 'main') AS main_tied,
+        max(products) FILTER (kind = 'voice') AS voice_products, max(tied) FILTER (kind = 'voice') AS voice_tied,
+        min(effective) FILTER (kind IN ('listener', 'item') AND used > 1 OR kind = 'main' AND tied > 1e-12) AS fewest
+    FROM entries
+    GROUP BY estimate, entry
+),
+added AS (
+    -- Speakers add to what items give, and never lower a variance. With two or three speakers almost all trials are
+    -- tied, and dividing by less than a quarter would only magnify noise.
+    SELECT
+        *,
+        CASE WHEN entry IN ('aa', 'bb') THEN 0 END AS lowest,
+        coalesce(by_item, 0) AS with_items,
+        with_items + greatest(lowest, coalesce(
+            (main_products + main_tied * with_items) / greatest(1 - item_tied - main_tied, 0.25), 0
+        )) AS with_main,
+        with_main + greatest(lowest, coalesce(
+            (voice_products + voice_tied * with_main) / greatest(voice_tied, 1), 0
+        )) AS with_voices,
+        with_voices + CASE WHEN by_item IS NULL THEN coalesce(by_listener, 0) ELSE coalesce(by_listener - by_cell, 0) END
+            AS total
+    FROM parts
 )
+SELECT
+    estimate, max(listeners) AS listeners, max(items) AS items,
+    max(total) FILTER (entry = 'aa') AS variance_a,
+    max(total) FILTER (entry = 'bb') AS variance_b,
+    max(total) FILTER (entry = 'ab') AS covariance,
+    max(whole_df(fewest - 1)) FILTER (entry = 'aa') AS df_a,
+    max(whole_df(fewest - 1)) FILTER (entry = 'bb') AS df_b,
+    max(items_used) FILTER (entry = 'aa') AS items_a,
+    max(items_used) FILTER (entry = 'bb') AS items_b
+FROM added
+GROUP BY estimate

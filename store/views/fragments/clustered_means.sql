@@ -1,8 +1,8 @@
 /*
 [inputs]
-observed = "$keys, measure, listener_id, item_id, lone_cell, lone_listener, value"
+observed = "$keys, measure, listener_id, item_id, point_id, value"
 */
--- The mean `value` of each `measure` among the rows of `observed`, with the half-width of its 95% interval.
+-- The mean `value` of each `measure` among the rows of `observed`, with its standard error and degrees of freedom.
 -- The variance is never less than that of independent responses, which for a rate is the binomial.
 WITH means AS MATERIALIZED (
     SELECT
@@ -12,13 +12,12 @@ WITH means AS MATERIALIZED (
     GROUP BY $keys, measure
 ),
 influence AS (
-    SELECT m.estimate, listener_id, item_id, lone_cell, lone_listener, (o.value - m.mean) / m.n AS pull
+    SELECT
+        m.estimate, listener_id, item_id, point_id,
+        (o.value - m.mean) / m.n AS pull_a, 1e0 / m.n AS share_a, 0e0 AS pull_b, 0e0 AS share_b
     FROM (SELECT *, row($keys, measure) AS label FROM $observed) AS o
     JOIN means AS m ON m.label IS NOT DISTINCT FROM o.label
 )
-SELECT
-    $keys, measure, n, mean, listeners, items,
-    v.df,
-    t_critical(v.df) * sqrt(greatest(variance, independent)) AS margin
+SELECT $keys, measure, n, mean, listeners, items, df_a AS df, sqrt(greatest(variance_a, independent)) AS se
 FROM means
 JOIN ($cluster_variance) AS v USING (estimate)

@@ -14,7 +14,7 @@ spearman_rho = "float: Spearman's rho, with tied values given their mean rank."
 spearman_low = "float: The lower end of its 95% interval."
 spearman_high = "float: The upper end."
 spearman_se = "float: The standard error of Fisher's z of rho."
-df = "int: The intervals' degrees of freedom: the fewer of listeners and items, less one."
+df = "int: The intervals' degrees of freedom: the effective number of listeners, items or speakers, less one."
 excluded_responses = "int!: Responses of excluded listeners, over all subsets. They are in no other column."
 */
 WITH points AS MATERIALIZED (
@@ -22,7 +22,7 @@ WITH points AS MATERIALIZED (
 ),
 moments AS MATERIALIZED (
     SELECT
-        $keys, system, measure, subset, any_value(label) AS label, row_number() OVER () AS place,
+        $keys, system, measure, subset, any_value(label) AS label, row_number() OVER () AS estimate,
         count(*) AS trials, sum(responses) AS responses, max(excluded_responses) AS excluded_responses,
         count(*) >= 3 AND min(human) < max(human) AND min(likeness) < max(likeness) AS defined,
         CASE WHEN defined THEN corr(human, likeness) END AS pearson_r,
@@ -33,31 +33,22 @@ moments AS MATERIALIZED (
     FROM points
     GROUP BY $keys, system, measure, subset
 ),
-estimates AS MATERIALIZED (
-    -- A row for Pearson's r and one for Spearman's rho, which is r on the ranks.
-    SELECT place, ranks, row_number() OVER () AS estimate FROM moments, (VALUES (false), (true)) AS k (ranks)
-),
 standardised AS (
+    -- Spearman's rho is r on the ranks.
     SELECT
-        k.estimate, p.source, p.point_id, p.human, m.human_sd, m.trials,
-        CASE WHEN k.ranks THEN m.spearman_rho ELSE m.pearson_r END AS r,
-        CASE WHEN k.ranks
-            THEN (p.machine_rank - m.trials - 1) / m.machine_rank_sd ELSE (p.likeness - m.machine_mean) / m.machine_sd
-        END AS x,
-        CASE WHEN k.ranks
-            THEN (p.human_rank - m.trials - 1) / m.human_rank_sd ELSE (p.human - m.human_mean) / m.human_sd
-        END AS y
+        m.estimate, p.source, p.point_id, p.human, m.human_sd, m.trials, m.pearson_r AS r, m.spearman_rho AS rho,
+        (p.likeness - m.machine_mean) / m.machine_sd AS x, (p.human - m.human_mean) / m.human_sd AS y,
+        (p.machine_rank - m.trials - 1) / m.machine_rank_sd AS u, (p.human_rank - m.trials - 1) / m.human_rank_sd AS v
     FROM points AS p
     JOIN moments AS m ON m.label IS NOT DISTINCT FROM p.label
-    JOIN estimates AS k ON k.place = m.place
     WHERE m.defined AND m.trials > 3
 ),
 pulls AS MATERIALIZED (
     -- A response moves r through its point's presence, and through its pull on the point's mean.
     SELECT
-        s.estimate, s.source, s.point_id, s.human,
-        (x * y - r * (x * x + y * y) / 2) / (s.trials * o.n) AS presence,
-        (x - r * y) / (s.human_sd * s.trials * o.n) AS slope
+        s.estimate, s.source, s.point_id, s.human, 1e0 / (s.trials * o.n) AS share,
+        x * y - r * (x * x + y * y) / 2 AS r_presence, (x - r * y) / s.human_sd AS r_slope,
+        u * v - rho * (u * u + v * v) / 2 AS rho_presence, (u - rho * v) / s.human_sd AS rho_slope
     FROM standardised AS s
     JOIN (
         SELECT row($keys, measure) AS source, point_id, count(*) AS n FROM ($measures) GROUP BY $keys, measure, point_id
@@ -65,31 +56,25 @@ pulls AS MATERIALIZED (
 ),
 influence AS (
     SELECT
-        s.estimate, o.listener_id, o.item_id, o.lone_cell, o.lone_listener,
-        s.presence + s.slope * (o.value - s.human) AS pull
+        s.estimate, o.listener_id, o.item_id, o.point_id, share AS share_a, share AS share_b,
+        share * (r_presence + r_slope * (o.value - s.human)) AS pull_a,
+        share * (rho_presence + rho_slope * (o.value - s.human)) AS pull_b
     FROM (SELECT *, row($keys, measure) AS source FROM ($measures)) AS o
     JOIN pulls AS s ON s.point_id = o.point_id AND s.source IS NOT DISTINCT FROM o.source
 ),
 errors AS (
     -- The floors are the variances for independent trials: Fisher's, and Bonett and Wright's.
     SELECT
-        m.*, v.df,
-        CASE WHEN abs(pearson_r) < 1 - 1e-12 AND v.df > 0 THEN sqrt(greatest(
-            v.of_r / pow(1 - pearson_r * pearson_r, 2), 1e0 / (trials - 3)
+        m.*, v.df_a AS df,
+        CASE WHEN abs(pearson_r) < 1 - 1e-12 AND df > 0 THEN sqrt(greatest(
+            v.variance_a / pow(1 - pearson_r * pearson_r, 2), 1e0 / (trials - 3)
         )) END AS pearson_se,
-        CASE WHEN abs(spearman_rho) < 1 - 1e-12 AND v.df > 0 THEN sqrt(greatest(
-            v.of_rho / pow(1 - spearman_rho * spearman_rho, 2), (1 + spearman_rho * spearman_rho / 2) / (trials - 3)
+        CASE WHEN abs(spearman_rho) < 1 - 1e-12 AND df > 0 THEN sqrt(greatest(
+            v.variance_b / pow(1 - spearman_rho * spearman_rho, 2), (1 + spearman_rho * spearman_rho / 2) / (trials - 3)
         )) END AS spearman_se,
-        t_critical(v.df) AS t
+        t_critical(df) AS t
     FROM moments AS m
-    LEFT JOIN (
-        SELECT
-            place, max(df) AS df,
-            max(variance) FILTER (NOT ranks) AS of_r, max(variance) FILTER (ranks) AS of_rho
-        FROM ($cluster_variance)
-        JOIN estimates USING (estimate)
-        GROUP BY ALL
-    ) AS v USING (place)
+    LEFT JOIN ($cluster_variance) AS v USING (estimate)
 )
 SELECT
     *,

@@ -1,11 +1,14 @@
 /*
 shared = ["excluded_responses"]
 
+[inputs]
+needed = "items"  # how many an interval needs
+
 [columns]
 scored_responses = "int!: Decisions on trials with a known truth."
 correct_responses = "int!: Decisions that were right."
 listeners = "int!: The listeners behind the row."
-items = "int!: The items behind it. With one, the intervals hold for that item alone."
+items = "int!: The items behind it. With one, the intervals hold for it alone, and a speaker's say nothing."
 accuracy = "float: Right decisions over all that have a truth."
 accuracy_low = "float: The lower end of the 95% interval of `accuracy`."
 accuracy_high = "float: The upper end."
@@ -31,10 +34,10 @@ listens_mean_high = "float: The upper end."
 WITH observed AS NOT MATERIALIZED ($measures),
 bounds AS (
     SELECT
-        *,
-        CASE WHEN measure IN ('accuracy', 'same_rate') THEN rate_low(mean, margin, df) ELSE mean - margin END AS low,
-        CASE WHEN measure IN ('accuracy', 'same_rate') THEN rate_high(mean, margin, df) ELSE mean + margin END AS high
-    FROM ($clustered_means)
+        *, t_critical(df) * se AS margin,
+        CASE WHEN measure IN ('accuracy', 'same_rate') THEN rate_low(mean, se, df) ELSE mean - margin END AS low,
+        CASE WHEN measure IN ('accuracy', 'same_rate') THEN rate_high(mean, se, df) ELSE mean + margin END AS high
+    FROM (SELECT * REPLACE (if(items < (FROM $needed), 0, df) AS df) FROM ($clustered_means))
     UNION ALL BY NAME ($excluded_counts)
 )
 SELECT

@@ -1,4 +1,7 @@
 /*
+[inputs]
+needed = "items"  # how many an interval needs
+
 [columns]
 sorts = "int!: The number of sorts."
 group_count = "float!: The mean number of groups."
@@ -25,13 +28,15 @@ observed AS (
     SELECT *
     FROM (
         SELECT
-            $keys, listener_id, item_id, false AS lone_cell, false AS lone_listener,
+            $keys, listener_id, item_id, trial_id AS point_id,
             unnest(['adjusted_rand', 'obrien_sensitivity', 'obrien_specificity']) AS measure,
             unnest([adjusted_rand, obrien_sensitivity, obrien_specificity]) AS value
         FROM sorted
+        LEFT JOIN (SELECT id AS response_id, trial_id FROM raw.response) USING (response_id)
     )
     WHERE value IS NOT NULL
-)
+),
+means AS (SELECT * REPLACE (if(items < (FROM $needed), 0, df) AS df) FROM ($clustered_means))
 SELECT
     $keys,
     count(recordings) AS sorts,
@@ -42,17 +47,17 @@ SELECT
     avg(bcubed_precision) AS bcubed_precision,
     avg(bcubed_recall) AS bcubed_recall,
     avg(obrien_sensitivity) AS obrien_sensitivity,
-    max(rate_low(mean, margin, df)) FILTER (measure = 'obrien_sensitivity') AS obrien_sensitivity_low,
-    max(rate_high(mean, margin, df)) FILTER (measure = 'obrien_sensitivity') AS obrien_sensitivity_high,
+    max(rate_low(mean, se, df)) FILTER (measure = 'obrien_sensitivity') AS obrien_sensitivity_low,
+    max(rate_high(mean, se, df)) FILTER (measure = 'obrien_sensitivity') AS obrien_sensitivity_high,
     avg(obrien_specificity) AS obrien_specificity,
-    max(rate_low(mean, margin, df)) FILTER (measure = 'obrien_specificity') AS obrien_specificity_low,
-    max(rate_high(mean, margin, df)) FILTER (measure = 'obrien_specificity') AS obrien_specificity_high,
+    max(rate_low(mean, se, df)) FILTER (measure = 'obrien_specificity') AS obrien_specificity_low,
+    max(rate_high(mean, se, df)) FILTER (measure = 'obrien_specificity') AS obrien_specificity_high,
     avg(obrien_chance) AS obrien_chance,
     avg(obrien_adjusted_sensitivity) AS obrien_adjusted_sensitivity,
     avg(obrien_adjusted_specificity) AS obrien_adjusted_specificity,
     avg(rt_ms) AS rt_ms_mean,
     avg(listens) AS listens_mean,
     count(*) FILTER (excluded) AS excluded_responses
-FROM (SELECT * FROM sorted UNION ALL BY NAME SELECT * FROM ($clustered_means))
+FROM (SELECT * FROM sorted UNION ALL BY NAME SELECT *, t_critical(df) * se AS margin FROM means)
 GROUP BY $keys
 HAVING sorts > 0

@@ -10,10 +10,22 @@ END;
 
 -- The lower end of a rate's 95% interval, on the logit scale. A rate of 0 or 1 says nothing of how much listeners
 -- and items differ, so it gets the exact binomial bound for as many responses as there are clusters.
-CREATE MACRO rate_low(p, margin, df) AS CASE
-    WHEN p = 0 THEN 0e0
+CREATE MACRO rate_low(p, se, df) AS CASE
+    WHEN p IS NULL OR df IS NULL THEN NULL
+    WHEN p = 0 OR df = 0 THEN 0e0
     WHEN p = 1 THEN pow(0.025e0, 1e0 / (df + 1))
-    ELSE p / (p + (1 - p) * exp(margin / (p * (1 - p))))
+    ELSE p / (p + (1 - p) * exp(t_critical(df) * se / (p * (1 - p))))
 END;
 
-CREATE MACRO rate_high(p, margin, df) AS 1 - rate_low(1 - p, margin, df);
+CREATE MACRO rate_high(p, se, df) AS 1 - rate_low(1 - p, se, df);
+
+-- Degrees of freedom are rounded, as `t_critical` takes whole numbers only.
+CREATE MACRO whole_df(df) AS CASE WHEN df IS NOT NULL THEN greatest(CAST(floor(df + 0.500001e0) AS BIGINT), 1) END;
+
+-- The degrees of freedom of a sum of two statistics that rest on the same clusters, from the variance of each.
+CREATE MACRO joint_df(variance_a, df_a, variance_b, df_b) AS coalesce(
+    whole_df(pow((variance_a + variance_b) / (variance_a / sqrt(df_a) + variance_b / sqrt(df_b)), 2)), df_a, df_b
+);
+
+-- How many clusters of equal size are worth as much as these (Carter, Schnepel and Steigerwald 2017).
+CREATE MACRO effective_clusters(squared_share) AS pow(sum(squared_share), 2) / nullif(sum(squared_share * squared_share), 0);

@@ -19,7 +19,7 @@ excluded_responses = "int!: Pairs sorted by excluded listeners in the whole stud
 */
 WITH observed AS (
     SELECT
-        $keys, listener_id, 0 AS item_id, false AS lone_cell, false AS lone_listener,
+        $keys, listener_id, 0 AS item_id, 0 AS point_id,
         pair AS measure, CAST(said_same AS DOUBLE) AS value
     FROM decisions
     JOIN (
@@ -43,5 +43,5 @@ SELECT
     $keys, a.corpus AS corpus_a, a.key AS stimulus_a, a.speaker AS speaker_a,
     b.corpus AS corpus_b, b.key AS stimulus_b, b.speaker AS speaker_b,
     n AS sorts, round(n * mean) AS together, mean AS rate,
-    rate_low(mean, margin, df) AS rate_low, rate_high(mean, margin, df) AS rate_high, excluded_responses
+    rate_low(mean, se, df) AS rate_low, rate_high(mean, se, df) AS rate_high, excluded_responses
 FROM named

@@ -1,5 +1,5 @@
 /*
-about = "The accuracy of each decision at each level of confidence, with a 95% interval over listeners and items."
+about = "The accuracy of each decision at each level of confidence, with a 95% interval that allows for listeners, items and speakers."
 by = ["study", "task"]
 keys = ["decision", "confidence"]
 
@@ -13,7 +13,7 @@ excluded_responses = "int!: Responses of excluded listeners in the whole task. T
 */
 WITH observed AS (
     SELECT
-        $keys, listener_id, item_id, false AS lone_cell, false AS lone_listener, CAST(correct AS DOUBLE) AS value,
+        $keys, listener_id, item_id, point_id, CAST(correct AS DOUBLE) AS value,
         {'decision': decision, 'confidence': confidence} AS measure
     FROM decisions
     WHERE correct IS NOT NULL AND confidence IS NOT NULL
@@ -21,8 +21,8 @@ WITH observed AS (
 SELECT
     $keys, measure.decision AS decision, measure.confidence AS confidence,
     n AS scored_responses, round(n * mean) AS correct_responses, mean AS accuracy,
-    rate_low(mean, margin, df) AS accuracy_low,
-    rate_high(mean, margin, df) AS accuracy_high,
+    rate_low(mean, se, df) AS accuracy_low,
+    rate_high(mean, se, df) AS accuracy_high,
     max(excluded) OVER (PARTITION BY $keys) AS excluded_responses
 FROM (SELECT * FROM ($clustered_means) UNION ALL BY NAME ($excluded_counts))
 QUALIFY n IS NOT NULL

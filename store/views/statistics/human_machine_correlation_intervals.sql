@@ -1,5 +1,5 @@
 /*
-about = "The correlations of `human_machine_correlation`, with 95% intervals that allow for listeners and items."
+about = "The correlations of `human_machine_correlation`, with 95% intervals that allow for listeners, items and speakers."
 by = ["study", "task"]
 like = "correlation_intervals"
 */

@@ -3,4 +3,5 @@ about = "Accuracy, confidence and times for each item, such as a twin pair, with
 by = ["study", "task", "condition", "item"]
 like = "mean_intervals"
 */
+WITH needed AS (SELECT 1 AS items)
 SELECT * FROM ($mean_intervals) WHERE item IS NOT NULL

@@ -47,15 +47,16 @@ def db(tmp_path_factory):
 
 def parts(db, columns, join=""):
     scope = Scope(db.snapshot(), "s", None, None, "sitting")
-    return [part.rows for part in scope.split(scope.read(columns, join))]
+    return [part.rows for part in scope.split(scope.clustered(columns, join))]
 
 
 def test_a_rate_has_one_interval(db):
-    found = db.task_performance_intervals(group_by="sitting").select("accuracy_low", "accuracy_high").rows()
+    found = (
+        db.task_performance_intervals(group_by="sitting").select("sensitivity_low", "sensitivity_high").rows()
+    )
     assert len(found) == SITTINGS
-    for ends, rows in zip(found, parts(db, "CAST(d.correct AS DOUBLE) AS value"), strict=True):
-        values = rows["value"].to_numpy()
-        expected = Clusters(rows).proportion(values.mean(), (values - values.mean()) / len(values))
+    for ends, rows in zip(found, parts(db, "CASE WHEN d.is_target THEN d.correct END AS hit"), strict=True):
+        expected = Clusters(rows).rate(rows["hit"])
         assert ends == approx((expected.low, expected.high), abs=1e-5)
 
 

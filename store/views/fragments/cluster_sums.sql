@@ -1,0 +1,68 @@
+/*
+[inputs]
+influence = "estimate, listener_id, item_id, point_id, pull_a, share_a, pull_b, share_b"
+*/
+-- For each `estimate` and `kind` of cluster, sums over each two responses that share a cluster: of the products of
+-- their pulls (`aa`, `ab`, `bb`), and of the products of their shares (`tied_…`).
+-- The speakers' kinds, `main` and `voice`, count only responses to different items.
+WITH totals AS MATERIALIZED (
+    SELECT
+        estimate, item_id, point_id,
+        CASE WHEN grouping(listener_id) = 1 THEN 'point' WHEN grouping(item_id) = 1 THEN 'listener' ELSE 'cell' END AS kind,
+        sum(pull_a) AS pull_a, sum(share_a) AS share_a, sum(pull_b) AS pull_b, sum(share_b) AS share_b
+    FROM $influence
+    GROUP BY GROUPING SETS ((estimate, listener_id), (estimate, listener_id, item_id), (estimate, item_id, point_id))
+),
+by_speaker AS MATERIALIZED (
+    SELECT
+        estimate, item_id, c.kind, sign, speaker_id, partner_id,
+        sum(pull_a) AS pull_a, sum(share_a) AS share_a, sum(pull_b) AS pull_b, sum(share_b) AS share_b
+    FROM totals AS t
+    JOIN derived.speaker_cluster AS c USING (point_id)
+    WHERE t.kind = 'point'
+    GROUP BY ALL
+),
+fixed AS MATERIALIZED (
+    -- A speaker who is in all the responses is what the estimate is about, and so no source of error.
+    SELECT estimate, kind, speaker_id, sum(share_a) > 1 - 1e-9 AS in_a, sum(share_b) > 1 - 1e-9 AS in_b
+    FROM by_speaker
+    WHERE sign = 1
+    GROUP BY ALL
+    HAVING in_a OR in_b
+),
+sampled AS NOT MATERIALIZED (
+    SELECT s.* REPLACE (
+        if(one.in_a OR other.in_a, 0, pull_a) AS pull_a, if(one.in_a OR other.in_a, 0, share_a) AS share_a,
+        if(one.in_b OR other.in_b, 0, pull_b) AS pull_b, if(one.in_b OR other.in_b, 0, share_b) AS share_b
+    )
+    FROM by_speaker AS s
+    LEFT JOIN fixed AS one ON (one.estimate, one.kind, one.speaker_id) = (s.estimate, s.kind, s.speaker_id)
+    LEFT JOIN fixed AS other ON (other.estimate, other.kind, other.speaker_id) = (s.estimate, s.kind, s.partner_id)
+),
+clusters AS (
+    -- `whole` marks the listeners, items and speakers themselves, as against the corrections for their overlaps.
+    SELECT estimate, kind, 1 AS sign, true AS whole, pull_a, share_a, pull_b, share_b
+    FROM totals
+    WHERE kind IN ('listener', 'cell')
+    UNION ALL
+    SELECT estimate, 'item', 1, true, sum(pull_a), sum(share_a), sum(pull_b), sum(share_b)
+    FROM totals
+    WHERE kind = 'point'
+    GROUP BY estimate, item_id
+    UNION ALL
+    SELECT estimate, kind, sign, sign = 1, sum(pull_a), sum(share_a), sum(pull_b), sum(share_b)
+    FROM sampled
+    GROUP BY estimate, kind, sign, speaker_id, partner_id
+    UNION ALL
+    SELECT estimate, kind, -sign, false, pull_a, share_a, pull_b, share_b FROM sampled
+)
+SELECT
+    estimate, kind, count(*) AS clusters, count_if(share_a > 0) AS clusters_a, count_if(share_b > 0) AS clusters_b,
+    sum(sign * pull_a * pull_a) AS aa, sum(sign * pull_a * pull_b) AS ab, sum(sign * pull_b * pull_b) AS bb,
+    sum(sign * share_a * share_a) AS tied_aa,
+    sum(sign * share_a * share_b) AS tied_ab,
+    sum(sign * share_b * share_b) AS tied_bb,
+    effective_clusters(if(whole, share_a * share_a, 0)) AS effective_a,
+    effective_clusters(if(whole, share_b * share_b, 0)) AS effective_b
+FROM clusters
+GROUP BY estimate, kind
