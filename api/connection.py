@@ -2,22 +2,27 @@
 
 import logging
 import os
+import shutil
 import threading
 from collections.abc import Callable, Mapping
-from functools import partial
+from contextlib import suppress
+from functools import cached_property, partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import duckdb
 import polars as pl
 
 from ..store.errors import UserError
-from ..store.layout import SNAPSHOT, has_database, require_store, store_folder
+from ..store.layout import SNAPSHOT, LostData, is_snapshot_copy, store_folder
 from ..store.snapshot import catalog
-from ..store.snapshot.attach import with_enough_memory
+from ..store.snapshot.attach import identify, with_enough_memory
 from . import questions
 from .declared import analyses
-from .snapshot import Snapshot
+from .snapshot import Snapshot, private_folder
+
+if TYPE_CHECKING:
+    from ..store.folder import Store
 
 log = logging.getLogger(__name__)
 
@@ -30,34 +35,55 @@ class Connection:
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
+        self._path = folder / SNAPSHOT
         self._open: tuple[tuple[int, int], Snapshot] | None = None
         self._lock = threading.Lock()
 
     def snapshot(self) -> Snapshot:
         """The newest generation. Keep it to get several answers from one state of the store."""
-        status = (self.folder / SNAPSHOT).stat()
-        file = (status.st_ino, status.st_mtime_ns)
         with self._lock:
+            file = identify(self._path)
             if not self._open or self._open[0] != file:
-                self._open = (file, Snapshot(self.folder))
+                self._open = (file, Snapshot(self.folder, self._path))
             return self._open[1]
 
     def catch_up(self) -> None:
         """Publish, if a writer stopped before it did or wrote from another machine.
 
-        A snapshot that cannot be refreshed still answers, with a warning.
+        A snapshot that cannot be refreshed still answers, with a warning. Raises LostData if it holds
+        what the database does not.
         """
-        if not has_database(self.folder):
+        if is_snapshot_copy(self.folder):
             return
         from ..store.folder import Store
 
-        exists = (self.folder / SNAPSHOT).exists()
+        exists = self._path.exists()
         try:
-            Store.open(self.folder).publish(wait=not exists)
+            self._publish(Store.open(self.folder), wait=not exists)
         except (UserError, OSError) as error:
-            if not exists:
+            if not exists or isinstance(error, LostData):
                 raise
             log.warning("These answers may be out of date. %s", error)
+
+    def _publish(self, store: "Store", wait: bool) -> None:
+        """Where this user cannot replace a snapshot that is behind, keep a private one up to date."""
+        from ..store.snapshot.publish import is_published, publish
+
+        path = store.snapshot
+        try:
+            store.publish(wait=wait)
+        except PermissionError:
+            if not is_published(store.database, path):
+                path = self._private_snapshot
+                publish(store.database, path, {})
+        self._path = path
+
+    @cached_property
+    def _private_snapshot(self) -> Path:
+        path = private_folder(self) / SNAPSHOT
+        with suppress(FileNotFoundError):
+            shutil.copyfile(self.folder / SNAPSHOT, path)  # appending to it is quicker than building anew
+        return path
 
     def view(self, name: str, /, **options: questions.Texts) -> pl.DataFrame:
         """A view, by its keys and with `where`, `subset`, `group_by` and `order_by`.
@@ -102,7 +128,5 @@ def connect(folder: str | os.PathLike[str] | None = None) -> Connection:
     The default is EARWITNESS_STORE, else ./earwitness-store. Raises UserError if there is no store.
     """
     connection = Connection(store_folder(folder))
-    if not (connection.folder / SNAPSHOT).exists():
-        require_store(connection.folder)
     connection.catch_up()
     return connection

@@ -25,17 +25,22 @@ LARGEST_CACHED_BYTES = 16 * 2**20
 _MISSING: Any = object()
 
 
+def private_folder(owner: object) -> Path:
+    """A temporary folder that only this user can read, and that lasts as long as its owner."""
+    folder = mkdtemp(prefix="earwitness-")
+    finalize(owner, shutil.rmtree, folder, ignore_errors=True)
+    return Path(folder)
+
+
 class Snapshot:
     """An open `analytics.duckdb`. Threads may share it, and it outlives the file's replacement."""
 
-    def __init__(self, folder: Path) -> None:
-        self.folder = folder
-        spill = mkdtemp(prefix="earwitness-")  # which only this user can read
-        finalize(self, shutil.rmtree, spill, ignore_errors=True)
+    def __init__(self, folder: Path, path: Path | None = None) -> None:
+        self.folder, path = folder, path or folder / SNAPSHOT
         try:
-            self._instance = attach(folder / SNAPSHOT, spill=Path(spill))
+            self._instance = attach(path, spill=private_folder(self))
         except duckdb.Error as error:
-            raise UserError(f"Cannot read {folder / SNAPSHOT}: {error}") from None
+            raise UserError(f"Cannot read {path}: {error}") from None
         self._answers: OrderedDict[Hashable, Any] = OrderedDict()
         self._computing: WeakValueDictionary[Hashable, threading.Lock] = WeakValueDictionary()
         self._lock = threading.Lock()

@@ -3,7 +3,7 @@
 import logging
 import sqlite3
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 import sqlalchemy as sa
@@ -11,7 +11,7 @@ from sqlalchemy import exc
 
 from .address import PASSWORD_HINT, without_secrets
 from .errors import UserError
-from .layout import ADDRESS
+from .layout import ADDRESS, is_writable, require_writable
 
 log = logging.getLogger(__name__)
 
@@ -24,35 +24,44 @@ class Unreachable(OSError):
     """The database cannot be opened. It is no UserError, since its address is not for a server's clients."""
 
 
+class Absent(Unreachable):
+    """The server answers, but has no such database."""
+
+
 class Database:
     """A SQLite file or a PostgreSQL database. `url` is safe to show."""
 
     def __init__(self, url: sa.URL) -> None:
         self.url = without_secrets(url)
         self.is_sqlite = url.get_backend_name() == "sqlite"
+        self._file = Path(str(url.database))
         if not self.is_sqlite:
             query = {"connect_timeout": str(CONNECT_SECONDS), "application_name": "earwitness", **url.query}
             url = url.set(drivername="postgresql+psycopg", query=query)
-        # Transactions are begun by hand, because the drivers' own give neither a stable view for
-        # reading nor the writer lock. Without a pool, no connection can cross a fork.
-        self._engine = sa.create_engine(
-            url, isolation_level="AUTOCOMMIT", poolclass=sa.NullPool, hide_parameters=True
-        )
+        self._engine = _engine(url)
 
     @classmethod
     def in_file(cls, path: Path) -> "Database":
         return cls(sa.URL.create("sqlite", database=str(path.absolute())))
 
-    def connect(self) -> sa.Connection:
+    @contextmanager
+    def connect(self) -> Iterator[sa.Connection]:
         """A connection outside any transaction. Raises Unreachable if there can be none."""
         self._require_unmoved()
-        try:
-            return self._engine.connect()
-        except exc.DBAPIError as error:
-            reason = str(error.orig).strip().splitlines()[0].rstrip(".")
-            hint = f" {PASSWORD_HINT}" if "password" in reason else ""
-            name = self.url.database if self.is_sqlite else self.url
-            raise Unreachable(f"Cannot open the database {name}: {reason}.{hint}") from None
+        with ExitStack() as stack:
+            engine = self._engine
+            if self.is_sqlite and not is_writable(self._file, self._file.parent):
+                engine = stack.enter_context(_read_only(self._file))
+            try:
+                connection = engine.connect()
+            except exc.DBAPIError as error:
+                reason = str(error.orig).strip().splitlines()[0].rstrip(".")
+                hint = f" {PASSWORD_HINT}" if "password" in reason else ""
+                name = self.url.database if self.is_sqlite else self.url
+                # A failure to connect has no SQLSTATE, so only its words say that the server has no such one.
+                kind = Absent if f'database "{self.url.database}" does not exist' in reason else Unreachable
+                raise kind(f"Cannot open the database {name}: {reason}.{hint}") from None
+            yield stack.enter_context(connection)
 
     @contextmanager
     def reading(self) -> Iterator[sa.Connection]:
@@ -65,6 +74,8 @@ class Database:
     @contextmanager
     def writing(self, *, foreign_keys: bool = True, commit: bool = True) -> Iterator[sa.Connection]:
         """A transaction under the writer lock, durable on exit. Only SQLite heeds `foreign_keys`."""
+        if self.is_sqlite:
+            require_writable(self._file.parent, self._file)
         with self.connect() as connection:
             if self.is_sqlite:
                 _begin_sqlite(connection, foreign_keys)
@@ -82,10 +93,43 @@ class Database:
                 return None
             return connection.exec_driver_sql("SELECT version_num FROM alembic_version").scalar()
 
+    def is_blank(self) -> bool:
+        """Whether the database is missing or empty."""
+        # Asked to open such a file, SQLite would create it, or delete the `-wal` file beside it.
+        if self.is_sqlite and not (self._file.exists() and self._file.stat().st_size):
+            return True
+        try:
+            return self.version() is None
+        except Absent:
+            return True
+
     def _require_unmoved(self) -> None:
         """A command that began before a move to PostgreSQL would write to a file that nobody reads."""
-        if self.is_sqlite and Path(str(self.url.database)).with_name(ADDRESS).exists():
+        if self.is_sqlite and self._file.with_name(ADDRESS).exists():
             raise UserError("The store has just moved to PostgreSQL. Run the command again.")
+
+
+def _engine(url: sa.URL) -> sa.Engine:
+    # Transactions are begun by hand, because the drivers' own give neither a stable view for
+    # reading nor the writer lock. Without a pool, no connection can cross a fork.
+    return sa.create_engine(url, isolation_level="AUTOCOMMIT", poolclass=sa.NullPool, hide_parameters=True)
+
+
+@contextmanager
+def _read_only(file: Path) -> Iterator[sa.Engine]:
+    """Open a SQLite file without writing beside it. Raises Unreachable where what was read may be torn.
+
+    SQLite locks a database through its `-wal` and `-shm` files, which exist only while it is in use, and
+    which this user cannot create. Without them it is read with no lock, and must not change meanwhile.
+    """
+    before = file.stat().st_mtime_ns
+    in_use = file.with_name(f"{file.name}-wal").exists()
+    query = {"uri": "true", "mode": "ro", "immutable": str(int(not in_use))}
+    try:
+        yield _engine(sa.URL.create("sqlite", database=file.as_uri(), query=query))
+    finally:
+        if not in_use and file.stat().st_mtime_ns != before:
+            raise Unreachable(f"Someone wrote to {file} while it was being read. Run the command again.")
 
 
 def run_in_turn(connection: sa.Connection, *statements: str) -> None:

@@ -10,7 +10,7 @@ from .address import read_address, without_secrets
 from .batch import Batch
 from .database import Database
 from .errors import UserError
-from .layout import ADDRESS, SNAPSHOT, SQLITE, require_store
+from .layout import ADDRESS, SNAPSHOT, SQLITE, LostData, is_writable, no_store, require_store
 from .reader import Reader
 
 STORED_BUT_UNPUBLISHED = (
@@ -29,42 +29,66 @@ class Store:
 
     @classmethod
     def at(cls, folder: Path) -> "Store":
-        """The store in a folder, whatever its schema version."""
-        if not (folder / ADDRESS).exists():
-            return cls(folder, Database.in_file(folder / SQLITE))
-        if (folder / SQLITE).exists():
+        """The store in a folder, whatever its format. Raises LostData if its database is incomplete."""
+        has_address = (folder / ADDRESS).exists()
+        if has_address and (folder / SQLITE).exists():
             raise UserError(
                 f"The store in {folder} is part of the way through a move to PostgreSQL. Finish it with "
                 f"`earwitness init --database {without_secrets(read_address(folder))}`."
             )
-        return cls(folder, Database(read_address(folder)))
+        store = cls(
+            folder, Database(read_address(folder)) if has_address else Database.in_file(folder / SQLITE)
+        )
+        store.require_whole()
+        return store
 
     @classmethod
     def open(cls, folder: Path, *, create: bool = False) -> "Store":
-        """Open a store, or create one. Raises UserError if it is missing or of another schema version."""
-        if create:
-            folder.mkdir(parents=True, exist_ok=True)
-        else:
+        """Open a store, or create one. Raises UserError if it is missing, incomplete or of another format."""
+        if not create or (folder / SNAPSHOT).exists():
             require_store(folder)
+        folder.mkdir(parents=True, exist_ok=True)
         store = cls.at(folder)
-        store.prepare()
+        store.prepare(create=create)
         return store
 
-    def prepare(self) -> None:
-        """Lay out an empty database. Raises UserError if it has another schema version."""
-        version = self.database.version()
-        if version is None:
+    def prepare(self, *, create: bool = True) -> None:
+        """Lay out an empty database. Raises UserError if it has another format."""
+        if (version := self.database.version()) is not None:
+            self.require_format(version)
+        elif create:
             from .migrations import migrate
 
             migrate(self.database)
-        elif version != schema.VERSION:
+        else:
+            raise no_store(self.folder)
+
+    def require_format(self, version: str | None) -> None:
+        """Raises UserError unless the database's format is this release's."""
+        if version != schema.VERSION:
             age, remedy = "newer", "Install a newer earwitness"
             if version in schema.FORMATS:
                 age, remedy = "older", "Run `earwitness upgrade`, which makes a backup first"
+                if not is_writable(self.folder):
+                    remedy = (
+                        "Copy its folder to where you can write, and run `earwitness upgrade` on the copy"
+                    )
             raise UserError(
                 f"The store in {self.folder} has the {age} format {version}, and this earwitness uses "
                 f"{schema.VERSION}. {remedy}."
             )
+
+    def require_whole(self) -> None:
+        """Raises LostData unless the database, of whatever format, has all that was published from it."""
+        if self.snapshot.exists():
+            from .snapshot.attach import read_state
+            from .snapshot.publish import require_history
+
+            state = read_state(self.snapshot)  # first, since a writer may publish at any moment
+            if self.database.is_blank():
+                raise LostData(self.folder, "is missing or empty")
+            with self.reading() as reader:
+                require_history(reader, state, self.folder)
 
     @contextmanager
     def reading(self) -> Iterator[Reader]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 from typing import TypeVar
 
@@ -51,8 +52,19 @@ def with_enough_memory(connection: duckdb.DuckDBPyConnection, work: Callable[[],
 def read_state(path: Path) -> State | None:
     """None if the file is missing or unreadable, in which case it needs rebuilding."""
     try:
-        with attach(path) as connection:
-            columns = "generation, revision, token, fingerprint, schema_version"
-            return State(*connection.execute(f"SELECT {columns} FROM derived.state").fetchall()[0])
-    except duckdb.Error:
+        return _state(path.absolute(), identify(path))
+    except (duckdb.Error, FileNotFoundError):
         return None
+
+
+def identify(path: Path) -> tuple[int, int]:
+    """What tells a file from the next one of its name."""
+    status = path.stat()
+    return status.st_ino, status.st_mtime_ns
+
+
+@lru_cache(maxsize=8)
+def _state(path: Path, _file: tuple[int, int]) -> State:
+    with attach(path) as connection:
+        columns = "generation, revision, token, fingerprint, schema_version"
+        return State(*connection.execute(f"SELECT {columns} FROM derived.state").fetchall()[0])

@@ -16,7 +16,7 @@ from filelock import FileLock, Timeout
 from .. import schema
 from ..batch import now
 from ..database import Database
-from ..layout import replace_durably
+from ..layout import PUBLISHING_LOCK, LostData, replace_durably, require_writable
 from ..pages import pages
 from ..reader import Reader
 from . import build, catalog
@@ -34,11 +34,6 @@ Inserted = Mapping[int, Mapping[str, Sequence[pl.DataFrame]]]
 _empty_files: dict[str, bytes] = {}  # by the fingerprint of their views
 
 
-def publishing_lock(path: Path) -> FileLock:
-    """Held while a snapshot is built. The system releases it if the holder dies."""
-    return FileLock(path.with_name("publish.lock"))
-
-
 def publish(
     database: Database, path: Path, inserted: Inserted, *, rebuild: bool = False, wait: bool = True
 ) -> None:
@@ -46,21 +41,25 @@ def publish(
 
     Raises OSError if it cannot be written, and leaves the last one in place.
     """
-    if not (inserted or rebuild or path.with_name(WORK).exists()):
-        # Without the lock, so that readers need no right to write to the folder.
-        state = read_state(path)
-        with database.reading() as connection:
-            if is_current(Reader(connection), state):
-                return
+    if not (inserted or rebuild or path.with_name(WORK).exists()) and is_published(database, path):
+        return
     with suppress(Timeout), work_folder(path, wait=wait) as work, database.reading() as connection:
         refresh(Reader(connection), path, work, inserted, rebuild=rebuild)
+
+
+def is_published(database: Database, path: Path) -> bool:
+    """Whether the snapshot at `path` is up to date. It takes no lock, and so needs no right to write."""
+    state = read_state(path)
+    with database.reading() as connection:
+        return is_current(Reader(connection), state)
 
 
 @contextmanager
 def work_folder(path: Path, *, wait: bool = True) -> Iterator[Path]:
     """An empty folder beside the snapshot, held under the publishing lock. Raises Timeout unless waiting."""
     work = path.with_name(WORK)
-    with publishing_lock(path).acquire(blocking=wait):
+    require_writable(path.parent)
+    with FileLock(path.with_name(PUBLISHING_LOCK)).acquire(blocking=wait):  # released if the holder dies
         shutil.rmtree(work, ignore_errors=True)  # left by a publisher that was killed
         work.mkdir()
         try:
@@ -74,6 +73,7 @@ def work_folder(path: Path, *, wait: bool = True) -> Iterator[Path]:
 def refresh(reader: Reader, path: Path, work: Path, inserted: Inserted, *, rebuild: bool = False) -> None:
     """Publish what a reader sees, building it in the `work_folder`."""
     state = read_state(path)
+    require_history(reader, state, path.parent)
     since = None if rebuild else _appendable_since(reader, state)
     if since == reader.last_revision:
         return
@@ -82,6 +82,12 @@ def refresh(reader: Reader, path: Path, work: Path, inserted: Inserted, *, rebui
         shutil.copyfile(path, built)
     fill(reader, built, since, inserted, state.generation + 1 if state else 1)
     swap(built, path)
+
+
+def require_history(reader: Reader, state: State | None, folder: Path) -> None:
+    """Raises LostData unless the database has been through the revision that a snapshot holds."""
+    if state and _token(reader, state.revision) != state.token:
+        raise LostData(folder, "lacks changes that were published from it: it is an older copy, or another's")
 
 
 def is_current(reader: Reader, state: State | None) -> bool:

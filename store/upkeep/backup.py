@@ -9,6 +9,7 @@ from pathlib import Path
 import sqlalchemy as sa
 
 from .. import schema
+from ..batch import Batch
 from ..database import Database
 from ..errors import UserError
 from ..folder import Store
@@ -38,7 +39,12 @@ def back_up(store: Store, folder: Path | None = None) -> Path:
     except FileExistsError:
         raise UserError(f"{folder} holds an unfinished backup. Delete it, or name a new folder.") from None
     try:
-        _copy(store.database, Database.in_file(work / SQLITE))
+        copy = Database.in_file(work / SQLITE)
+        _copy(store.database, copy)
+        # A store that is restored from this backup must know of it too.
+        with Batch(copy, "backup", {ARGUMENT: folder}, (), replace=False, dry_run=False).transaction() as own:
+            own.begin()
+        _seal(copy)
         replace_durably(work / SQLITE, folder / SQLITE)
     finally:
         shutil.rmtree(work)
@@ -56,7 +62,7 @@ def backups_since(reader: Reader, revision: int) -> list[str]:
     later = sa.select(schema.revision.c.batch_id).where(schema.revision.c.id > revision)
     select = sa.select(schema.batch.c.arguments).where(schema.batch.c.id.in_(later))
     arguments = map(json.loads, reader.connection.scalars(select.order_by(schema.batch.c.id)))
-    return [each[ARGUMENT] for each in arguments if ARGUMENT in each]
+    return list(dict.fromkeys(each[ARGUMENT] for each in arguments if ARGUMENT in each))
 
 
 def _beside(store_folder: Path) -> Path:
@@ -75,7 +81,10 @@ def _copy(source: Database, target: Database) -> None:
     else:
         with source.reading() as reading, target.writing(foreign_keys=False) as writing:
             copy_tables(reading, writing)
-    with target.connect() as connection:
+
+
+def _seal(copy: Database) -> None:
+    with copy.connect() as connection:
         connection.exec_driver_sql("PRAGMA journal_mode = DELETE").close()  # one file, readable anywhere
         if (verdict := connection.exec_driver_sql("PRAGMA quick_check(1)").scalar()) != "ok":
             raise UserError(f"The copy is damaged, and was not kept: {verdict}. Run `earwitness verify`.")

@@ -39,6 +39,7 @@ def use_postgres(folder: Path, url: sa.URL, backup: Path | None = None) -> Conne
         )
     joined = _holds_a_store(store.database)
     if not (folder / SQLITE).exists():
+        store.require_whole()
         store.prepare()
         folder.mkdir(parents=True, exist_ok=True)
         write_address(folder, url)
@@ -85,7 +86,7 @@ def _was_moved(path: Path, store: Store) -> bool:
 
 def _move(source: Store, target: Database, occupied: bool, backup: Path | None) -> Path:
     if occupied:
-        Store(source.folder, target).prepare()
+        Store(source.folder, target).require_format(target.version())
         with source.reading() as ours, target.reading() as theirs:
             _require_nothing_to_lose(ours, Reader(theirs), target)
     backup = back_up(source, backup)

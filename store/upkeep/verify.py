@@ -3,15 +3,17 @@
 import math
 from collections.abc import Iterator
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import duckdb
 import sqlalchemy as sa
 
 from .. import schema
 from ..folder import Store
+from ..layout import is_writable
 from ..migrations import schema_differences
 from ..snapshot.attach import attach, read_state
-from ..snapshot.publish import fill, is_current, refresh, swap, work_folder
+from ..snapshot.publish import fill, is_current, require_history, swap, work_folder
 from ..snapshot.selects import quote
 from .references import ENTITIES
 
@@ -56,20 +58,24 @@ def _rules(checks: bool) -> Iterator[tuple[sa.Table, sa.ColumnElement[bool], str
 
 
 def check_snapshot(store: Store) -> list[str]:
-    """Bring the snapshot up to date, and compare it with one built from empty, which replaces a wrong one."""
-    path = store.snapshot
-    with work_folder(path) as work, store.reading() as reader:
-        if path.exists() and read_state(path) is None:
-            refresh(reader, path, work, {})
-            return ["it could not be read, and has been rebuilt"]
-        state, rebuilt = read_state(path), work / "rebuilt.duckdb"
+    """Compare the snapshot with one built from empty, which replaces it if it is behind or wrong.
+
+    In a folder that this user cannot write to, the snapshot is only compared.
+    """
+    path, can_mend = store.snapshot, is_writable(store.folder)
+    with work_folder(path) if can_mend else TemporaryDirectory() as work, store.reading() as reader:
+        state, rebuilt = read_state(path), Path(work) / "rebuilt.duckdb"
+        require_history(reader, state, store.folder)
         fill(reader, rebuilt, None, {}, state.generation + 1 if state else 1)
         if not is_current(reader, state):
-            swap(rebuilt, path)
+            faults = ["it could not be read"] if path.exists() and not state else []
         elif wrong := differing_tables(path, rebuilt):
+            faults = [f"it differed from the database in {', '.join(wrong)}"]
+        else:
+            return []
+        if can_mend:
             swap(rebuilt, path)
-            return [f"it differed from the database in {', '.join(wrong)}, and has been rebuilt"]
-    return []
+    return [f"{fault}, and has been rebuilt" for fault in faults] if can_mend else faults
 
 
 def differing_tables(snapshot: Path, reference: Path) -> list[str]:

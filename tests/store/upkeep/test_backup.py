@@ -3,11 +3,10 @@ import shutil
 import lab
 import pytest
 from commands import Commands
-from lab import LISTENERS, STUDY
 
 from earwitness.store import schema
 from earwitness.store.folder import Store
-from earwitness.store.layout import SNAPSHOT, SQLITE
+from earwitness.store.layout import SQLITE
 from earwitness.store.upkeep.backup import back_up
 
 
@@ -22,17 +21,6 @@ def test_a_backup_is_restored_by_copying_its_folder(filled, tmp_path):
     restored("verify")
     assert lab.contents(restored) == before
     lab.assert_same_rows(lab.answers(restored), answers)
-
-
-def test_a_snapshot_of_a_later_history_is_not_mistaken_for_that_of_the_backup(filled, tmp_path):
-    filled("backup", tmp_path / "backup")
-    restored = Commands(tmp_path / "backup")
-    restored(
-        "exclude", LISTENERS[0], *STUDY, "--reason", "asleep"
-    )  # the same revision as the backup's record
-    (restored.folder / SNAPSHOT).unlink()
-    shutil.copy(filled.folder / SNAPSHOT, restored.folder)
-    assert "asleep" in restored("sql", "FROM exclusions").out
 
 
 def test_a_backup_neither_waits_for_a_writer_nor_sees_its_unfinished_work(filled, tmp_path):

@@ -62,7 +62,7 @@ def test_a_move_that_was_stopped_is_finished_by_running_it_again(filled, postgre
         assert "part of the way through a move" in filled("status", fails=True).err
     filled("init", "--database", url, "--yes")
     filled("verify", "--no-audio")
-    assert lab.rows(filled, "exclusion").height == (3 if step == "write_address" else 0)
+    assert lab.rows(filled, "exclusion").height == (step == "write_address")
 
 
 def test_a_backup_put_into_a_postgres_folder_is_not_taken_for_a_leftover(filled, postgres, tmp_path):
