@@ -9,7 +9,7 @@ from ..store import filters
 from ..store.errors import UserError, unknown
 from ..store.filters import MISSING, Condition, predicate
 from ..store.quoting import literal, quote
-from ..store.snapshot import catalog, selects
+from ..store.snapshot import catalog, fields, selects
 from ..store.snapshot.catalog import View
 from ..store.tasks import TASKS
 from .snapshot import Snapshot
@@ -21,9 +21,9 @@ MOST_GROUPS = 8
 MOST_SUGGESTIONS = 2_000
 
 # Keys whose values are so few that a wrong one is a slip, and deserves an error and not an empty answer.
-_NAMED = {"study": "studies", "corpus": "corpora", "system": "systems", "model": "models"}
+_NAMED = {name: f"SELECT name AS value FROM raw.{name}" for name in ("study", "corpus", "system", "model")}
+_NAMED["task"] = fields.among(*TASKS)
 _SUBSETS = ("all", "same", "different")
-_FIXED = {"task": tuple(TASKS), "truth": ("same", "different")}
 
 
 def listed(texts: Texts) -> list[str]:
@@ -55,9 +55,9 @@ class Question:
             subset = [text for text in subset if text not in _SUBSETS]
         filters = [*key_conditions(snapshot, keys), *_parse(self.where)]
         for condition in filters:
-            if condition.field.startswith("attributes.") and "attributes" in self.view.columns:
-                name = condition.field.removeprefix("attributes.")
-                _require_attribute(snapshot, self.view.name.removesuffix("s"), name)
+            if name := self._attribute(condition.field):
+                whose = name.partition(".")[::2] if self._of_responses else (self.view.name[:-1], name)
+                _require_attribute(snapshot, *whose)
         tests = [self._test(condition) for condition in filters]
         source = self.view.name
         if subset or self.group_by:
@@ -92,14 +92,22 @@ class Question:
         return predicate(self._column(name), replace(condition, field=name), kind)
 
     def _column(self, name: str) -> str:
-        name = self._name(name)
-        if name.startswith("attributes."):
-            return f"attributes[{literal(name.removeprefix('attributes.'))}]"
-        return quote(name)
+        attribute = self._attribute(name)
+        return f"attributes[{literal(attribute)}]" if attribute else quote(self._name(name))
+
+    @property
+    def _of_responses(self) -> bool:
+        return "response_id" in self.view.columns
+
+    def _attribute(self, name: str) -> str | None:
+        """The key in the view's `attributes` that a field stands for, if it does."""
+        key = name.removeprefix("attributes.")
+        named = key.startswith(("trial.", "response.")) if self._of_responses else key != name
+        return key if named and "attributes" in self.view.columns else None
 
     def _name(self, name: str) -> str:
         columns = [*self.view.columns, *self.groups]
-        if name.startswith("attributes.") and "attributes" in columns:
+        if self._attribute(name):
             return name
         # GraphQL spells columns in camel case.
         for column in columns:
@@ -150,8 +158,8 @@ def key_conditions(snapshot: Snapshot, keys: Mapping[str, Texts]) -> list[Condit
     for condition in asked:
         if not condition.values:
             raise UserError(f"The list of values for {condition.field} is empty.")
-        if condition.field in (*_NAMED, "task"):
-            _require_values(snapshot, condition)
+        if condition.field in _NAMED:
+            _require_values(snapshot, condition, _NAMED[condition.field])
     return asked
 
 
@@ -171,47 +179,34 @@ def _checked(
         raise UserError(f"A question takes at most {MOST_GROUPS} fields to group by.")
     filters = _parse(subset)
     for name in [*groups, *(condition.field for condition in filters)]:
-        entity, _, attribute = name.partition(".")
-        if entity in ("listener", "speaker", "trial") and attribute:
-            _require_attribute(snapshot, entity, attribute, selects.SPEAKER_COLUMNS * (entity == "speaker"))
-    selects.decisions(filters, groups)  # refuses any other field
+        _require_field(snapshot, name)
     for condition in filters:
-        if not condition.is_numeric and condition.field not in selects.NUMBERS:
-            _require_values(snapshot, condition)
+        if not condition.is_numeric and (stored := fields.field(condition.field).stored):
+            _require_values(snapshot, condition, stored)
     return filters, groups
 
 
-def _require_attribute(snapshot: Snapshot, entity: str, name: str, columns: Sequence[str] = ()) -> None:
-    known = snapshot.cached_frame(f"SELECT DISTINCT name FROM raw.{entity}_attribute")["name"]
-    _require(f"{entity} attribute", [name], [*known, *columns])
+def _require_field(snapshot: Snapshot, name: str) -> None:
+    owner = fields.field(name).owner
+    if name not in fields.FIELDS:
+        columns = fields.SPEAKER_COLUMNS if owner == "speaker" else ()
+        _require_attribute(snapshot, owner, name.partition(".")[2], columns)
 
 
-def _require_values(snapshot: Snapshot, condition: Condition) -> None:
-    field = condition.field
-    if field in _FIXED:
-        stored = f"SELECT unnest([{', '.join(map(literal, _FIXED[field]))}]) AS value"
-    else:
-        stored = (
-            f"SELECT {field} AS value FROM {_NAMED[field]}"
-            if field in _NAMED
-            else selects.stored_values(field)
-        )
+def _require_attribute(snapshot: Snapshot, owner: str, name: str, columns: Sequence[str] = ()) -> None:
+    known = snapshot.cached_frame(f"SELECT DISTINCT name FROM raw.{owner}_attribute")["name"]
+    if name not in known:
+        raise unknown(f"{owner} attribute", name, [*known, *columns])
+
+
+def _require_values(snapshot: Snapshot, condition: Condition, stored: str) -> None:
     values = [value for value in condition.values if condition.exact or value.lower() != MISSING]
     known = f"SELECT DISTINCT value FROM ({stored}) WHERE value <> ''"
     tests = (predicate("value", replace(condition, operator="=", values=(value,))) for value in values)
     found = snapshot.cached_frame(
-        f"SELECT {', '.join([*map('bool_or({})'.format, tests), 'count(*)'])} FROM ({known})"
+        f"SELECT count(*){''.join(f', bool_or({test})' for test in tests)} FROM ({known})"
     )
-    for value, is_stored in zip(values, found.row(0), strict=False):
+    for value, is_stored in zip(values, found.row(0)[1:], strict=True):
         if not is_stored:
-            raise unknown(
-                field,
-                value,
-                snapshot.cached_frame(f"{known} ORDER BY value LIMIT {MOST_SUGGESTIONS}")["value"],
-            )
-
-
-def _require(kind: str, names: Sequence[str], known: Sequence[str]) -> None:
-    for name in names:
-        if name not in known:
-            raise unknown(kind, name, known)
+            others = snapshot.cached_frame(f"{known} ORDER BY value LIMIT {MOST_SUGGESTIONS}")
+            raise unknown(condition.field, value, others["value"])

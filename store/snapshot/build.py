@@ -7,9 +7,10 @@ import sqlalchemy as sa
 from duckdb import DuckDBPyConnection
 
 from .. import schema
+from ..quoting import literal, quote
 from . import catalog
 from .derive import scoped
-from .selects import literal, quote, select
+from .selects import select
 
 _TYPES = {int: "BIGINT", float: "DOUBLE", str: "VARCHAR", bool: "BOOLEAN"}
 
@@ -25,6 +26,7 @@ def create(connection: DuckDBPyConnection) -> None:
     script = [
         "CREATE SCHEMA raw",
         "CREATE SCHEMA derived",
+        "CREATE TABLE derived.rule_match (rule_id BIGINT, listener_id BIGINT)",
         "CREATE TABLE derived.state (generation BIGINT, revision BIGINT, token VARCHAR, fingerprint VARCHAR, "
         "schema_version VARCHAR, published_at TIMESTAMP)",
     ]

@@ -28,7 +28,8 @@ STORE = Path(__file__).parent.parent
 FOLDER = STORE / "views"
 # The Python that shapes a snapshot. It is read as text, since importing it would slow every command.
 CODE = (
-    *(STORE / "snapshot" / f"{name}.py" for name in ("build", "catalog", "derive", "selects")),
+    *(STORE / "snapshot" / f"{name}.py" for name in ("build", "catalog", "derive", "fields", "selects")),
+    STORE / "filters.py",
     STORE / "tasks.py",
     STORE.parent / "analysis" / "detection.py",
 )

@@ -5,6 +5,7 @@ all of them. Those that follow `scores` are computed for one study and system at
 the memory. In their SQL, `$studies` and `$system` are the ids being recomputed.
 """
 
+import json
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict
 
@@ -12,9 +13,11 @@ import polars as pl
 from duckdb import DuckDBPyConnection
 
 from ...analysis.detection import evaluate
+from ..filters import parse
+from ..quoting import literal, quote
 from . import catalog
 from .catalog import View
-from .selects import literal, quote, select
+from .selects import decisions, select
 
 _NEW_TRIALS = """
     SELECT study_id FROM raw.trial WHERE revision_id > {since}
@@ -27,6 +30,12 @@ _NEW_RESPONSES = """
         UNION SELECT listener_id FROM raw.exclusion WHERE revision_id > {since}
         UNION SELECT listener_id FROM raw.response
         WHERE id IN (SELECT response_id FROM raw.placement WHERE revision_id > {since})
+    )
+"""
+_RULES_TO_APPLY = """
+    SELECT study_id FROM raw.exclusion_rule WHERE revision_id > {since} OR study_id IN (
+        SELECT study_id FROM raw.listener WHERE revision_id > {since}
+        OR id IN (SELECT listener_id FROM raw.listener_attribute WHERE revision_id > {since})
     )
 """
 _FIRST_LISTENERS = "SELECT study_id FROM raw.listener GROUP BY study_id HAVING min(revision_id) > {since}"
@@ -45,6 +54,9 @@ def derive(connection: DuckDBPyConnection, since: int) -> None:
         return dict(connection.execute(f"SELECT id, name FROM raw.study WHERE id IN ({ids})").fetchall())
 
     changed = {"trials": studies(_NEW_TRIALS), "responses": studies(_NEW_TRIALS, _NEW_RESPONSES)}
+    for study_id, study in studies(_RULES_TO_APPLY).items():
+        _match_rules(connection, study_id)
+        changed["responses"][study_id] = study
     whole = ", ".join(map(str, [0, *changed["trials"], *studies(_FIRST_LISTENERS)]))
     systems = connection.execute(
         "SELECT s.id, s.name, y.id, y.name, y.scale FROM raw.study AS s, raw.system AS y "
@@ -61,6 +73,18 @@ def derive(connection: DuckDBPyConnection, since: int) -> None:
             _refresh(connection, view, changed[view.stored])
     for _, study, _, system, scale in systems:
         _evaluate(connection, study, system, scale)
+
+
+def _match_rules(connection: DuckDBPyConnection, study_id: int) -> None:
+    """Note which listeners pass the filters of each of a study's `exclude --where`."""
+    listeners = f"(SELECT id AS listener_id, key AS listener FROM raw.listener WHERE study_id = {study_id})"
+    rules = connection.execute(f"SELECT id, filters FROM raw.exclusion_rule WHERE study_id = {study_id}")
+    for rule, texts in rules.fetchall():
+        passing = decisions([parse(text) for text in json.loads(texts)], source=listeners)
+        connection.execute(
+            f"DELETE FROM derived.rule_match WHERE rule_id = {rule}; "
+            f"INSERT INTO derived.rule_match SELECT {rule}, listener_id FROM ({passing})"
+        )
 
 
 def _refresh(

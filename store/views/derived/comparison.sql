@@ -24,6 +24,7 @@ judged AS (
         s.name AS study, t.study_id, t.task, t.comparison_id, t.id AS trial_id, t.key AS trial, t.a_id, t.b_id,
         a.speaker_id AS speaker_a_id, b.speaker_id AS speaker_b_id, t.target_id,
         t.condition, t.item, t.lineup_size, t.target_positions,
+        CASE WHEN NOT t.has_target THEN 0 ELSE t.target_positions[1] END AS target_position,
         CASE WHEN t.task IN ($tasks.judges_pairs)
             THEN coalesce(a.speaker_id = b.speaker_id, t.truth = 'same') ELSE t.has_target
         END AS is_target,

@@ -3,7 +3,7 @@ about = """All tasks as scored rows: one for each response, or for each pair of 
 Every listener statistic is an aggregate of these. Rows of excluded listeners have no values."""
 keys = ["study", "task", "listener", "trial", "condition", "item"]
 order = ["response_id", "comparison_id"]
-shared = ["sitting", "truth", "decision", "confidence", "response_id", "trial_id"]
+shared = ["sitting", "truth", "decision", "confidence", "response_id", "trial_id", "target_position", "trial_number", "answered_at"]
 
 [columns]
 is_target = "bool: Whether the speakers are the same, or the target is in the lineup."

@@ -30,8 +30,7 @@ SELECT
     b.corpus AS corpus_b, b.utterance AS stimulus_b, b.speaker AS speaker_b,
     CASE WHEN t.lineup_size > 0 THEN a.utterance END AS probe,
     CASE WHEN t.lineup_size > 0 THEN i.joined END AS lineup,
-    t.lineup_size,
-    CASE WHEN t.lineup_size > 0 AND NOT c.is_target THEN 0 ELSE c.target_positions[1] END AS target_position,
+    t.lineup_size, c.target_position,
     CASE WHEN t.task IN ($tasks.many_decisions) THEN i.joined END AS recordings,
     t.id AS trial_id, coalesce(x.attributes, map()) AS attributes, v.batch_id AS batch
 FROM raw.trial AS t
