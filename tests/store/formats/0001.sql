@@ -15,15 +15,17 @@ CREATE TABLE batch (
 	undone_at TEXT, 
 	CONSTRAINT pk_batch PRIMARY KEY (id)
 );
-INSERT INTO "batch" VALUES(1,'ingest corpus','{"corpus": "lab", "path": "/data/voices", "replace": false, "dry_run": false}','{}','0.1.0','2027-01-02T09:30:39+00:00',NULL);
-INSERT INTO "batch" VALUES(2,'ingest speakers','{"corpus": "lab", "file": "/data/speakers.csv", "replace": false, "dry_run": false}','{"/data/speakers.csv": "18f79a7d50705f71bc9443e7516e28116a611cce903f50b00a936ee734f1b331"}','0.1.0','2027-01-02T09:30:40+00:00',NULL);
-INSERT INTO "batch" VALUES(3,'ingest embeddings','{"corpus": "lab", "model": "made", "files": ["/data/vectors.npz"], "enrolments": false, "add_unknown": false, "replace": false, "dry_run": false}','{"/data/vectors.npz": "abd8d3c447a098d42f79fcc065f37c250fb85672261668c237aba54ab0a4f4b8"}','0.1.0','2027-01-02T09:30:41+00:00',NULL);
-INSERT INTO "batch" VALUES(4,'ingest responses','{"study": "pilot", "corpus": ["lab"], "confidence_scale": "1:5", "files": ["/data/HearerAzq_day1.csv", "/data/HearerBzq_day1.csv", "/data/[forgotten]_day1.csv", "/data/lineups.csv"], "add_stimuli": false, "replace": false, "dry_run": false}','{"/data/HearerAzq_day1.csv": "70660840d9d8ecf944e456057c7a6898c7cde941bd04d2ec822d2b085af7b295", "/data/HearerBzq_day1.csv": "72c51925e30042b82f60a187670c637c44a228f6616ac213be5600a30213a2b3", "/data/[forgotten]_day1.csv": "804d233df7a238cc237e9bf313ccac69d1836bdd7a1cd602aaefd6ebdc08bb97", "/data/lineups.csv": "ba7fae4d37d1fb57176a889b0f5c1903eb53ab53f1759435dd613295f00e41ce"}','0.1.0','2027-01-02T09:30:41+00:00',NULL);
-INSERT INTO "batch" VALUES(5,'ingest responses','{"study": "pilot", "files": ["/data/sorts.csv"], "add_stimuli": false, "replace": false, "dry_run": false}','{"/data/sorts.csv": "a7201d51f2f84c7973339c3fecb3a03148075af0ae6f49813046ccd387ecd26c"}','0.1.0','2027-01-02T09:30:42+00:00',NULL);
-INSERT INTO "batch" VALUES(6,'ingest listeners','{"study": "pilot", "file": "/data/listeners.csv", "replace": false, "dry_run": false}','{"/data/listeners.csv": "82dfb68c6704bfabeb9269fd92e4c2ea45c23d19d5b339ccc5eb13105e16820f"}','0.1.0','2027-01-02T09:30:43+00:00',NULL);
-INSERT INTO "batch" VALUES(7,'score','{"study": "pilot", "model": "made", "backend": "cosine", "top": 300, "replace": false, "dry_run": false}','{}','0.1.0','2027-01-02T09:30:43+00:00',NULL);
-INSERT INTO "batch" VALUES(8,'exclude','{"study": "pilot", "task": "sort", "reason": "gave up", "listeners": ["HearerAzq"], "lift": false, "dry_run": false}','{}','0.1.0','2027-01-02T09:30:44+00:00',NULL);
-INSERT INTO "batch" VALUES(9,'forget','{"study": "pilot"}','{}','0.1.0','2027-01-02T09:30:44+00:00',NULL);
+INSERT INTO "batch" VALUES(1,'ingest corpus','{"corpus": "lab", "path": "/data/voices", "replace": false, "dry_run": false}','{}','0.1.0','2027-01-02T13:38:09+00:00',NULL);
+INSERT INTO "batch" VALUES(2,'ingest speakers','{"corpus": "lab", "file": "/data/speakers.csv", "replace": false, "dry_run": false}','{"/data/speakers.csv": "18f79a7d50705f71bc9443e7516e28116a611cce903f50b00a936ee734f1b331"}','0.1.0','2027-01-02T13:38:10+00:00',NULL);
+INSERT INTO "batch" VALUES(3,'ingest embeddings','{"corpus": "lab", "model": "made", "files": ["/data/vectors.npz"], "enrolments": false, "add_unknown": false, "replace": false, "dry_run": false}','{"/data/vectors.npz": "abd8d3c447a098d42f79fcc065f37c250fb85672261668c237aba54ab0a4f4b8"}','0.1.0','2027-01-02T13:38:10+00:00',NULL);
+INSERT INTO "batch" VALUES(4,'ingest responses','{"study": "pilot", "corpus": ["lab"], "confidence_scale": "1:5", "files": ["/data/HearerAzq_day1.csv", "/data/HearerBzq_day1.csv", "/data/[forgotten]_day1.csv", "/data/lineups.csv"], "add_stimuli": false, "replace": false, "dry_run": false}','{"/data/HearerAzq_day1.csv": "70660840d9d8ecf944e456057c7a6898c7cde941bd04d2ec822d2b085af7b295", "/data/HearerBzq_day1.csv": "72c51925e30042b82f60a187670c637c44a228f6616ac213be5600a30213a2b3", "/data/[forgotten]_day1.csv": "804d233df7a238cc237e9bf313ccac69d1836bdd7a1cd602aaefd6ebdc08bb97", "/data/lineups.csv": "ba7fae4d37d1fb57176a889b0f5c1903eb53ab53f1759435dd613295f00e41ce"}','0.1.0','2027-01-02T13:38:10+00:00',NULL);
+INSERT INTO "batch" VALUES(5,'ingest responses','{"study": "pilot", "files": ["/data/sorts.csv"], "add_stimuli": false, "replace": false, "dry_run": false}','{"/data/sorts.csv": "a7201d51f2f84c7973339c3fecb3a03148075af0ae6f49813046ccd387ecd26c"}','0.1.0','2027-01-02T13:38:11+00:00',NULL);
+INSERT INTO "batch" VALUES(6,'ingest listeners','{"study": "pilot", "file": "/data/listeners.csv", "replace": false, "dry_run": false}','{"/data/listeners.csv": "82dfb68c6704bfabeb9269fd92e4c2ea45c23d19d5b339ccc5eb13105e16820f"}','0.1.0','2027-01-02T13:38:11+00:00',NULL);
+INSERT INTO "batch" VALUES(7,'score','{"study": "pilot", "model": "made", "backend": "cosine", "top": 300, "replace": false, "dry_run": false}','{}','0.1.0','2027-01-02T13:38:12+00:00',NULL);
+INSERT INTO "batch" VALUES(8,'exclude','{"study": "pilot", "task": "sort", "reason": "gave up", "listeners": ["HearerAzq"], "lift": false, "dry_run": false}','{}','0.1.0','2027-01-02T13:38:12+00:00',NULL);
+INSERT INTO "batch" VALUES(9,'forget','{"study": "pilot"}','{}','0.1.0','2027-01-02T13:38:12+00:00',NULL);
+INSERT INTO "batch" VALUES(10,'exclude','{"study": "pilot", "reason": "no headphones", "listeners": ["HearerBzq"], "lift": false, "dry_run": false}','{}','0.1.0','2027-01-02T13:38:13+00:00',NULL);
+INSERT INTO "batch" VALUES(11,'ingest responses','{"study": "pilot", "replace": true, "files": ["/data/fix.csv"], "add_stimuli": false, "dry_run": false}','{"/data/fix.csv": "6fd700bdf1f2f0e6baa29c6e0c21e983a75cc5d7e860e20f9739ca85a540b228"}','0.1.0','2027-01-02T13:38:13+00:00',NULL);
 CREATE TABLE change (
 	id INTEGER NOT NULL, 
 	revision_id INTEGER NOT NULL, 
@@ -38,6 +40,8 @@ CREATE TABLE change (
 INSERT INTO "change" VALUES(1,2,'speaker',1,'update','{"variety":null,"sex":null,"age":null}');
 INSERT INTO "change" VALUES(2,2,'speaker',2,'update','{"variety":null,"sex":null,"age":null}');
 INSERT INTO "change" VALUES(3,2,'speaker',3,'update','{"variety":null,"sex":null,"age":null}');
+INSERT INTO "change" VALUES(4,11,'response',1,'update','{"confidence":5.0}');
+INSERT INTO "change" VALUES(5,11,'response',2,'update','{"confidence":4.0}');
 CREATE TABLE corpus (
 	id INTEGER NOT NULL, 
 	name TEXT NOT NULL, 
@@ -52,13 +56,13 @@ CREATE TABLE counter (
 	last_id BIGINT NOT NULL, 
 	CONSTRAINT pk_counter PRIMARY KEY (name)
 );
-INSERT INTO "counter" VALUES('revision',9);
-INSERT INTO "counter" VALUES('batch',9);
+INSERT INTO "counter" VALUES('revision',11);
+INSERT INTO "counter" VALUES('batch',11);
 INSERT INTO "counter" VALUES('corpus',1);
 INSERT INTO "counter" VALUES('speaker',3);
 INSERT INTO "counter" VALUES('recording',9);
 INSERT INTO "counter" VALUES('utterance',9);
-INSERT INTO "counter" VALUES('change',3);
+INSERT INTO "counter" VALUES('change',5);
 INSERT INTO "counter" VALUES('model',1);
 INSERT INTO "counter" VALUES('embedding',9);
 INSERT INTO "counter" VALUES('study',1);
@@ -71,7 +75,7 @@ INSERT INTO "counter" VALUES('placement',15);
 INSERT INTO "counter" VALUES('listener_attribute',3);
 INSERT INTO "counter" VALUES('system',1);
 INSERT INTO "counter" VALUES('score',24);
-INSERT INTO "counter" VALUES('exclusion',1);
+INSERT INTO "counter" VALUES('exclusion',4);
 INSERT INTO "counter" VALUES('withdrawal',2);
 CREATE TABLE embedding (
 	id INTEGER NOT NULL, 
@@ -120,6 +124,9 @@ CREATE TABLE exclusion (
 	CONSTRAINT fk_exclusion_revision_id FOREIGN KEY(revision_id) REFERENCES revision (id)
 );
 INSERT INTO "exclusion" VALUES(1,1,'sort',1,'gave up',8);
+INSERT INTO "exclusion" VALUES(2,2,'same_different',1,'no headphones',10);
+INSERT INTO "exclusion" VALUES(3,2,'lineup',1,'no headphones',10);
+INSERT INTO "exclusion" VALUES(4,2,'sort',1,'no headphones',10);
 CREATE TABLE failure (
 	id INTEGER NOT NULL, 
 	corpus_id INTEGER NOT NULL, 
@@ -137,7 +144,7 @@ CREATE TABLE identity (
 	salt TEXT NOT NULL, 
 	CONSTRAINT pk_identity PRIMARY KEY (id)
 );
-INSERT INTO "identity" VALUES(1,'adc81966386e40ff241d4db5872cb1cd9bbbbb0c2c0105ca2ab7523fb3d32129');
+INSERT INTO "identity" VALUES(1,'97e8a269a8c43b4168944f3d76582d01000e81a73d7774d764e2faa4ad21ab1e');
 CREATE TABLE listener (
 	id INTEGER NOT NULL, 
 	study_id INTEGER NOT NULL, 
@@ -229,15 +236,15 @@ CREATE TABLE recording (
 	CONSTRAINT fk_recording_revision_id FOREIGN KEY(revision_id) REFERENCES revision (id), 
 	CONSTRAINT uq_recording_corpus_id_path UNIQUE (corpus_id, path)
 );
-INSERT INTO "recording" VALUES(1,1,'/data/voices/VoiceAzq/1.wav','0d1b4d481f6bdd0f06ca3e8c7cbbf76289f7265379991ff5642a2d752293dcad',16000,44989,1,90022,1798882238409425504,1);
-INSERT INTO "recording" VALUES(2,1,'/data/voices/VoiceAzq/2.wav','a7a560975a96bf0b3db1be3de6435af36db2eeb911fb796667eb698fe5976658',16000,45998,1,92040,1798882238425076629,1);
-INSERT INTO "recording" VALUES(3,1,'/data/voices/VoiceAzq/3.wav','838c6065bcfc44ba9120bd6e4cc53ce5ab9f7b830bd7cc93921cfc9f6124af17',16000,45482,1,91008,1798882238437425504,1);
-INSERT INTO "recording" VALUES(4,1,'/data/voices/VoiceBzq/1.wav','82b67a0d16172f521ff04ee32fbd86f9b0c4d59aebc016c81c005b587d16b9b6',16000,46139,1,92322,1798882238481425506,1);
-INSERT INTO "recording" VALUES(5,1,'/data/voices/VoiceBzq/2.wav','0fef543b7fef9a0de5770c96c86d5524dec67eed884e6d01c0cb78138cde145a',16000,46994,1,94032,1798882238685425512,1);
-INSERT INTO "recording" VALUES(6,1,'/data/voices/VoiceBzq/3.wav','312a897351443251598d7475ccfa64270b118b20112feb6a815f377ba9b861af',16000,44002,1,88048,1798882238701393079,1);
-INSERT INTO "recording" VALUES(7,1,'/data/voices/VoiceCzq/1.wav','40c50e2debfa49f928975b1e83c8feb2c19b362018077d30d74905e8f2f808e0',16000,47014,1,94072,1798882238742495731,1);
-INSERT INTO "recording" VALUES(8,1,'/data/voices/VoiceCzq/2.wav','db21ba8830bd758ce00da8ebb251777c0a88b7d2dff9d5a816aa6569dabe50bf',16000,49444,1,98932,1798882238749898042,1);
-INSERT INTO "recording" VALUES(9,1,'/data/voices/VoiceCzq/3.wav','b75a8a198e2fe4b07ae0337191973dc852d142868197a83c2dc938714a5c0442',16000,46675,1,93394,1798882238758088350,1);
+INSERT INTO "recording" VALUES(1,1,'/data/voices/VoiceAzq/1.wav','0d1b4d481f6bdd0f06ca3e8c7cbbf76289f7265379991ff5642a2d752293dcad',16000,44989,1,90022,1798897088713672258,1);
+INSERT INTO "recording" VALUES(2,1,'/data/voices/VoiceAzq/2.wav','a7a560975a96bf0b3db1be3de6435af36db2eeb911fb796667eb698fe5976658',16000,45998,1,92040,1798897088721189659,1);
+INSERT INTO "recording" VALUES(3,1,'/data/voices/VoiceAzq/3.wav','838c6065bcfc44ba9120bd6e4cc53ce5ab9f7b830bd7cc93921cfc9f6124af17',16000,45482,1,91008,1798897088728150997,1);
+INSERT INTO "recording" VALUES(4,1,'/data/voices/VoiceBzq/1.wav','82b67a0d16172f521ff04ee32fbd86f9b0c4d59aebc016c81c005b587d16b9b6',16000,46139,1,92322,1798897088749853887,1);
+INSERT INTO "recording" VALUES(5,1,'/data/voices/VoiceBzq/2.wav','0fef543b7fef9a0de5770c96c86d5524dec67eed884e6d01c0cb78138cde145a',16000,46994,1,94032,1798897088755469104,1);
+INSERT INTO "recording" VALUES(6,1,'/data/voices/VoiceBzq/3.wav','312a897351443251598d7475ccfa64270b118b20112feb6a815f377ba9b861af',16000,44002,1,88048,1798897088765672258,1);
+INSERT INTO "recording" VALUES(7,1,'/data/voices/VoiceCzq/1.wav','40c50e2debfa49f928975b1e83c8feb2c19b362018077d30d74905e8f2f808e0',16000,47014,1,94072,1798897088792676784,1);
+INSERT INTO "recording" VALUES(8,1,'/data/voices/VoiceCzq/2.wav','db21ba8830bd758ce00da8ebb251777c0a88b7d2dff9d5a816aa6569dabe50bf',16000,49444,1,98932,1798897088797672257,1);
+INSERT INTO "recording" VALUES(9,1,'/data/voices/VoiceCzq/3.wav','b75a8a198e2fe4b07ae0337191973dc852d142868197a83c2dc938714a5c0442',16000,46675,1,93394,1798897088809235134,1);
 CREATE TABLE response (
 	id INTEGER NOT NULL, 
 	listener_id INTEGER NOT NULL, 
@@ -264,8 +271,8 @@ CREATE TABLE response (
 	CONSTRAINT fk_response_trial_id FOREIGN KEY(trial_id) REFERENCES trial (id), 
 	CONSTRAINT uq_response_listener_id_trial_id_sitting_occurrence UNIQUE (listener_id, trial_id, sitting, occurrence)
 );
-INSERT INTO "response" VALUES(1,1,1,'',1,'different',NULL,NULL,5.0,2.14487464620879427455e+03,NULL,NULL,4);
-INSERT INTO "response" VALUES(2,1,2,'',1,'different',NULL,NULL,4.0,8.17363899354365116764e+02,NULL,NULL,4);
+INSERT INTO "response" VALUES(1,1,1,'',1,'different',NULL,NULL,1.0,2.14487464620879427455e+03,NULL,NULL,4);
+INSERT INTO "response" VALUES(2,1,2,'',1,'different',NULL,NULL,5.0,8.17363899354365116764e+02,NULL,NULL,4);
 INSERT INTO "response" VALUES(3,1,3,'',1,'different',NULL,NULL,5.0,8.1657460035444080406e+02,NULL,NULL,4);
 INSERT INTO "response" VALUES(4,1,4,'',1,'same',NULL,NULL,1.0,2.60911283057508944704e+03,NULL,NULL,4);
 INSERT INTO "response" VALUES(5,1,5,'',1,'different',NULL,NULL,5.0,2.66665016032476751201e+03,NULL,NULL,4);
@@ -294,15 +301,17 @@ CREATE TABLE revision (
 	CONSTRAINT pk_revision PRIMARY KEY (id), 
 	CONSTRAINT fk_revision_batch_id FOREIGN KEY(batch_id) REFERENCES batch (id)
 );
-INSERT INTO "revision" VALUES(1,1,0,'d01da2022f079c15');
-INSERT INTO "revision" VALUES(2,2,1,'fe407531b840ccb1');
-INSERT INTO "revision" VALUES(3,3,0,'27979a9eab51993d');
-INSERT INTO "revision" VALUES(4,4,0,'cf1e14a656a719fb');
-INSERT INTO "revision" VALUES(5,5,0,'f62212938c0b4e22');
-INSERT INTO "revision" VALUES(6,6,0,'5597e7bfea154513');
-INSERT INTO "revision" VALUES(7,7,0,'7538d3330642df64');
-INSERT INTO "revision" VALUES(8,8,0,'b91efcf891cf9775');
-INSERT INTO "revision" VALUES(9,9,1,'c1a09d67da120deb');
+INSERT INTO "revision" VALUES(1,1,0,'c4b0deb4e2a30e42');
+INSERT INTO "revision" VALUES(2,2,1,'4238d9c666b23702');
+INSERT INTO "revision" VALUES(3,3,0,'5864717846eacef2');
+INSERT INTO "revision" VALUES(4,4,0,'feaf27befb05afcb');
+INSERT INTO "revision" VALUES(5,5,0,'5c774960f5441e01');
+INSERT INTO "revision" VALUES(6,6,0,'9ad72cb2141244a0');
+INSERT INTO "revision" VALUES(7,7,0,'1275bc9099d71303');
+INSERT INTO "revision" VALUES(8,8,0,'56be8683adecc8f3');
+INSERT INTO "revision" VALUES(9,9,1,'3a95f3fbd937364d');
+INSERT INTO "revision" VALUES(10,10,0,'dcac457b376cd879');
+INSERT INTO "revision" VALUES(11,11,1,'39fb1812b8baa4af');
 CREATE TABLE score (
 	id INTEGER NOT NULL, 
 	study_id INTEGER NOT NULL, 
@@ -624,8 +633,8 @@ CREATE TABLE withdrawal (
 	CONSTRAINT ck_withdrawal_kind_known CHECK (kind = 'listener' OR kind = 'speaker' OR kind = 'utterance' OR kind = 'trial' OR kind = 'label'), 
 	CONSTRAINT uq_withdrawal_kind_digest UNIQUE (kind, digest)
 );
-INSERT INTO "withdrawal" VALUES(1,'listener','2a56a3d46a8c38ace9438d8cc393053c35b0a475ef5bc8deffdd12aab622355b');
-INSERT INTO "withdrawal" VALUES(2,'listener','5702c15b120444bac1c6edca0bd80f4e3b487d3790eeaa5456017f1b48db6578');
+INSERT INTO "withdrawal" VALUES(1,'listener','6a7b1f940848879df5fa76b5ea45cd81f31d697389e73855742f0f6eab2ef4f2');
+INSERT INTO "withdrawal" VALUES(2,'listener','c073c98dfeaa312a56a134434aba15cb8d4b428d58d4857e5df1b34f82b16d29');
 CREATE INDEX ix_change_revision_id ON change (revision_id);
 CREATE INDEX ix_utterance_speaker_id ON utterance (speaker_id);
 CREATE INDEX ix_trial_study_id_stimuli ON trial (study_id, stimuli);

@@ -1,3 +1,4 @@
+import json
 import shutil
 import sqlite3
 from contextlib import closing
@@ -107,16 +108,89 @@ def test_a_migration_that_would_orphan_rows_changes_nothing(filled, next_format,
         assert migrations.schema_differences(connection) == []
 
 
-@pytest.mark.parametrize("version", VERSIONS[1:])
-def test_a_filled_store_of_each_format_still_opens_and_answers(tmp_path, version):
-    earwitness = Commands(tmp_path / "store")
-    earwitness.folder.mkdir()
-    with closing(sqlite3.connect(earwitness.folder / SQLITE)) as connection:
-        connection.executescript((FORMATS / f"{version}.sql").read_text(encoding="utf-8"))
-        (answered,) = connection.execute("SELECT count(*) FROM response").fetchone()
+def test_a_rename_reaches_the_history_so_that_undo_still_works(filled, next_format, tmp_path):
+    correction = lab.table(tmp_path / "fix.csv", [{"speaker": lab.SPEAKERS[0], "variety": 'say "variety":'}])
+    for _ in range(2):
+        filled("ingest", "speakers", correction, *lab.CORPUS, "--replace")
+        lab.table(correction, [{"speaker": lab.SPEAKERS[0], "variety": "other"}])
+    next_format(
+        """
+    op.rename_table("speaker", "talker")
+    with op.batch_alter_table("talker") as talker:
+        talker.alter_column("variety", new_column_name="dialect")
+"""
+    )
+    database = Store.at(filled.folder).database
+    migrations.migrate(database)
+    with database.reading() as connection:
+        history = connection.exec_driver_sql('SELECT table_name, "old" FROM change ORDER BY id').all()
+        stated = connection.exec_driver_sql("SELECT DISTINCT table_name, column_name FROM supply").all()
+        counted = connection.exec_driver_sql("SELECT name FROM counter").scalars().all()
+    assert (history[-1][0], json.loads(history[-1][1])) == ("talker", {"dialect": 'say "variety":'})
+    assert ("talker", "dialect") in stated
+    assert "speaker" not in {*counted, *(table for table, _ in [*history, *stated])}
+
+
+def test_the_recipe_drafts_a_migration_that_brings_a_store_to_the_models(store_folder, next_format):
+    store = Store.open(store_folder, create=True)
+    next_format("\n")
+    extra = sa.Table("extra", schema.metadata, sa.Column("id", sa.Integer, primary_key=True))
+    try:
+        migrations.draft_migration("10000", "Add a table.")
+        with store.database.writing() as connection:
+            assert migrations.schema_differences(connection) == ["add_table extra"]
+            migrations.apply_migrations(connection, "10000")
+            assert migrations.schema_differences(connection) == []
+    finally:
+        schema.metadata.remove(extra)
+
+
+@pytest.fixture(params=schema.FORMATS)
+def stored_long_ago(request, earwitness, each_database):
+    """Lays out a store as that format's release filled it, and gives the rows of each of its tables."""
+    source = sa.create_engine("sqlite://").connect()
+    source.connection.executescript((FORMATS / f"{request.param}.sql").read_text(encoding="utf-8"))
+    tables = sa.MetaData()
+    tables.reflect(source)
+    rows = {table: source.execute(sa.select(table)).mappings().all() for table in tables.sorted_tables}
+    del rows[tables.tables["alembic_version"]]
+    earwitness.folder.mkdir(exist_ok=True)
+    if each_database == "sqlite":
+        with closing(sqlite3.connect(earwitness.folder / SQLITE)) as file:
+            source.connection.driver_connection.backup(file)
+    else:
+        with Store.at(earwitness.folder).database.writing() as connection:
+            migrations.apply_migrations(connection, request.param)
+            for table in filter(rows.get, rows):
+                connection.execute(sa.insert(table), rows[table])
+    source.close()
+    return {table.name: [dict(row) for row in found] for table, found in rows.items()}
+
+
+def test_a_filled_store_of_each_format_keeps_its_rows_and_its_batches_can_be_undone(
+    earwitness, stored_long_ago
+):
     earwitness("upgrade")
     earwitness("verify", "--no-audio")
-    assert earwitness.sql("SELECT count(*) AS n FROM all_responses") == [{"n": answered}]
+    for name, rows in lab.contents(earwitness).items():
+        before = stored_long_ago.get(name, [])
+        found = [dict(zip(schema.metadata.tables[name].c.keys(), row, strict=True)) for row in rows]
+        if name == "exclusion":  # one from all tasks no longer lists them
+            before = [row | {"task": None} if row["reason"] == "no headphones" else row for row in before]
+        assert [{key: row[key] for key in old} for row, old in zip(found, before, strict=True)] == before
+    assert lab.rows(earwitness, "model")["family"].to_list() == ["imported"]
+    assert earwitness.sql("SELECT count(*) AS n FROM all_responses") == [
+        {"n": len(stored_long_ago["response"])}
+    ]
+    assert earwitness.sql("SELECT DISTINCT listener FROM responses") == [{"listener": lab.LISTENERS[0]}]
     assert earwitness.sql("SELECT targets FROM system_performance")[0]["targets"] > 0
-    earwitness("undo", 2, "--yes")
+
+    corrected = lab.rows(earwitness, "response")["confidence"]
+    earwitness("undo", 11, 10, 2, "--yes")
+    original = lab.rows(earwitness, "response")["confidence"]
+    assert (corrected != original).sum() == 2
+    assert (original % 5 + 1).filter(corrected != original).equals(corrected.filter(corrected != original))
+    assert len(earwitness.sql("SELECT DISTINCT listener FROM responses")) == 2
     assert earwitness.sql("SELECT count(sex) AS n FROM speakers") == [{"n": 0}]
+    earwitness("undo", 1, *range(3, 9), "--yes")
+    assert not any(lab.contents(earwitness).values())
