@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 import typer
 
-from ..store.layout import has_database, store_folder
+from ..store.layout import SNAPSHOT, has_database, store_folder
 
 if TYPE_CHECKING:
     from ..ingest.tally import Tally
@@ -56,7 +56,7 @@ def writing(
         name: value for name, value in options.items() if name != "store" and value not in (None, (), [])
     }
     with ExitStack() as stack:
-        if dry_run and create and not has_database(folder):
+        if dry_run and create and not (has_database(folder) or (folder / SNAPSHOT).exists()):
             folder = Path(stack.enter_context(TemporaryDirectory()))
         store = Store.open(folder, create=create)
         with store.batch(

@@ -43,6 +43,7 @@ class Transaction(Reader):
         super().__init__(connection)
         self.replace = replace
         self.revision: int | None = None
+        self.revisions: list[int] = []  # more than one after `next_revision`
         self.inserted: dict[str, list[pl.DataFrame]] = defaultdict(list)  # saves publishing a read
         self.updated: set[tuple[str, str]] = set()  # table and column
         self.deleted: set[str] = set()  # tables
@@ -168,10 +169,16 @@ class Transaction(Reader):
             self.revision = self.allot(schema.revision)
             row = {"id": self.revision, "batch_id": self._open_batch(self), "rewrites": False}
             self.connection.execute(sa.insert(schema.revision), row)
+            self.revisions.append(self.revision)
         if rewrites:
             mine = schema.revision.c.id == self.revision
             self.connection.execute(sa.update(schema.revision).where(mine).values(rewrites=True))
         return self.revision
+
+    def next_revision(self) -> None:
+        """Stamp what follows with a later revision, where the order of rows in two tables has a meaning."""
+        self.revision = None
+        self.begin()
 
     def allot(self, table: sa.Table, count: int = 1) -> int:
         """Reserve ids in a table, and return the first."""

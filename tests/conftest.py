@@ -13,6 +13,10 @@ settings.register_profile(
 settings.load_profile("quick")
 
 
+def pytest_addoption(parser):
+    parser.addoption("--examples", type=int, help="how many sequences of corrections to try")
+
+
 @pytest.fixture(scope="session")
 def test_data():
     return Path(provided("EARWITNESS_TEST_DATA", "the folder of public test data")).resolve()

@@ -21,6 +21,8 @@ def upgrade() -> None:
         "WHEN source = 'phonetic' THEN 'phonetic' WHEN substr(source, 1, 8) = 'trained:' THEN 'trained' "
         "ELSE 'speechbrain' END"
     )
+    with op.batch_alter_table("model") as model:
+        model.alter_column("family", nullable=False)
     # Format 0001 took some MP3s' lengths from a guess. Without a time, the next scan decodes them again.
     op.execute("UPDATE recording SET modified_ns = 0 WHERE lower(path) LIKE '%.mp3'")
     _recover_exclusions()

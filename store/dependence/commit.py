@@ -72,8 +72,9 @@ def unreferenced(transaction: Transaction, table: sa.Table, ids: pl.Series) -> p
 
 
 def _written(transaction: Transaction) -> Footprint:
-    revision = pl.Series([transaction.begin()])
-    return Footprint(transaction, revision, additions=False, erased=transaction.erased)
+    return Footprint(
+        transaction, pl.Series(transaction.revisions), additions=False, erased=transaction.erased
+    )
 
 
 def _relabel_clips(transaction: Transaction) -> None:

@@ -15,7 +15,7 @@ model = entity(
     text("precision"),
     text("preprocessing", optional=True),
     integer("dimensions"),
-    text("family", optional=True),
+    text("family"),
     check("dimensions", "dimensions > 0"),
     key=("name",),
 )

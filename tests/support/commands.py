@@ -18,7 +18,7 @@ class Outcome:
 
 
 class Commands:
-    """`earwitness("ingest", "corpus", path, ...)` against one store, checking the exit status."""
+    """`earwitness("ingest", "corpus", path, ...)` against one store, checking the exit status unless `fails` is None."""
 
     def __init__(self, folder):
         self.folder = folder
@@ -27,7 +27,7 @@ class Commands:
         out, err = io.StringIO(), io.StringIO()
         with redirect_stdout(out), redirect_stderr(err):
             status = run(["--store", str(self.folder), *map(str, arguments)])
-        assert bool(status) == fails, f"exit status {status}\n{out.getvalue()}{err.getvalue()}"
+        assert fails in (None, bool(status)), f"exit status {status}\n{out.getvalue()}{err.getvalue()}"
         return Outcome(status, out.getvalue(), err.getvalue())
 
     def sql(self, query):

@@ -198,7 +198,8 @@ def test_deleting_parents_does_not_scan_their_children_for_each(earwitness, each
     for name in ("kept", "undone"):
         with store.batch(name) as batch, batch.transaction() as tx:
             corpus = tx.put(schema.corpus, {"name": name}).id
-            model = tx.put(schema.model, {"name": name, "source": "", "precision": "", "dimensions": 1}).id
+            blank = dict.fromkeys(("source", "precision", "family"), "")
+            model = tx.put(schema.model, {"name": name, "dimensions": 1, **blank}).id
             keys = pl.DataFrame({"key": map(str, range(count)), "corpus_id": corpus})
             ids = tx.insert(schema.utterance, keys).select(utterance_id="id")
             tx.insert(schema.embedding, ids.with_columns(model_id=model, vector=b"\0\0\0\0"))
