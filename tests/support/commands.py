@@ -18,7 +18,10 @@ class Outcome:
 
 
 class Commands:
-    """`earwitness("ingest", "corpus", path, ...)` against one store, checking the exit status unless `fails` is None."""
+    """`earwitness("ingest", "corpus", path, ...)` against one store.
+
+    It checks the exit status, unless `fails` is None.
+    """
 
     def __init__(self, folder):
         self.folder = folder
