@@ -9,9 +9,9 @@ from commands import Commands
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from earwitness.ingest.compute.pairs import needed_pairs
 from earwitness.store import schema
 from earwitness.store.folder import Store
+from earwitness.store.pairs import needed_pairs
 
 
 def voices(least, most):
