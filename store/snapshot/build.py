@@ -44,6 +44,9 @@ def create(connection: DuckDBPyConnection) -> None:
                 f"CREATE TABLE derived.{view.name} AS SELECT * FROM ({scoped(rows, [0], 0)}\n) LIMIT 0"
             )
             rows = f"SELECT * FROM derived.{view.name}"
+        if "WITH" in rows:
+            # DuckDB 1.4.0 and 1.4.1 lose a nested WITH when they read a view's parsed form, but not its text.
+            rows = f"SELECT * FROM query({literal(rows)})"
         if view.public or not view.stored:
             script.append(f"CREATE VIEW {name} AS {rows}")
         if view.public:

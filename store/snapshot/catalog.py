@@ -81,6 +81,7 @@ class View:
     keys: tuple[str, ...] = ()
     order: tuple[str, ...] = ()  # columns that together tell its rows apart
     stored: str | None = None  # kept as a table, and refreshed when a study gains this: see `derive`
+    with_catch: bool = False  # its `decisions` has the catch trials too
     node: str | None = None  # the GraphQL type of a row
     rename: Mapping[str, str] = field(default_factory=dict)  # GraphQL's names for columns
     links: Mapping[str, Link] = field(default_factory=dict)

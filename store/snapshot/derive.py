@@ -19,6 +19,8 @@ from . import catalog
 from .catalog import View
 from .selects import decisions, select
 
+RATIO_SCALES = ("llr", "log10_lr", "lr")
+
 _NEW_TRIALS = """
     SELECT study_id FROM raw.trial WHERE revision_id > {since}
     UNION SELECT study_id FROM raw.trial
@@ -110,7 +112,7 @@ def _evaluate(connection: DuckDBPyConnection, study: str, system: str, scale: st
         f"WHERE {these} AND counted AND is_target IS NOT NULL"
     ).pl()
     scored = known.drop_nulls()
-    result = evaluate(scored["likeness"].to_numpy(), scored["is_target"].to_numpy(), llr=scale == "llr")
+    result = evaluate(scored["likeness"].to_numpy(), scored["is_target"].to_numpy(), llr=scale in RATIO_SCALES)
     row = {"study": study, "system": system, "unscored": known.height - scored.height} | asdict(result)
     ordered = pl.DataFrame([row]).select(catalog.view("system_performance").columns.keys())
     connection.execute(f"DELETE FROM derived.detection WHERE {these}")

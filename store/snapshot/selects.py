@@ -90,5 +90,6 @@ def select(view: View, conditions: Sequence[Condition] = (), group_by: Sequence[
     rows = f"SELECT {', '.join(columns)} FROM (\n{body}\n)"
     if not view.by:
         return rows
-    source = decisions(conditions, group_by, by_speaker="speaker" in view.by)
+    table = "derived.decision" if view.with_catch else "main.decisions"
+    source = decisions(conditions, group_by, by_speaker="speaker" in view.by, source=table)
     return f"WITH decisions AS NOT MATERIALIZED ({source})\n{rows}"

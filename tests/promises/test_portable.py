@@ -38,7 +38,7 @@ def test_every_view_answers_alike_from_a_copy_in_duckdb_1_4_and_in_the_current_o
         json.loads(subprocess.check_output([python, "-c", CLIENT], cwd=tmp_path, timeout=300))
         for python in (old_python, sys.executable)
     )
-    assert old_version.startswith("1.4.")
+    assert old_version == "1.4.0"
     for answers in (current, old):
         assert answers.keys() == catalog.views().keys()
         assert {view: error for view, error in answers.items() if isinstance(error, str)} == {}

@@ -23,10 +23,10 @@ judged AS (
     SELECT
         s.name AS study, t.study_id, t.task, t.comparison_id, t.id AS trial_id, t.key AS trial, t.a_id, t.b_id,
         a.speaker_id AS speaker_a_id, b.speaker_id AS speaker_b_id, t.target_id,
-        t.condition, t.item, t.lineup_size, t.target_positions,
+        t.condition, t.item, t.lineup_size, t.target_positions, coalesce(t.a_id = t.b_id, false) AS catch,
         CASE WHEN NOT t.has_target THEN 0 ELSE t.target_positions[1] END AS target_position,
         CASE WHEN t.task IN ($tasks.judges_pairs)
-            THEN coalesce(a.speaker_id = b.speaker_id, t.truth = 'same') ELSE t.has_target
+            THEN catch OR coalesce(a.speaker_id = b.speaker_id, t.truth = 'same') ELSE t.has_target
         END AS is_target,
         coalesce(p.point_id, t.comparison_id) AS point_id,
         coalesce(i.item_id, CASE WHEN t.pair_is_item THEN coalesce(p.point_id, t.comparison_id) END, t.id) AS item_id

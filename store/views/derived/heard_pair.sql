@@ -5,13 +5,13 @@ WITH heard AS (
     SELECT study, task, system, comparison_id, is_target, likeness
     FROM derived.pair_score
     SEMI JOIN raw.response USING (trial_id)
-    WHERE likeness IS NOT NULL AND is_target IS NOT NULL
+    WHERE likeness IS NOT NULL AND is_target IS NOT NULL AND a_id <> b_id
 ),
 cuts AS (
     SELECT
         study, task, system, (likeness + lead(likeness) OVER rising) / 2 AS threshold,
-        rate(sum(count_if(is_target)) OVER rising, sum(count_if(is_target)) OVER everything)
-            + rate(sum(count_if(NOT is_target)) OVER rising, sum(count_if(NOT is_target)) OVER everything) - 1 AS gap
+        sum(count_if(is_target)) OVER rising / sum(count_if(is_target)) OVER everything
+            + sum(count_if(NOT is_target)) OVER rising / sum(count_if(NOT is_target)) OVER everything - 1 AS gap
     FROM heard
     GROUP BY study, task, system, likeness
     WINDOW
@@ -21,12 +21,12 @@ cuts AS (
 chosen AS (
     SELECT study, task, system, first(threshold ORDER BY abs(gap), threshold) AS threshold
     FROM cuts
-    WHERE threshold IS NOT NULL AND gap IS NOT NULL
+    WHERE threshold IS NOT NULL AND isfinite(gap)
     GROUP BY ALL
 )
 SELECT
     comparison_id, system, is_target, likeness,
     CASE WHEN is_target THEN 1 ELSE -1 END
-        * rate(likeness - threshold, stddev_pop(likeness) OVER (PARTITION BY study, task, system)) AS margin
+        * (likeness - threshold) / stddev_pop(likeness) OVER (PARTITION BY study, task, system) AS margin
 FROM heard
 LEFT JOIN chosen USING (study, task, system)

@@ -1,8 +1,7 @@
 /* stored = "scores" */
 -- Each pair of voices that a study compares, with a system's score, or NULL.
 -- Each task gives its pairs as comparisons with a `position`, and says whether they are `listed` as trials.
--- `counted` marks the listed pairs, and once each the further ones.
--- `likeness` is the score turned so that higher means more alike.
+-- `counted` marks the listed pairs, and once each the further ones, but never a recording against itself.
 WITH compared AS NOT MATERIALIZED (
     SELECT study, task, trial_id, comparison_id, point_id, position, a_id, b_id, is_target, listed
     FROM ($each_task.pairs)
@@ -12,11 +11,12 @@ given AS NOT MATERIALIZED (
     SELECT a_id, b_id, value FROM raw.score WHERE study_id IN ($studies) AND system_id = $system
 ),
 pair AS (
-    SELECT *, true AS counted FROM compared WHERE listed
+    SELECT *, a_id <> b_id AS counted FROM compared WHERE listed
     UNION ALL
     SELECT
         *,
-        1 = row_number() OVER (PARTITION BY least(a_id, b_id), greatest(a_id, b_id) ORDER BY comparison_id, position)
+        a_id <> b_id
+        AND 1 = row_number() OVER (PARTITION BY least(a_id, b_id), greatest(a_id, b_id) ORDER BY comparison_id, position)
         AND NOT EXISTS (
             SELECT 1 FROM compared AS other
             WHERE other.listed
@@ -33,5 +33,5 @@ scored AS (
     LEFT JOIN given AS backward ON backward.a_id = p.b_id AND backward.b_id = p.a_id
     JOIN raw.system AS y ON y.id = $system
 )
-SELECT *, CASE WHEN scale = 'distance' THEN -score ELSE score END AS likeness
+SELECT *, likeness(score, scale) AS likeness
 FROM scored

@@ -1,4 +1,5 @@
 -- A pair's score, or the mean of those of its two orders.
 SELECT study, task, point_id, system, (min(likeness) + max(likeness)) / 2 AS likeness
 FROM derived.pair_score
+WHERE a_id <> b_id
 GROUP BY study, task, point_id, system

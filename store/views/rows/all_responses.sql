@@ -3,7 +3,7 @@ about = "Every stored response, with those of excluded listeners flagged."
 node = "StoredResponse"
 keys = ["study", "task", "listener", "trial", "condition", "item", "truth"]
 order = ["response_id"]
-shared = ["sitting", "confidence", "response_id", "trial_id", "batch", "trial_number", "answered_at"]
+shared = ["sitting", "confidence", "response_id", "trial_id", "batch", "trial_number", "answered_at", "catch"]
 links.trial = { view = "trials", on = { trial_id = "trial_id" } }
 
 [columns]

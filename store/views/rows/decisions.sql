@@ -1,6 +1,7 @@
 /*
 about = """All tasks as scored rows: one for each response, or for each pair of recordings in a sort. \
-Every listener statistic is an aggregate of these. Rows of excluded listeners have no values."""
+Every listener statistic is an aggregate of these. Rows of excluded listeners have no values. \
+Catch trials, which play one recording twice, have no rows."""
 keys = ["study", "task", "listener", "trial", "condition", "item"]
 order = ["response_id", "comparison_id"]
 shared = ["sitting", "truth", "decision", "confidence", "response_id", "trial_id", "target_position", "trial_number", "answered_at"]
@@ -25,31 +26,4 @@ comparison_id = "id!: The trial's number or, in a sort, a number for the pair wi
 point_id = "id!: Shared by the two orders of a pair, and by a pair's appearances in different sorts."
 item_id = "id!: The unit for resampling: the stated item, else the pair in either order, else the trial."
 */
-WITH flagged AS (
-    SELECT
-        d.*, l.key AS listener, x.listener_id IS NOT NULL AS excluded,
-        x.listener_id IS NULL AND (d.said_same IS NOT NULL OR d.rating IS NOT NULL) AS answered
-    FROM derived.scored AS d
-    JOIN raw.listener AS l ON l.id = d.listener_id
-    LEFT JOIN derived.exclusion AS x ON x.listener_id = d.listener_id AND x.task = d.task
-)
-SELECT * REPLACE (
-    nullif(sitting, '') AS sitting,
-    CASE WHEN answered THEN said_same END AS said_same,
-    CASE WHEN answered THEN decision END AS decision,
-    CASE WHEN answered THEN choice END AS choice,
-    CASE WHEN answered THEN correct END AS correct,
-    CASE WHEN answered THEN outcome END AS outcome,
-    CASE WHEN answered AND correct IS NOT NULL THEN chance END AS chance,
-    CASE WHEN answered THEN confidence END AS confidence,
-    CASE WHEN answered THEN rating END AS rating,
-    CASE WHEN answered THEN similarity END AS similarity,
-    CASE WHEN answered THEN rt_ms END AS rt_ms,
-    CASE WHEN answered THEN listens END AS listens,
-    CASE
-        WHEN excluded OR said_same IS NOT NULL THEN NULL
-        WHEN answered THEN 'midpoint'
-        ELSE coalesce(reason, 'no answer')
-    END AS reason
-)
-FROM flagged
+SELECT * FROM derived.decision WHERE NOT catch

@@ -7,7 +7,7 @@ rename = { system = "name" }
 links.performance = { view = "system_performance", on = { system = "system" }, many = true }
 
 [columns]
-scale = "text!: `similarity`, `distance` or `llr`."
+scale = "text!: `similarity`, `distance`, or a likelihood ratio: `llr` (its natural logarithm), `log10_lr` or `lr`."
 model = "text: The embedding model. NULL for imported scores."
 backend = "text: How two vectors are compared. NULL for imported scores."
 */

@@ -13,7 +13,7 @@ corpus_b = "text!: The second stimulus's corpus."
 stimulus_b = "text!: The second stimulus."
 speaker_b = "text: The second stimulus's speaker."
 score = "float: The score on the system's own scale, in this order of the pair or else the other."
-likeness = "float: The score, turned so that higher means more alike."
+likeness = "float: The score, turned so that higher means more alike. A likelihood ratio becomes its natural logarithm."
 */
 SELECT
     p.study, p.system, p.task, truth_word(p.is_target) AS truth, p.trial_id, p.score, p.likeness,

@@ -34,8 +34,8 @@ SELECT
     $keys, measure, threshold,
     sum(targets) OVER everything AS target_responses,
     sum(nontargets) OVER everything AS nontarget_responses,
-    rate(sum(hits) OVER falling, target_responses) AS hit_rate,
-    rate(sum(false_alarms) OVER falling, nontarget_responses) AS false_alarm_rate,
+    sum(hits) OVER falling / nullif(target_responses, 0) AS hit_rate,
+    sum(false_alarms) OVER falling / nullif(nontarget_responses, 0) AS false_alarm_rate,
     max(excluded) OVER (PARTITION BY $keys) AS excluded_responses
 FROM steps
 WINDOW

@@ -12,7 +12,7 @@ excluded_responses = "int!: Responses of excluded listeners in the whole conditi
 */
 SELECT
     $keys, measure, value, responses,
-    rate(responses, sum(responses) OVER (PARTITION BY $keys, measure)) AS share,
+    responses / sum(responses) OVER (PARTITION BY $keys, measure) AS share,
     max(excluded) OVER (PARTITION BY $keys) AS excluded_responses
 FROM (
     SELECT $keys, measure, value, count(*) AS responses

@@ -9,7 +9,7 @@ unscored = "int!: Pairs with a truth but no score from this system. They are in 
 eer = "float: The equal error rate, interpolated on the ROC."
 eer_hull = "float: The equal error rate on the ROC's convex hull."
 min_dcf = "float: The least normalised detection cost, with a target prior of 0.05."
-cllr = "float: The log-likelihood-ratio cost, in bits. Only for a system on the `llr` scale."
+cllr = "float: The log-likelihood-ratio cost, in bits. Only for a system whose scores are likelihood ratios."
 min_cllr = "float: That cost after ideal calibration."
 */
 -- SQL has no convex hull, so publishing computes these rows from `trial_scores`.
