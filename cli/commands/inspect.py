@@ -5,13 +5,17 @@ from typing import Annotated
 
 import typer
 
-from ..app import LOAD, app
+from ..app import LOAD, EncodingOption, app
 
 
 @app.command("inspect", rich_help_panel=LOAD)
 def inspect_command(
     file: Annotated[Path, typer.Argument(help="A table, or a listening platform's export.")],
     sheet: Annotated[str | None, typer.Option(metavar="NAME", help="The workbook's sheet.")] = None,
+    rows: Annotated[
+        str | None, typer.Option(metavar="NAME", help="The list that holds a JSON file's rows.")
+    ] = None,
+    encoding: EncodingOption = None,
 ) -> None:
     """Show what a file holds, and print a mapping to start from.
 
@@ -19,4 +23,4 @@ def inspect_command(
     """
     from ...ingest.readers.starter import describe
 
-    print(describe(file, sheet))
+    print(describe(file, sheet, rows))

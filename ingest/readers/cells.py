@@ -1,15 +1,16 @@
 """A mapping's sources and conditions as expressions over a table's cells."""
 
 import re
+from collections.abc import Iterable
 from functools import cache
 
 import polars as pl
 
 from ...store.errors import UserError
+from .columns import STIMULI
 from .headers import fold
 from .mapping import PLACEHOLDER, Source, Words
-from .platforms import column
-from .table import Table
+from .table import Table, column
 
 
 def spelling(cell: str) -> str:
@@ -18,21 +19,31 @@ def spelling(cell: str) -> str:
 
 
 @cache
-def _wildcards(words: tuple[str, ...]) -> re.Pattern[str]:
+def wildcards(words: tuple[str, ...]) -> re.Pattern[str]:
     choices = (re.escape(spelling(word)).replace(r"\*", ".*") for word in words)
     return re.compile("|".join(choices), re.DOTALL)
 
 
+def _spellings(name: str) -> list[str]:
+    """One name serves both of Gorilla's Task Builders."""
+    return [name, f"Spreadsheet: {name}", *["Screen Name"] * (fold(name) == "screen")]
+
+
 def find_column(table: Table, name: str) -> str:
-    """Raises UserError if there is no such column. One name serves both of Gorilla's Task Builders."""
-    return table.require(name, f"Spreadsheet: {name}", *["Screen Name"] * (fold(name) == "screen"))
+    """Raises UserError if there is no such column."""
+    return table.require(*_spellings(name))
+
+
+def has_any(table: Table, names: Iterable[str]) -> bool:
+    """Whether the table has one of these columns. Those in (brackets) are made when a mapping is applied."""
+    return any(name.startswith("(") or table.find(*_spellings(name)) for name in names)
 
 
 def meets(table: Table, conditions: Words) -> pl.Expr:
     """Whether a row has one of the wanted values in every named column. `*` stands for any text."""
     tests = [pl.lit(True)]
     for name, words in conditions.items():
-        name, wanted = find_column(table, name), _wildcards(words)
+        name, wanted = find_column(table, name), wildcards(words)
         cells = [cell for cell in table.frame[name].drop_nulls().unique() if wanted.fullmatch(spelling(cell))]
         tests.append(column(name).is_in(pl.Series(cells, dtype=pl.String).implode()).fill_null("" in words))
     return pl.all_horizontal(tests)
@@ -53,6 +64,17 @@ def read_cells(table: Table, source: Source) -> pl.Expr:
     # An empty part keeps its place, so that positions in a lineup and parts of a key do not shift.
     joined = pl.concat_str([cell.fill_null("") for cell in cells], separator="|")
     return joined.str.strip_chars_end("|").replace("", None)
+
+
+def own_stimuli(table: Table, sources: dict[str, Source]) -> list[pl.Expr]:
+    """The cells of a row itself that say which trial it belongs to."""
+    chosen = (sources[name] for name in ("trial", *STIMULI) if name in sources)
+    return [read_cells(table, s) for s in chosen if not s.where and s.names]
+
+
+def has_stimuli(table: Table, sources: dict[str, Source]) -> pl.Expr:
+    cells = own_stimuli(table, sources)
+    return pl.all_horizontal(bool(cells), *(cell.is_not_null() for cell in cells))
 
 
 def narrow(cells: pl.Series, source: Source) -> pl.Series:

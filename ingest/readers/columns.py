@@ -8,6 +8,12 @@ Kind = Literal["corpus", "speakers", "listeners", "measurements", "trials", "res
 _LISTENS = ("listens", "listens_a", "listens_b", "listens_probe")
 REALS = ("confidence", "rating", "rt_ms", *_LISTENS, "trial_number", "score", "start", "end")
 WHOLE_NUMBERS = ("channel", "lineup_size", "target_position", "suspect_position")
+STIMULI = ("stimulus_a", "stimulus_b", "probe", "lineup", "stimulus")
+KEYS = (
+    *("listener", "speaker", "speaker_a", "speaker_b", "target", "utterance", "path", "session", *STIMULI),
+    *("trial", "condition", "item", "sitting", "group"),
+)
+ANSWERS = ("response", "rating", "group")
 ATTRIBUTES = LISTENER_ATTRIBUTE, TRIAL_ATTRIBUTE, RESPONSE_ATTRIBUTE = "listener.", "trial.", "response."
 
 # Headers that say what a score is. `LLR` does not: its base is e in NIST's evaluations, and 10 in forensics.

@@ -24,7 +24,8 @@ def sample_rows(text: str, separator: str) -> list[list[str]]:
     """The first rows, split leniently."""
     head = text[:SAMPLE_CHARACTERS]
     if separator == " ":
-        return [line.split() for line in head.split("\n", SAMPLE_ROWS)[:SAMPLE_ROWS]]
+        lines = head.split("\n", SAMPLE_ROWS)[:SAMPLE_ROWS]
+        return [[cell.strip('"') for cell in re.findall(r'"[^"]*"(?!\S)|\S+', line)] for line in lines]
     reader = csv.reader(io.StringIO(head), delimiter=separator, skipinitialspace=True)
     return list(islice(reader, SAMPLE_ROWS))
 
@@ -49,20 +50,30 @@ def find_separator(text: str, known: Collection[str]) -> str:
 def read_grid(text: str, separator: str, file: str, quotes: bool = True) -> pl.DataFrame:
     """Split text into columns "0", "1", … and `_line`. Blank lines stay, as empty rows.
 
-    Raises UserError if a quote is never closed, or a row is far wider than the first rows.
+    Raises UserError if a quote is never closed, or there are too many columns.
     """
     if separator == " " and any(gap in text for gap in ("\t", "  ", "\n ", "\xa0")) | text.startswith(" "):
         spaced = pl.Series([text]).str.replace_all(r"[ \t\xa0]+", " ").str.replace_all(r"(?m)^ | $", "")
         text = spaced.item()
     # Spare columns catch rows with more cells than the header has.
     width = max(map(len, sample_rows(text, separator)), default=0) + 2
-    if width > MAX_COLUMNS:
-        raise UserError(f"{file} has more than {MAX_COLUMNS:,} columns. Keep only those that you need.")
     quotes = quotes and '"' in text
-    if quotes and not _is_well_quoted(text, separator):
-        if separator != "\t":
-            return _read_loosely_quoted(text, separator, width, file)
-        quotes = False  # Tab-separated files often hold quotes as ordinary characters.
+    is_loose = quotes and not _is_well_quoted(text, separator)
+    if separator == "\t" and is_loose:
+        quotes = is_loose = False  # Tab-separated files often hold quotes as ordinary characters.
+    while width <= MAX_COLUMNS:
+        if is_loose:
+            grid = _read_loosely_quoted(text, separator, width, file)
+        else:
+            grid = _read_well_quoted(text, separator, width, quotes)
+        # A file that was joined to the end of another may have more columns than the first rows show.
+        if not grid[str(width - 1)].replace("", None).count():
+            return grid
+        width *= 2
+    raise UserError(f"{file} has more than {MAX_COLUMNS:,} columns. Keep only those that you need.")
+
+
+def _read_well_quoted(text: str, separator: str, width: int, quotes: bool) -> pl.DataFrame:
     names = [str(i) for i in range(width)]
     grid = pl.read_csv(
         (separator.join(names) + "\n").encode() + text.encode(),

@@ -6,8 +6,7 @@ import polars as pl
 
 from .corpora.kaldi import read_keyed
 from .numbers import refuse
-from .platforms import column
-from .table import read_table
+from .table import column, read_table
 from .text import extension
 
 _TABLES = (".csv", ".tsv", ".xlsx", ".parquet", ".jsonl")

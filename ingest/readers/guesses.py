@@ -8,12 +8,13 @@ from typing import Any
 import polars as pl
 
 from ...store.errors import UserError, examples
-from .columns import LISTENER_ATTRIBUTE, STANDARDS
+from .columns import ATTRIBUTES, LISTENER_ATTRIBUTE, STANDARDS
 from .corpora.manifest import AUDIO_EXTENSION
 from .headers import attribute_name, fold
 from .mapping import Mapping
-from .platforms import PRESETS, Preset, column
-from .table import Table
+from .platforms import PRESETS
+from .platforms.preset import Preset
+from .table import Table, column
 
 # Folded names, or their endings, that studies commonly use.
 _SOUND = "(stim(ulus|uli)?|sound|audio|file|sample|voice|clip)"
@@ -23,6 +24,7 @@ _NAMES = {
     "stimulus_b": rf"(^|:)(second|right|test|{_SOUND}(b|2))(id)?$",
     "response": r"^(resp|answer|decision|choice|key|judge?ment)$|response$",
     "confidence": r"^(conf(idence)?|(how)?sure|certainty)\??(\.response|\.rating)?$",
+    "trial_number": r"^(trial(no|nr|num)|(running|presentation|trial)order)$",
     "rating": r"^(rating|similarity)$",
     "rt_ms": r"^(rt|reactiontime|responsetime|latency)[(\[]?(ms|msec|s|sec)?[)\]]?$",
 }
@@ -58,6 +60,8 @@ def guess_mapping(table: Table, mapping: Mapping) -> Guess:
     else:
         _guess_columns(table, preset, guess, bool(mapping.platform))
         cells = _guess_screens(table, preset, guess)
+        if table.columns and not mapping.platform:
+            _guess_wide_sort(table, guess)
     _guess_answers(cells.get("response", pl.Series(dtype=pl.String)), guess)
     _guess_scales(cells, preset, guess)
     for name in table.columns:
@@ -76,17 +80,18 @@ def guess_mapping(table: Table, mapping: Mapping) -> Guess:
 def _guess_columns(table: Table, preset: Preset, guess: Guess, is_export: bool) -> None:
     # An export's own `stimulus`, `task` or `group` column is seldom the standard one.
     standard = [n for n in STANDARDS["responses"].columns if not is_export or n in ("trial", "condition")]
+    own = LISTENER_ATTRIBUTE if is_export else ATTRIBUTES  # PsychoPy has a `trial.started`
     pairs = ("stimulus_a", "stimulus_b", "probe", "lineup")
     for name in (*standard, *pairs):
         if found := next((c for c in table.columns if fold(c.rpartition(": ")[2]) == fold(name)), None):
             guess.columns[name] = found
     if not {"probe", "lineup_size"} & set(guess.columns):
         guess.columns.pop("lineup", None)
-    guess.columns |= {n: c for c in table.columns if (n := attribute_name(c)).startswith(LISTENER_ATTRIBUTE)}
+    guess.columns |= {n: c for c in table.columns if (n := attribute_name(c)).startswith(own)}
     for name, pattern in _NAMES.items():
         free = (c for c in table.columns if c not in guess.columns.values())
         is_open = name not in guess.columns and name not in preset.defaults
-        is_open &= not (is_export and name == "response")
+        is_open &= not (is_export and name in ("response", "trial_number"))
         if is_open and (found := next((c for c in free if re.search(pattern, fold(c))), None)):
             guess.columns[name] = found
     sounds = [c for c in table.columns if table.frame[c].head(5000).str.contains(AUDIO_EXTENSION).all()]
@@ -101,6 +106,18 @@ def _guess_columns(table: Table, preset: Preset, guess: Guess, is_export: bool) 
             guess.columns["response"] = (decided or keys)[0]
 
 
+def _guess_wide_sort(table: Table, guess: Guess) -> None:
+    """A row for each recording, and beside it a column of groups for each listener."""
+    recordings = guess.columns.get("stimulus", table.columns[0])
+    others = [name for name in table.columns if name not in (recordings, *guess.columns.values())]
+    is_open = {"listener", "response", "rating", "group", "stimulus_b", "probe"}.isdisjoint(guess.columns)
+    repeats = (table.frame[name].n_unique() < table.frame.height for name in others)
+    if is_open and len(others) > 2 and table.frame[recordings].is_unique().all() and all(repeats):
+        guess.settings["stack"] = ("*", "a sort, if each of the other columns is one listener's groups")
+        guess.columns |= {"listener": "(column)", "stimulus": recordings, "group": "(cell)"}
+        guess.columns.setdefault("trial", "(file)")
+
+
 def _guess_screens(table: Table, preset: Preset, guess: Guess) -> dict[str, pl.Series]:
     """Where a trial spans several rows, tell its screens apart. Returns the cells of the answer columns."""
     sources = {n: s.columns[0] for n, s in preset.defaults.items() if s.columns} | guess.columns
@@ -110,7 +127,8 @@ def _guess_screens(table: Table, preset: Preset, guess: Guess) -> dict[str, pl.S
     cells = {name: answers[c] for name, c in sources.items() if name in wanted and c in frame.columns}
     if preset.answered is None or "response" not in cells:
         return cells
-    for screen in (*preset.screen[::-1], *filter(None, map(table.find, ("screen", "task", "phase", "part")))):
+    tags = (*preset.screen[::-1], *preset.control[::-1], "screen", "task", "phase", "part")
+    for screen in filter(None, map(table.find, tags)):
         names = frame[screen].drop_nulls().unique(maintain_order=True).to_list()
         asked = {"confidence": r"(?i)conf|sure", "response": r"(?i)decis|resp|answer|judg|choice"}
         found = {k: next((n for n in names if re.search(p, n)), None) for k, p in asked.items()}

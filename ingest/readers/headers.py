@@ -10,6 +10,8 @@ from .text import MAX_COLUMNS
 
 SAMPLE_ROWS = 100
 
+_UNNAMED = re.compile(r"|Unnamed: \d+|\.\.\.\d+")  # also as pandas and readr write a nameless column back
+
 
 def fold(name: str) -> str:
     """The form in which names and answer words are compared: without letter case or spacing."""
@@ -37,14 +39,22 @@ def find_header(rows: Sequence[Sequence[str | None]], known: Collection[str]) ->
     """The index of the header among a table's first rows, below any title.
 
     It is the first row with the most `known` (folded) names; without any, the first that is about as
-    full as the rows usually are.
+    full as the rows usually are, but for the cell above the rows' own names, which R and pandas leave out.
     """
     matches = [known_names(row, known) for row in rows]
     if any(matches):
-        return matches.index(max(matches))
+        best = matches.index(max(matches))
+        # In joined files a later header may have more columns, but the first has rows of its own below it.
+        names = {fold(cell) for cell in rows[best] if cell}
+        shared = [known_names(row, names) for row in rows[: max(best - 1, 0)]]
+        return next((i for i, n in enumerate(shared) if n > 1 and n * 2 > filled(rows[i])), best)
     counts = [filled(row) for row in rows]
     usual = Counter(count for count in counts if count).most_common(1)
-    return next((i for i, count in enumerate(counts) if usual and count >= usual[0][0]), 0)
+    for index, (row, count) in enumerate(zip(rows, counts, strict=True)):
+        lacks_corner = count > 1 or (row[0] is None and rows[-1][0] is not None)
+        if usual and count + lacks_corner >= usual[0][0]:
+            return index
+    return 0
 
 
 def unique_names(header: Sequence[str | None], file: str) -> list[str]:
@@ -57,7 +67,8 @@ def unique_names(header: Sequence[str | None], file: str) -> list[str]:
     seen = Counter[str]({"_line": 1, "_file": 1})
     names = []
     for position, cell in enumerate(header, 1):
-        name = " ".join((cell or "").strip("\ufeff").split()) or f"#{position}"
+        name = " ".join((cell or "").strip("\ufeff").split())
+        name = f"#{position}" if _UNNAMED.fullmatch(name) else name
         while seen[name]:
             seen[name] += 1
             name = f"{name}#{seen[name]}"

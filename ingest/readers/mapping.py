@@ -1,6 +1,5 @@
 """A mapping file: what a study's own table calls things. `docs/mappings.md` describes it."""
 
-import codecs
 import re
 import tomllib
 from collections.abc import Collection
@@ -15,10 +14,10 @@ from ...store.schema import QUESTIONS, SCALES
 from .columns import ATTRIBUTES
 from .headers import attribute_name
 from .table import Layout
-from .text import read_text
+from .text import known_encoding, read_text
 from .times import DATE_ORDERS
 
-PLATFORMS = ("gorilla", "jspsych", "psychopy", "praat", "qualtrics")
+PLATFORMS = ("gorilla", "jspsych", "psychopy", "praat", "qualtrics", "pcibex")
 MAX_MAPPING_CHARACTERS = 5_000_000
 PLACEHOLDER = re.compile(r"\{([^{}]+)\}")
 
@@ -55,6 +54,7 @@ class Mapping:
     layout: Layout = field(default_factory=Layout)
     columns: dict[str, Source] = field(default_factory=dict)
     repeats: tuple[dict[str, Source], ...] = ()
+    stack: tuple[str, ...] = ()
     keep: Words = field(default_factory=dict)
     drop: Words = field(default_factory=dict)
     values: dict[str, Words] = field(default_factory=dict)
@@ -70,7 +70,8 @@ class Mapping:
     @property
     def names_columns(self) -> bool:
         """Whether only the columns that it names are read. Attributes alone add to the standard ones."""
-        return bool(self.repeats or self.platform or any(not n.startswith(ATTRIBUTES) for n in self.columns))
+        has_standard = any(not name.startswith(ATTRIBUTES) for name in self.columns)
+        return has_standard or bool(self.repeats or self.stack or self.platform)
 
     @property
     def names(self) -> list[str]:
@@ -80,10 +81,10 @@ class Mapping:
 
 _SETTINGS: dict[str, Any] = {
     **dict.fromkeys(("platform", "time_unit", "separator", "encoding", "sheet", "decimal"), str),
-    **dict.fromkeys(("date_order", "question", "score_scale"), str),
+    **dict.fromkeys(("date_order", "question", "score_scale", "rows"), str),
     **dict.fromkeys((prefix[:-1] for prefix in ATTRIBUTES), dict),
     **dict.fromkeys(("columns", "keep", "drop", "answers", "non_answers", "values"), dict),
-    **dict.fromkeys(("confidence_scale", "rating_scale"), str | list),
+    **dict.fromkeys(("confidence_scale", "rating_scale", "stack"), str | list),
     **{"header": bool | list, "repeat": list, "unfinished": bool},
 }
 _SOURCE_SETTINGS: dict[str, Any] = {
@@ -96,7 +97,7 @@ _SOURCE_SETTINGS: dict[str, Any] = {
 
 def read_mapping(path: Path) -> Mapping:
     """Raises UserError if the file is not TOML, or has a setting that is unknown or of the wrong kind."""
-    text = read_text(path)
+    text = read_text(path, "utf-8")
     try:
         if len(text) > MAX_MAPPING_CHARACTERS:
             raise UserError(f"A mapping may have at most {MAX_MAPPING_CHARACTERS:,} characters.")
@@ -126,6 +127,7 @@ def _mapping(settings: dict[str, Any], file: str) -> Mapping:
         layout=_layout(settings),
         columns=_sources(settings.get("columns", {}) | attributes),
         repeats=tuple(_sources(repeat) for repeat in settings.get("repeat", [])),
+        stack=_cells(settings.get("stack", []), "stack"),
         keep=_words(settings.get("keep", {}), "keep"),
         drop=_words(settings.get("drop", {}), "drop"),
         values=values,
@@ -160,15 +162,12 @@ def _layout(settings: dict[str, Any]) -> Layout:
     header, separator = settings.get("header"), settings.get("separator")
     if separator and (len(separator.encode()) != 1 or separator in '"\n\r'):
         raise UserError('`separator` must be one plain character, such as ";" or "\\t".')
-    try:
-        encoding = settings.get("encoding") and codecs.lookup(settings["encoding"]).name
-    except (LookupError, ValueError):
-        raise UserError(f'There is no encoding {settings["encoding"]!r}. An example is "cp1250".') from None
     return Layout(
         header=_cells(header, "header") if isinstance(header, list) else header,
         separator=separator,
-        encoding=encoding,
+        encoding=settings.get("encoding") and known_encoding(settings["encoding"]),
         sheet=settings.get("sheet"),
+        rows=settings.get("rows"),
         decimal=_choice(settings, "decimal", (".", ",")),
     )
 

@@ -7,6 +7,9 @@ import polars as pl
 from ...store.errors import UserError, locate
 
 MISSING = ("na", "n/a", "#n/a", "<na>", "nan", "null", "none")
+NUMBER = r"(?i)^[-+−]?((\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?|nan|na|inf)$"
+
+_GROUPED = r"^[-+−]?[1-9]\d{0,2}(([\s'’]\d{3})+([.,]\d+)?|(\.\d{3})+,\d+|(,\d{3})+\.\d+)$"
 
 
 def refuse(frame: pl.DataFrame, wrong: pl.Series, column: str, problem: str, source: str = "") -> NoReturn:
@@ -35,24 +38,8 @@ def parse_numbers(
     numbers = cells.cast(pl.Float64, strict=False)
     plain = numbers.null_count() == cells.null_count() and numbers.is_finite().all()
     if not plain or decimal == "," or separator == ";":
-        text = cells.set(cells.str.to_lowercase().is_in(MISSING).fill_null(False), None)
-        text = text.str.replace("^[−–]", "-").str.replace_all(r"(\d)[\s'’](\d{3})", "$1$2")
-        text = text.str.replace_all(r"(\d)[\s'’](\d{3})", "$1$2")
-        if decimal is None:
-            decimal = _find_decimal_mark(text, separator)
-        if decimal is None:
-            refuse(
-                frame,
-                text.str.contains("[.,]").fill_null(False),
-                column,
-                "could have a decimal mark or a thousands mark. Save the numbers without thousands marks, "
-                'or give `decimal = ","` or `decimal = "."` in a mapping.',
-                source,
-            )
-        group = "," if decimal == "." else "."
-        grouped = text.str.contains(rf"^[-+]?[1-9]\d{{0,2}}([{group}]\d{{3}})+([{decimal}]\d*)?$")
-        text = text.str.replace_all(group, "", literal=True).zip_with(grouped.fill_null(False), text)
-        numbers = text.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
+        text = _plain_digits(frame, column, decimal, separator, source)
+        numbers = text.cast(pl.Float64, strict=False)
         if (wrong := text.is_not_null() & ~numbers.is_finite().fill_null(False)).any():
             refuse(frame, wrong, column, "is not a finite number. Correct it, or leave it empty.", source)
     if not whole:
@@ -60,6 +47,47 @@ def parse_numbers(
     if (wrong := ((numbers != numbers.round()) | (numbers.abs() > 2**31 - 1)).fill_null(False)).any():
         refuse(frame, wrong, column, "is not a whole number of a usual size.", source)
     return numbers.cast(pl.Int64)
+
+
+def plain_if_numbers(
+    frame: pl.DataFrame, column: str, decimal: str | None, separator: str | None, source: str
+) -> pl.Series:
+    """An attribute that holds numbers alone, spelt so that any program reads them. Other text stays as it is.
+
+    In a file split by commas or tabs, `1,3` may be two ticked boxes, so a comma alone is no decimal mark.
+    """
+    cells = frame[column]
+    spellings = cells.drop_nulls().unique()
+    given = spellings.filter(~spellings.is_in(["NA", "NaN", "nan", "<NA>", "NULL"]))
+    is_grouped = given.str.contains(_GROUPED)
+    if given.is_empty() or not (is_grouped | given.str.contains(r"^[-+−]?[\d.,]*\d([eE][-+]\d+)?$")).all():
+        return cells
+    if (decimal or separator == ";" or is_grouped.any()) and (is_grouped | given.str.contains(NUMBER)).all():
+        return _plain_digits(frame, column, decimal, separator, source)
+    return cells if len(given) == len(spellings) else cells.set(~cells.is_in(given.implode()), None)
+
+
+def _plain_digits(
+    frame: pl.DataFrame, column: str, decimal: str | None, separator: str | None, source: str
+) -> pl.Series:
+    """The cells with a decimal point, no thousands marks, and null for a missing value."""
+    cells = frame[column]
+    text = cells.set(cells.str.to_lowercase().is_in(MISSING).fill_null(False), None)
+    text = text.str.replace("^[−–]", "-").str.replace_all(r"(\d)[\s'’](\d{3})", "$1$2")
+    text = text.str.replace_all(r"(\d)[\s'’](\d{3})", "$1$2")
+    if (decimal := decimal or _find_decimal_mark(text, separator)) is None:
+        refuse(
+            frame,
+            text.str.contains("[.,]").fill_null(False),
+            column,
+            "could have a decimal mark or a thousands mark. Save the numbers without thousands marks, "
+            'or give `decimal = ","` or `decimal = "."` in a mapping.',
+            source,
+        )
+    group = "," if decimal == "." else "."
+    grouped = text.str.contains(rf"^[-+]?[1-9]\d{{0,2}}([{group}]\d{{3}})+([{decimal}]\d*)?$")
+    text = text.str.replace_all(group, "", literal=True).zip_with(grouped.fill_null(False), text)
+    return text.str.replace(",", ".", literal=True)
 
 
 def _find_decimal_mark(text: pl.Series, separator: str | None) -> str | None:

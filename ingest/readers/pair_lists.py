@@ -4,11 +4,10 @@ import polars as pl
 
 from ...store.errors import UserError
 from .headers import fold
-from .numbers import refuse
+from .numbers import NUMBER, refuse
 from .table import Table
 from .words import TRUTHS
 
-_NUMBER = r"(?i)^[-+−]?((\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?|nan|na|inf)$"
 _SAMPLE = 2000
 
 # "p" is one of the pair, "t" the truth, "s" the score, and "a" ASVspoof's attack or the word `bonafide`.
@@ -64,6 +63,6 @@ def _fit(cells: pl.Series, role: str) -> int:
         if sum(word in TRUTHS for word in words) <= 0.9 * len(words):
             return 0
         return 1 if {"0", "1"}.issuperset(words) else 2
-    if cells.str.contains(_NUMBER).sum() <= 0.9 * len(cells):
+    if cells.str.contains(NUMBER).sum() <= 0.9 * len(cells):
         return 0
     return 2 if cells.str.contains(r"[-.,]").any() else 1

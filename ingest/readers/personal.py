@@ -7,7 +7,7 @@ from collections.abc import Iterable
 import polars as pl
 
 from ...store.errors import examples
-from .platforms import column
+from .table import column
 
 log = logging.getLogger(__name__)
 

@@ -2,14 +2,16 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
 import polars as pl
 
-from ...store.errors import UserError
-from .headers import unique_names
+from ...store.errors import UserError, examples, unknown
+from .headers import SAMPLE_ROWS, fold, unique_names
 from .text import MAX_COLUMNS, MAX_NESTING, read_text
 
 JSON_FILES = {".json", ".jsonl", ".ndjson"}
@@ -19,12 +21,23 @@ _BETWEEN_RECORDS = re.compile(r"[\s,\[\]\ufeff]*")
 _DECODER = json.JSONDecoder(parse_float=str, parse_int=str, parse_constant=str)
 
 
-def read_records(path: Path, encoding: str | None = None) -> Iterator[tuple[int, dict[str, Any]]]:
+Record = dict[str, Any]
+
+
+def is_json(text: str) -> bool:
+    """Whether text begins as records do, since JATOS gives its results the extension `.txt`."""
+    return bool(re.match(r'[\s\[\]]{0,999}\{\s*"[^"\n]*"\s*:', text))
+
+
+def read_records(path: Path, encoding: str | None = None) -> Iterator[tuple[int, Record]]:
     """Yield each object of a JSON array or JSON Lines file with its line. Numbers are text.
 
     Raises UserError if the file is not JSON, is cut off, or holds something other than objects.
     """
-    text = read_text(path, encoding)
+    return _records(read_text(path, encoding), path)
+
+
+def _records(text: str, path: Path) -> Iterator[tuple[int, Record]]:
     line, start, end, open_arrays = 1, 0, 0, 0
     while (gap := _BETWEEN_RECORDS.match(text, end)) is not None:
         open_arrays += gap[0].count("[") - gap[0].count("]")
@@ -47,11 +60,84 @@ def read_records(path: Path, encoding: str | None = None) -> Iterator[tuple[int,
         raise UserError(f"{path}, line {line}: the list of records is not closed. The file may be cut off.")
 
 
-def read_json_table(path: Path, encoding: str | None = None) -> pl.DataFrame:
-    """Read records as text columns. A nested field is `outer.inner`, and a list is joined by `|`."""
+def read_json_table(
+    text: str, path: Path, known: Collection[str], rows: str | None
+) -> tuple[pl.DataFrame, str | None]:
+    """Read records as text columns. A nested field is `outer.inner`, and a list is joined by `|`.
+
+    Each item of the list called `rows` is a row, with the fields around it. Unless it is stated, that is the
+    list with the most `known` names, if any. Returns the list's name too.
+    """
+    records = _records(text, path)
+    first = list(islice(records, SAMPLE_ROWS))
+    rows = _choose_rows([record for _, record in first], path, known, rows)
+    records = chain(first, records)
+    if rows:
+        records = ((line, row) for line, record in records for row in _items(record, rows, {}))
+    return _frame(records, path), rows
+
+
+def _lists(record: Record, outer: str = "", depth: int = 1) -> Iterator[tuple[str, Record]]:
+    """The name of each list of records within a record, with its first items."""
+    for key, value in record.items() if depth < MAX_NESTING else ():
+        for item in value[:SAMPLE_ROWS] if isinstance(value, list) else [value]:
+            if isinstance(item, dict):
+                yield from [(outer + key, item)] * isinstance(value, list)
+                yield from _lists(item, f"{outer}{key}.", depth + 1)
+
+
+def _choose_rows(records: list[Record], path: Path, known: Collection[str], stated: str | None) -> str | None:
+    fields = defaultdict[str, set[str]](set)
+    for rows, item in (found for record in records for found in _lists(record)):
+        names = [name for name, _ in _flatten(item, "", 1, path, 1)]
+        fields[rows] |= {fold(spelling) for name in names for spelling in (name, f"{rows}.{name}")}
+    if stated:
+        if stated not in fields and records:
+            raise unknown(f"list of records in {path} called", stated, fields)
+        return stated
+    # A list that is itself a column, such as a lineup's voices, stays one.
+    outer = {fold(key) for record in records for key in record}
+    merits = {
+        rows: len(names.intersection(known) - outer)
+        for rows, names in fields.items()
+        if fold(rows) not in known
+    }
+    most = max(merits.values(), default=0)
+    best = [rows for rows, merit in merits.items() if merit == most]
+    is_wrapped = len(records) == len(best) == 1 and outer.isdisjoint(known)
+    if not (most or is_wrapped):
+        return None
+    if len(best) > 1:
+        raise UserError(
+            f'{path} has several lists that fit: {examples(best)}. Choose one with `rows = "{best[0]}"` in a '
+            "mapping."
+        )
+    return best[0]
+
+
+def _items(record: Record, rows: str, around: Record, outer: str = "") -> Iterator[Record]:
+    """The items of the list `rows`, which may lie in other lists, each with the fields around it."""
+    key = next((key for key in record if f"{rows}.".startswith(f"{outer}{key}.")), None)
+    if key is None:
+        return
+    around = around | {
+        outer + name: value for name, value in record.items() if not _holds_records(value) and name != key
+    }
+    for item in record[key] if isinstance(record[key], list) else [record[key]]:
+        if isinstance(item, dict):
+            yield from (
+                [around | item] if outer + key == rows else _items(item, rows, around, f"{outer}{key}.")
+            )
+
+
+def _holds_records(value: Any) -> bool:
+    return isinstance(value, list) and any(isinstance(item, dict) for item in value[:1])
+
+
+def _frame(records: Iterable[tuple[int, Record]], path: Path) -> pl.DataFrame:
     columns: dict[str, list[str | None]] = {}
     lines: list[int] = []
-    for line, record in read_records(path, encoding):
+    for line, record in records:
         for name, value in dict(_flatten(record, "", 1, path, line)).items():
             cells = columns.setdefault(name, [])
             cells.extend([None] * (len(lines) - len(cells)))

@@ -1,5 +1,6 @@
 """The one way in for tables: any file, with or without a mapping, as a standard table."""
 
+import logging
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -8,14 +9,20 @@ from pathlib import Path
 import polars as pl
 
 from ...store.errors import UserError, examples
-from .columns import SCORE_HEADERS, STANDARDS, Kind
+from .cells import has_any
+from .columns import ANSWERS, SCORE_HEADERS, STANDARDS, STIMULI, Kind
 from .headers import fold
 from .mapped import Mapped, apply_mapping
 from .mapping import Mapping, Source, read_mapping
-from .platforms import FILE_NAME, PRESETS, column, recognise_platform
-from .table import Table, read_table
+from .matrix import as_pairs, is_matrix
+from .platforms import PRESETS, recognise_platform
+from .platforms.preset import FILE_NAME
+from .table import Table, column, read_table
+from .text import NoRows
 from .typed import typed
 from .unmapped import find_columns
+
+log = logging.getLogger(__name__)
 
 _SCORE_SCALES = {fold(header): scale for header, scale in SCORE_HEADERS.items()}
 
@@ -47,8 +54,15 @@ def read_standard(paths: Sequence[Path], kind: Kind, mapping: Path | None = None
     stated = read_mapping(mapping) if mapping else Mapping()
     frames, left_out, ignored, named_by_file = [], Counter[str](), {}, {}
     score_scale = stated.score_scale
+    passed_over: list[NoRows] = []
     for path in {path.resolve(): path for path in paths}.values():
-        table = _read(path, kind, stated)
+        try:
+            table = _read(path, kind, stated)
+            if kind == "responses":
+                _require_answers(table, stated)
+        except NoRows as error:
+            passed_over.append(error)
+            continue
         mapped = _map(table, kind, stated)
         for group in STANDARDS[kind].needs:
             if not set(group) & set(mapped.frame.columns):
@@ -63,12 +77,29 @@ def read_standard(paths: Sequence[Path], kind: Kind, mapping: Path | None = None
                 f"{named_by_file[path.name]} and {path} would be one listener, since a file's name is the "
                 'listener. To use the folder\'s name, put `listener = "(folder)"` under [columns].'
             )
+    if not frames:
+        raise passed_over[0]
+    for error in passed_over:
+        log.warning(f"Left out, as a file without answers: {error}")
+    left_out.update({"a file without answers": len(passed_over)} if passed_over else {})
     frame = pl.concat(frames, how="diagonal")
     if frame.is_empty() and left_out:
         why = ", ".join(f"{count:,} {reason}" for reason, count in left_out.items())
         raise UserError(f"Every row of {paths[0]} was left out ({why}). Check the mapping against the file.")
     scales = stated.confidence_scale, stated.rating_scale
     return Rows(frame, dict(left_out), tuple(ignored), *scales, stated.question, score_scale)
+
+
+def _require_answers(table: Table, mapping: Mapping) -> None:
+    """Raises NoRows for a run that ended before its first trial, and so has none of a trial's columns yet."""
+    if table.frame.is_empty():
+        raise NoRows(f"{table.file} has no rows to store.")
+    for group in (ANSWERS, ("trial", *STIMULI)) if mapping.platform else ():
+        sources = [source for name, source in mapping.columns.items() if name in group]
+        # Screens before the trials fill jsPsych's `response` and `stimulus` too, but not what `where` names.
+        names = [name for source in sources for name in source.where or source.names]
+        if names and not has_any(table, names):
+            raise NoRows(str(table.no_column(names[0])))
 
 
 def _scale_in_header(score: Source) -> str | None:
@@ -83,7 +114,8 @@ def _read(path: Path, kind: Kind, mapping: Mapping) -> Table:
         known += STANDARDS[kind].names if STANDARDS[kind].keeps_other_columns else []
     elif kind in ("trials", "scores"):
         # `target` is also a word in the rows of a Kaldi list, which has no header.
-        return read_table(path, set(STANDARDS[kind].names) - {"target"}, layout)
+        table = read_table(path, set(STANDARDS[kind].names) - {"target"}, layout)
+        return as_pairs(table, layout.decimal) if kind == "scores" and is_matrix(table) else table
     else:
         known = STANDARDS[kind].names
     return read_table(path, known, replace(layout, header=True) if layout.header is None else layout)

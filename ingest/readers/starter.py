@@ -12,6 +12,7 @@ from .delimited import SEPARATORS
 from .guesses import Guess, guess_mapping
 from .headers import has_number
 from .mapping import Mapping
+from .matrix import is_matrix
 from .platforms import PRESETS, recognise_platform
 from .table import Layout, Table, read_table
 
@@ -20,20 +21,24 @@ _VALUES_SHOWN = 4
 _SEPARATOR_NAMES = dict(zip(SEPARATORS, ("tabs", "semicolons", "commas", "pipes", "spaces"), strict=True))
 
 
-def describe(path: Path, sheet: str | None = None) -> str:
+def describe(path: Path, sheet: str | None = None, rows: str | None = None) -> str:
     """Comments that show the file's columns, then a mapping. Raises UserError if it is not a table."""
     known = [*STANDARDS["responses"].columns, *(mark for preset in PRESETS.values() for mark in preset.marks)]
     known.remove("target")
-    table = read_table(path, known, Layout(header=True, sheet=sheet))
+    table = read_table(path, known, Layout(header=True, sheet=sheet, rows=rows))
     names = [name.partition("#")[0] for name in table.columns]
     platform = recognise_platform(table)
     looks_like_data = has_number(names) or any(re.search(AUDIO_EXTENSION, name) for name in names)
-    if looks_like_data and not platform and not table.find(*known):
-        table = read_table(path, known, Layout(header=False, sheet=sheet))
-    settings = {"platform": platform, "sheet": sheet, "header": None if table.has_header else False}
-    lines = [
-        *_summary(table, platform),
-        "",
+    if looks_like_data and names[0] and not (platform or table.find(*known) or is_matrix(table)):
+        table = read_table(path, known, Layout(header=False, sheet=sheet, rows=rows))
+    lines = [*_summary(table, platform), ""]
+    if is_matrix(table) and (looks_like_data or table.frame[:, 0].to_list() == names[1:]):
+        return "\n".join(
+            [*lines, "# As a matrix of scores, it needs no mapping: use `earwitness ingest scores`."]
+        )
+    header = None if table.has_header else False
+    settings = {"platform": platform, "sheet": sheet, "rows": table.rows, "header": header}
+    lines += [
         "# These are guesses. Check them with `earwitness ingest responses … --mapping FILE --dry-run`.",
         *(f"{name} = {_toml(value)}" for name, value in settings.items() if value is not None),
         *_mapping(guess_mapping(table, Mapping(platform=platform))),

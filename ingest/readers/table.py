@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 from difflib import get_close_matches
 from functools import cached_property
@@ -12,13 +12,14 @@ import polars as pl
 
 from ...store.errors import UserError, examples
 from .delimited import find_separator, read_grid, sample_rows
-from .headers import SAMPLE_ROWS, find_header, fold, has_number, known_names, unique_names
-from .records import JSON_FILES, read_json_table
-from .text import extension, read_text
+from .grid import name_columns, tidy
+from .headers import fold, unique_names
+from .ibex import is_ibex, read_ibex
+from .records import JSON_FILES, is_json, read_json_table
+from .text import NoRows, extension, read_text
 from .workbook import WORKBOOKS, read_sheet
 
 MAX_PARQUET_ROWS = 100_000_000
-_PADDING = " \t\n\r\xa0\ufeff\u200b\u202f\u3000"
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,8 @@ class Layout:
     separator: str | None = None
     encoding: str | None = None
     sheet: str | None = None
+    rows: str | None = None
+    """The list, inside a JSON file's records, whose items are the rows."""
     decimal: str | None = None
     quotes: bool = True
 
@@ -44,6 +47,10 @@ class Table:
     separator: str | None = None
     left_out: dict[str, int] = field(default_factory=dict)
     is_ascii: bool = False
+    may_be_damaged: bool = True
+    """False where the text has no `#` or `+`, and so nothing that `damage.py` looks for."""
+    rows: str | None = None
+    """The JSON list that gave the rows. Its name may stand before a column's."""
 
     @property
     def columns(self) -> list[str]:
@@ -57,7 +64,8 @@ class Table:
         for name in names:
             if name.endswith("#1") and name[:-2] in self.frame.columns:
                 return name[:-2]
-            found = self._by_name.get(fold(name), [])
+            inner = name.removeprefix(f"{self.rows}.") if self.rows else name
+            found = self._by_name.get(fold(name)) or self._by_name.get(fold(inner), [])
             if any(not self.frame[other].equals(self.frame[found[0]]) for other in found[1:]):
                 raise UserError(
                     f"{self.file} has more than one column called {name!r}. Rename one, or choose in a "
@@ -79,9 +87,18 @@ class Table:
         """As `find`, but raises UserError, suggesting the nearest, if there is no such column."""
         if found := self.find(*names):
             return found
-        nearest = get_close_matches(names[0], self.columns, n=1)
+        raise self.no_column(names[0])
+
+    def no_column(self, name: str) -> UserError:
+        nearest = get_close_matches(name, self.columns, n=1)
         hint = f"Did you mean {nearest[0]!r}?" if nearest else f"It has {examples(self.columns, 12)}."
-        raise UserError(f"{self.file} has no column {names[0]!r}. {hint}")
+        return UserError(f"{self.file} has no column {name!r}. {hint}")
+
+
+def column(name: str) -> pl.Expr:
+    """A column by its exact name: `pl.col` would take `*` or `^a$` for a pattern."""
+    is_pattern = name == "*" or name.startswith("^")
+    return pl.selectors.by_name(name).as_expr() if is_pattern else pl.col(name)
 
 
 def read_table(path: Path, known: Iterable[str] = (), layout: Layout | None = None) -> Table:
@@ -92,28 +109,39 @@ def read_table(path: Path, known: Iterable[str] = (), layout: Layout | None = No
     layout, names, file = layout or Layout(header=True), {fold(name) for name in known}, str(path)
     kind = extension(path)
     if kind in (".parquet", ".pq"):
-        table = Table(file, _tidy(_read_parquet(path)))
-    elif kind in JSON_FILES:
-        table = Table(file, _tidy(read_json_table(path, layout.encoding)))
+        table = Table(file, tidy(_read_parquet(path)))
     elif kind in WORKBOOKS:
-        table = _name_columns(_tidy(read_sheet(path, layout.sheet, names)), names, layout, file)
+        grid = _filled(tidy(read_sheet(path, layout.sheet, names)), file)
+        frame, has_header, left_out = name_columns(grid, names, layout.header, file)
+        table = Table(file, frame, has_header, left_out=left_out)
     else:
-        table = _read_delimited(path, names, layout)
+        text = read_text(path, layout.encoding)
+        if kind in JSON_FILES or is_json(text):
+            frame, rows = read_json_table(text, path, names, layout.rows)
+            table = Table(file, tidy(frame), rows=rows)
+        elif is_ibex(text):
+            table = Table(file, tidy(read_ibex(text, file)), separator=",")
+        else:
+            table = _read_delimited(text, file, names, layout)
     if not table.columns:
-        raise UserError(f"{path} is empty.")
+        raise NoRows(f"{path} is empty.")
     return table
 
 
-def _read_delimited(path: Path, known: Collection[str], layout: Layout) -> Table:
-    text, file = read_text(path, layout.encoding), str(path)
-    if not text or text.isspace():
-        raise UserError(f"{path} is empty.")
+def _filled(grid: pl.DataFrame, file: str) -> pl.DataFrame:
+    if grid.is_empty():
+        raise NoRows(f"{file} is empty.")
+    return grid
+
+
+def _read_delimited(text: str, file: str, known: Collection[str], layout: Layout) -> Table:
     separator = layout.separator or find_separator(text, known)
     may_be_padded = not text.isascii() or any(mark in text for mark in ' \t"' if mark != separator)
-    grid = _tidy(read_grid(text, separator, file, layout.quotes), may_be_padded)
+    grid = _filled(tidy(read_grid(text, separator, file, layout.quotes), may_be_padded), file)
     if "'" in text:  # Exports put an apostrophe before text that a spreadsheet would take for a formula.
         grid = grid.with_columns(pl.col(pl.String).str.replace(r"^'('*[-=+@])", "$1"))
-    table = _name_columns(grid, known, layout, file, text, separator)
+    frame, has_header, left_out = name_columns(grid, known, layout.header, file, text, separator)
+    table = Table(file, frame, has_header, separator, left_out, text.isascii(), "#" in text or "+" in text)
     last = text[text.rfind("\n") + 1 :]
     if last.strip() and '"' not in last and table.has_header and table.frame.height > 1:
         before = text[text.rfind("\n", 0, -len(last) - 1) + 1 : -len(last)]
@@ -125,94 +153,6 @@ def _read_delimited(path: Path, known: Collection[str], layout: Layout) -> Table
                 f"{len(table.columns)} cells. If the file is not cut off, end that row with a line break."
             )
     return table
-
-
-def _name_columns(
-    grid: pl.DataFrame,
-    known: Collection[str],
-    layout: Layout,
-    file: str,
-    text: str = "",
-    separator: str | None = None,
-) -> Table:
-    """Find the header in a grid, and keep the rows below it."""
-    if grid.is_empty():
-        raise UserError(f"{file} is empty.")
-    cells = grid.drop("_line")
-    sample = cells.head(SAMPLE_ROWS).rows()
-    used = [int(column.name) for column in cells if column.null_count() < grid.height]
-    has_header = layout.header is True or (
-        layout.header is None and any(known_names(row, known) and not has_number(row) for row in sample)
-    )
-    if has_header:
-        index = find_header(sample, known)
-        header = list(sample[index])
-        body = grid.slice(index + 1)
-        width = max(i for i, cell in enumerate(header) if cell) + 1
-        if separator is None:
-            width = len(header)
-        elif separator != " ":
-            start = text.split("\n", grid["_line"][index] - 1)[-1] if grid["_line"][index] > 1 else text
-            width = max(width, len(sample_rows(start, separator)[0]))
-    else:
-        header = list(layout.header) if isinstance(layout.header, tuple) else []
-        header = header or [str(i + 1) for i in range(max(used) + 1)]
-        body, width = grid, len(header)
-        if width > cells.width or (isinstance(layout.header, tuple) and width > max(used) + 2):
-            raise UserError(f"{file} has {max(used) + 1} columns, but the mapping's `header` names {width}.")
-    body, left_out = _without_asides(body, header if has_header else None, used)
-    spare = [pl.col(str(i)).is_not_null() for i in used if i >= width]
-    if spare and (wide := body.filter(pl.any_horizontal(spare))).height:
-        raise UserError(
-            f"{file}, line {wide['_line'][0]}: this row has more than the {width} cells that the header "
-            f"names. Put quotes around any value that contains {separator!r}, or name the extra column."
-        )
-    names = unique_names(header[:width], file)
-    kept = [pl.col(str(i)).alias(name) for i, name in enumerate(names) if header[i] or i in used]
-    return Table(
-        file, body.select(*kept, "_line"), has_header, separator, left_out, bool(text) and text.isascii()
-    )
-
-
-def _without_asides(
-    body: pl.DataFrame, header: Sequence[str | None] | None, used: list[int]
-) -> tuple[pl.DataFrame, dict[str, int]]:
-    """Drop comment lines, rules, a row of totals, and the header where joined files repeat it."""
-    first, *others = (pl.col(str(i)) for i in used)
-    asides = {}
-    if others and body[str(used[0])].str.starts_with("#").any():
-        alone = pl.all_horizontal(other.is_null() for other in others)
-        asides["comment line"] = first.str.starts_with("#") & first.str.contains(" ", literal=True) & alone
-    named = [(i, name) for i, name in enumerate(header or ()) if name][:3]
-    if named and (body[str(named[0][0])] == named[0][1]).any():
-        asides["repeated header"] = pl.all_horizontal(pl.col(str(i)) == name for i, name in named)
-    left_out = {}
-    for reason, test in asides.items():
-        found = body.select(test.fill_null(False)).to_series()
-        if found.any():
-            body, left_out[reason] = body.filter(~found), int(found.sum())
-    if body.height > 1:
-        top, bottom = (body.slice(index, 1).select(first, *others).row(0) for index in (0, -1))
-        label = next(cell for cell in bottom if cell)
-        if None in bottom and re.fullmatch(r"(?i)((grand )?totals?|sum|mean|average):?|```", label):
-            body, left_out["totals or closing line"] = body.head(-1), 1
-        if header and not any(cell and cell.strip("-=") for cell in top):
-            body, left_out["rule under the header"] = body.slice(1), 1
-    return body, left_out
-
-
-def _tidy(grid: pl.DataFrame, may_be_padded: bool = True) -> pl.DataFrame:
-    """Strip the cells, and drop empty rows."""
-    names = [c.name for c in grid if c.dtype == pl.String and c.null_count() < grid.height]
-    if not names:
-        return grid.clear()
-    cells = pl.selectors.by_name(names).as_expr()
-    if may_be_padded:
-        grid = grid.with_columns(cells.str.strip_chars(_PADDING))
-        grid = grid.with_columns(pl.when(cells != "").then(cells))
-    if any(grid[name].null_count() == 0 for name in names):
-        return grid
-    return grid.filter(pl.any_horizontal(cells.is_not_null()))
 
 
 def _read_parquet(path: Path) -> pl.DataFrame:

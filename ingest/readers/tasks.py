@@ -11,6 +11,7 @@ from .words import DECISIONS, respell, without_missing
 
 TASK_WORDS = {fold(word): task.name for task in TASKS.values() for word in (task.name, task.title)}
 _STIMULI = {SAME_DIFFERENT: ("stimulus_a", "stimulus_b"), LINEUP: ("probe", "lineup"), SORT: ("stimulus",)}
+_POSITION = r"(0?[0-9]|[1-9][0-9]{1,3})([.,]0+)?"  # `0024` is a voice's name
 _ABSENT = ("absent", "notpresent", "targetabsent", "noneofthem", "noneofthese", "noneoftheabove")
 _NON_ANSWERS = {"timeout": "timeout", "notsure": "not sure", "unsure": "not sure"}
 
@@ -33,12 +34,13 @@ def without_other_tasks(frame: pl.DataFrame) -> pl.DataFrame:
 def spell_responses(frame: pl.DataFrame, source: str = "") -> pl.DataFrame:
     """Make `response` a decision or a position, moving non-answers to `reason`.
 
-    Raises UserError for any other word, and for an answer that does not fit its row's task.
+    Another word stays, as it may name one of a lineup's voices. Raises UserError for an answer that does not
+    fit its row's task.
     """
 
     def spell(cell: str) -> str | None:
         word = fold(cell)
-        if position := re.fullmatch(r"([0-9]{1,4})([.,]0+)?", word):
+        if position := re.fullmatch(_POSITION, word):
             return str(int(position[1]))
         return "0" if word in _ABSENT else DECISIONS.get(word) or without_missing(cell)
 
@@ -49,7 +51,7 @@ def spell_responses(frame: pl.DataFrame, source: str = "") -> pl.DataFrame:
         frame = frame.with_columns(reason=pl.coalesce(pl.col("^reason$"), reason))
         answers = answers.set(reason.is_not_null(), None)
     decisions = [word for word in given if word in ("same", "different")]
-    positions = [word for word in given if re.fullmatch("[0-9]{1,4}", word)]
+    positions = [word for word in given if re.fullmatch(_POSITION, word)]
     pair, lineup = (
         pl.any_horizontal(False, *(pl.col(name).is_not_null() for name in names if name in frame.columns))
         for names in (("stimulus_a",), ("probe", "lineup_size"))
@@ -68,7 +70,7 @@ def spell_responses(frame: pl.DataFrame, source: str = "") -> pl.DataFrame:
         refuse(frame, wrong, "response", problem, source)
     remedy = "Say what it means under [answers] or [non_answers] in a mapping."
     for words, rows, expected in (
-        (set(given) - {*decisions, *positions, *reasons}, pl.lit(True), "an answer that earwitness knows"),
+        (set(given) - {*decisions, *positions, *reasons}, pair & ~lineup, "an answer that earwitness knows"),
         (positions, pair & ~lineup, "'same' or 'different'"),
         (decisions, lineup & ~pair, "a position from 1, or 'absent'"),
     ):

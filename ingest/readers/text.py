@@ -1,20 +1,29 @@
 """Files as bytes and as text, within the limits that every reader shares."""
 
+import codecs
 import gzip
+import re
 import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from pathlib import Path
 
 import polars as pl
-from charset_normalizer import from_bytes
 
 from ...store.errors import UserError
+from .formats import foreign_format
 
 MAX_BYTES = 1024**3
 MAX_COLUMNS = 20_000
 MAX_NESTING = 32
 
-# Left free, the choice among single-byte code pages turns one "é" in a long table into another letter.
-ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
+_MARKS = {codecs.BOM_UTF8: "utf-8-sig", codecs.BOM_UTF16_LE: "utf-16", codecs.BOM_UTF16_BE: "utf-16"}
+_stated_encoding = ContextVar("encoding", default="utf-8")
+
+
+class NoRows(UserError):
+    """A file holds nothing to load, as after a run that was given up. Among others, it is passed over."""
 
 
 def extension(path: Path) -> str:
@@ -50,22 +59,61 @@ def read_bytes(path: Path) -> bytes:
     return content
 
 
+def known_encoding(name: str) -> str:
+    """Raises UserError if Python has no text encoding of this name."""
+    try:
+        b"a".decode(name, "ignore")
+    except (LookupError, ValueError):
+        raise UserError(f'There is no encoding {name!r}. An example is "cp1250".') from None
+    return name
+
+
+@contextmanager
+def stated_encoding(name: str) -> Iterator[None]:
+    """Within this, text files are in that encoding: one option serves every file that a command opens."""
+    token = _stated_encoding.set(known_encoding(name))
+    try:
+        yield
+    finally:
+        _stated_encoding.reset(token)
+
+
 def read_text(path: Path, encoding: str | None = None) -> str:
     """Read a text file, with every line ending as a line feed.
 
-    Raises UserError if it is not text in the given encoding, or else in one of ENCODINGS.
+    Raises UserError if it is not text in the encoding of its byte-order mark, the stated one, or else UTF-8.
     """
-    allowed = [encoding] if encoding else ENCODINGS
-    matches = from_bytes(read_bytes(path), cp_isolation=allowed, threshold=100, language_threshold=1)
-    # Not `best()`, which can rank a Windows reading above valid UTF-8 that has a few symbols in it.
-    match = min(matches, key=lambda match: match.encoding == "cp1252", default=None)
-    text = None if match is None else str(match)
-    if text and "\0" in text:
-        line = text.count("\n", 0, text.index("\0")) + 1
-        raise UserError(f"{path} is not text: line {line} has a NUL character. Save it as UTF-8.")
-    if text is None:
-        raise UserError(
-            f"{path} is not text in {encoding or 'UTF-8, UTF-16 or Windows-1252'}. "
-            "Save it as UTF-8, or give its `encoding` in a mapping."
+    content = read_bytes(path)
+    encoding = _MARKS.get(content[:3]) or _MARKS.get(content[:2]) or encoding or _stated_encoding.get()
+    try:
+        text = content.decode(encoding)
+    except UnicodeDecodeError as error:
+        raise foreign_format(path, content) or _undecodable(path, error, encoding) from None
+    if "\0" in text:
+        raise foreign_format(path, content) or _has_nul(path)
+    text = text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+    return text.replace("\n\ufeff", "\n")  # where files with byte-order marks were joined
+
+
+def _has_nul(path: Path) -> UserError:
+    return UserError(f"{path} is not text: it has NUL characters. If it is a table, save it as CSV in UTF-8.")
+
+
+def _undecodable(path: Path, error: UnicodeDecodeError, encoding: str) -> UserError:
+    before, after = error.object[: error.start], error.object[error.start :]
+    if b"\0" in error.object:
+        return _has_nul(path)
+    gap = rb'[\s,;|"]'
+    word = re.split(gap, before[-30:])[-1] + re.split(gap, after[:30])[0]
+    line = max(before.count(b"\n"), before.count(b"\r")) + 1
+    problem = f"{path}, line {line}: {word.decode(encoding, 'replace')!r} is not text in {encoding.upper()}."
+    if error.encoding == "utf-8" and not before[: before.rfind(b"\n") + 1].isascii():
+        return UserError(
+            f"{problem} The lines above it are, so the file mixes encodings. Type that word again."
         )
-    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+    return UserError(
+        f'{problem} Save the file as UTF-8 (in Excel, as "CSV UTF-8"), or state its encoding, with '
+        f"--encoding or a mapping's `encoding`. With `--encoding cp1252`, which is Windows in western Europe "
+        f"and America, that word is {word.decode('cp1252', 'replace')!r}. Others are cp1250 (central "
+        "Europe), cp1251 (Cyrillic), mac_roman, shift_jis and gbk."
+    )

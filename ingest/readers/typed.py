@@ -3,10 +3,11 @@
 import polars as pl
 
 from ...store.schema import QUESTIONS
-from .columns import REALS, STANDARDS, WHOLE_NUMBERS, Kind
+from .columns import KEYS, REALS, STANDARDS, WHOLE_NUMBERS, Kind
+from .damage import require_whole_keys, without_error_values
 from .mapped import Mapped
 from .mapping import Mapping, Source
-from .numbers import parse_numbers
+from .numbers import parse_numbers, plain_if_numbers
 from .table import Table
 from .tasks import TASK_WORDS, spell_responses, without_other_tasks
 from .text import one_spelling
@@ -14,6 +15,7 @@ from .times import parse_times
 from .words import TRUTHS, choose, respell, without_missing
 
 _WORDS = {"truth": TRUTHS, "task": TASK_WORDS, "question": {word: word for word in QUESTIONS}}
+_DESCRIPTION = ("sex", "age", "variety", "text")
 
 
 def typed(mapped: Mapped, kind: Kind, table: Table, mapping: Mapping) -> pl.DataFrame:
@@ -30,6 +32,10 @@ def typed(mapped: Mapped, kind: Kind, table: Table, mapping: Mapping) -> pl.Data
     for name in mapped.frame.drop("_line").columns:
         source, label = mapped.sources.get(name, Source()), labels.get(name, name)
         is_standard = name in standard.columns
+        if table.may_be_damaged and is_standard and name in KEYS:
+            require_whole_keys(frame, name, label)
+        elif table.may_be_damaged and (not is_standard or name in _DESCRIPTION):
+            frame = frame.with_columns(without_error_values(frame, name, label))
         is_real = name in REALS if is_standard else kind == "measurements"
         is_whole = is_standard and name in WHOLE_NUMBERS
         is_shifted = source.add is not None or source.multiply is not None
@@ -52,7 +58,7 @@ def typed(mapped: Mapped, kind: Kind, table: Table, mapping: Mapping) -> pl.Data
         elif is_standard:
             values = _standard_text(frame, name, label, mapping)
         else:
-            continue
+            values = plain_if_numbers(frame, name, mapping.layout.decimal, table.separator, label)
         frame = frame.with_columns(values.alias(name))
     if kind == "responses" and "response" in frame.columns:
         frame = spell_responses(frame, labels.get("response", ""))
@@ -69,5 +75,12 @@ def _standard_text(frame: pl.DataFrame, name: str, label: str, mapping: Mapping)
     if name == "item":
         return frame[name].replace("NA", None)
     if name in ("lineup", "listens_lineup"):
-        return frame[name].str.replace_all(r"\s*\|\s*", "|").replace("NA", None)
+        return _joined(frame[name])
     return frame[name]
+
+
+def _joined(cells: pl.Series) -> pl.Series:
+    """Lists as `a|b`, also where pandas wrote `['a', 'b']` or R `c("a", "b")`."""
+    inside = cells.str.extract(r"""^(?:\[|c\()['"](.*)['"][\])]$""")
+    cells = inside.str.replace_all(r"""['"][,\s]+['"]""", "|").fill_null(cells)
+    return cells.str.replace_all(r"\s*\|\s*", "|").replace("NA", None)

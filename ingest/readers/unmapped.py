@@ -9,8 +9,7 @@ from .mapping import Mapping
 from .numbers import MISSING
 from .pair_lists import name_list_columns
 from .personal import impersonal
-from .platforms import column
-from .table import Table
+from .table import Table, column
 
 _SAMPLE = 5000
 _DATE_OR_UNIX_TIME = r"^\d{10}(\d{3})?([.,]\d+)?$|\d[-/.]\d+[-/.]\d|[A-Za-z]{3}.*\d\d"
@@ -30,6 +29,8 @@ def find_columns(table: Table, kind: Kind, mapping: Mapping) -> dict[str, str]:
         if name not in mapping.columns and (found := table.find(name, *standard.aliases.get(name, ())))
     }
     sources = {name: sources[name] for name in sources if _is_meant(table, name, sources)}
+    if kind in ("speakers", "listeners") and (key := standard.columns[0]) not in (*sources, *mapping.columns):
+        sources |= {key: "#1"} if _has_named_rows(table) else {}
     others = {
         other: name
         for other in table.columns
@@ -44,6 +45,11 @@ def find_columns(table: Table, kind: Kind, mapping: Mapping) -> dict[str, str]:
         if other not in personal:
             sources.setdefault(name.removeprefix(LISTENER_ATTRIBUTE) if kind == "listeners" else name, other)
     return {name: found for name, found in sources.items() if found not in taken}
+
+
+def _has_named_rows(table: Table) -> bool:
+    """Whether a nameless first column, as R and pandas write, holds keys. Numbers may only count the rows."""
+    return "#1" in table.columns and not table.frame["#1"].str.contains(r"^(0|[1-9]\d*)$").all()
 
 
 def _describes_a_person(kind: Kind, name: str) -> bool:

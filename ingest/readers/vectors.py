@@ -14,26 +14,15 @@ from numpy.typing import NDArray
 
 from ...store.errors import UserError, examples
 from .ark import Vector, read_ark, read_scp
+from .formats import foreign_format
 from .headers import fold
 from .text import extension, read_text
+from .vector_tables import KEY_NAMES, TABLES, dimension_columns, key_name, read_vector_table
+from .vmf import read_vmf
 
 VECTORS_PER_BLOCK = 20_000
 MAX_DIMENSIONS = 16_384
 MAX_NPZ_BYTES = 8 * 1024**3
-
-_KEY_NAMES = (
-    "utterance",
-    "key",
-    "keys",
-    "utt",
-    "uttid",
-    "utteranceid",
-    "id",
-    "ids",
-    "speaker",
-    "path",
-    "file",
-)
 
 
 @dataclass(frozen=True)
@@ -45,9 +34,10 @@ class Block:
     vectors: NDArray[np.float32]
 
 
-def read_vector_file(path: Path, keys: Path | None = None) -> Iterator[Block]:
-    """Read Kaldi ark or scp, NPY (with a file of `keys`), NPZ or Parquet. Nothing is ever unpickled.
+def read_vector_file(path: Path, keys: Path | None = None, model: str = "") -> Iterator[Block]:
+    """Read Kaldi ark or scp, NPY (with a file of `keys`), NPZ, a table, or VOCALISE's vector of a `model`.
 
+    Nothing is ever unpickled.
     Raises UserError if the file is damaged or empty, or its vectors are unusable or of several lengths.
     """
     kind = extension(path)
@@ -57,9 +47,17 @@ def read_vector_file(path: Path, keys: Path | None = None) -> Iterator[Block]:
         blocks = _read_numpy(path, keys)
     elif kind in (".parquet", ".pq"):
         blocks = _read_parquet(path)
+    elif kind in TABLES:
+        blocks = _sliced(path, *read_vector_table(path))
+    elif kind == ".vmf":
+        blocks = _gathered(path, [read_vmf(path, model)])
     else:
         blocks = _gathered(path, read_scp(path) if kind == ".scp" else read_ark(path))
-    if (first := next(blocks, None)) is None:
+    try:
+        first = next(blocks, None)
+    except UserError as error:
+        raise foreign_format(path, b"") or error from None
+    if first is None:
         raise UserError(f"{path} holds no vectors.")
     yield first
     yield from blocks
@@ -114,7 +112,7 @@ def _read_npz(path: Path, archive: Any, keys_file: Path | None) -> Iterator[Bloc
     """Either a matrix beside an array of keys, or an array for each key."""
     arrays = {name: np.asarray(archive[name]) for name in archive.files} if len(archive.files) < 10 else {}
     labels = {
-        n: a for n, a in arrays.items() if a.ndim == 1 and (a.dtype.kind in "US" or fold(n) in _KEY_NAMES)
+        n: a for n, a in arrays.items() if a.ndim == 1 and (a.dtype.kind in "US" or fold(n) in KEY_NAMES)
     }
     matrices = [a for a in arrays.values() if a.ndim > 1 and (labels or keys_file)]
     if len(matrices) != 1:
@@ -122,7 +120,7 @@ def _read_npz(path: Path, archive: Any, keys_file: Path | None) -> Iterator[Bloc
     elif keys_file:
         yield from _sliced(path, _listed_keys(path, keys_file, matrices[0]), matrices[0])
     else:
-        keys = labels[_key_name(path, list(labels))]
+        keys = labels[key_name(path, list(labels))]
         yield from _sliced(
             path, (np.char.decode(keys) if keys.dtype.kind == "S" else keys.astype(str)).tolist(), matrices[0]
         )
@@ -158,15 +156,6 @@ def _sliced(path: Path, keys: list[str], matrix: NDArray[Any]) -> Iterator[Block
         yield _block(path, keys[rows], matrix[rows])
 
 
-def _key_name(path: Path, names: list[str]) -> str:
-    usual = [name for wanted in _KEY_NAMES for name in names if fold(name) == wanted]
-    if not usual and len(names) != 1:
-        raise UserError(
-            f"{path} does not show which of its columns or arrays has the keys. Call it `utterance`."
-        )
-    return (usual or names)[0]
-
-
 def _read_parquet(path: Path) -> Iterator[Block]:
     """A column of keys, and either a column of lists or a column for each dimension."""
     import pyarrow as pa
@@ -175,15 +164,14 @@ def _read_parquet(path: Path) -> Iterator[Block]:
     try:
         for batch in pq.ParquetFile(path).iter_batches(VECTORS_PER_BLOCK):
             frame = pl.DataFrame(batch)
-            labels = [c.name for c in frame if c.dtype == pl.String or fold(c.name) in _KEY_NAMES]
-            keys = frame[_key_name(path, labels)].cast(pl.String)
+            labels = [c.name for c in frame if c.dtype == pl.String or fold(c.name) in KEY_NAMES]
+            keys = frame[key_name(path, labels)].cast(pl.String)
             lists = [c for c in frame if isinstance(c.dtype, pl.List | pl.Array)]
-            # Only numbered columns are dimensions: a duration beside them is not.
-            numbered = [c for c in frame if c.dtype.is_float() and c.name[-1:].isdigit()]
+            numbered = dimension_columns(c.name for c in frame if c.dtype.is_float())
             if len(lists) > 1 or not (lists or numbered):
                 raise UserError(f"{path} needs one column of vectors, or numbered columns such as x0, x1, …")
             if not lists:
-                yield _block(path, keys, pl.DataFrame(numbered).to_numpy())
+                yield _block(path, keys, frame[numbered].to_numpy())
                 continue
             vectors = lists[0].cast(pl.List(pl.Float64))
             if vectors.has_nulls() or vectors.list.len().n_unique() > 1:

@@ -12,9 +12,9 @@ import polars as pl
 
 from ...store.errors import UserError, examples, unknown
 from .headers import SAMPLE_ROWS, known_names
-from .text import MAX_BYTES, read_bytes, too_large
+from .text import MAX_BYTES, NoRows, read_bytes, too_large
 
-WORKBOOKS = {".xlsx", ".xlsm", ".xls", ".ods"}
+WORKBOOKS = {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"}
 MAX_CELLS = 50_000_000
 
 
@@ -42,16 +42,29 @@ def read_sheet(path: Path, sheet: str | None, known: Collection[str]) -> pl.Data
         if grid.height
     }
     if not merits:
-        raise UserError(f"{path} is empty.")
+        raise NoRows(f"{path} is empty.")
     best = [name for name, merit in merits.items() if merit == max(merits.values())]
     if len(best) > 1 and merits[best[0]]:
         raise UserError(
             f"{path} has several sheets that fit: {examples(best)}. "
             f'Choose one with `sheet = "{best[0]}"` in a mapping.'
         )
-    grid = grids[max(best, key=lambda name: grids[name].height)]
-    grid.columns = [str(i) for i in range(grid.width)]
-    return grid.with_columns(_line=pl.int_range(1, pl.len() + 1, dtype=pl.Int64))
+    name = max(best, key=lambda name: grids[name].height)
+    numbers = book.load_sheet(name, header_row=None, skip_rows=0, dtypes="float").to_polars()
+    columns = (_in_full(*pair).alias(str(i)) for i, pair in enumerate(zip(grids[name], numbers, strict=True)))
+    return pl.DataFrame(list(columns)).with_columns(_line=pl.int_range(1, pl.len() + 1, dtype=pl.Int64))
+
+
+def _in_full(text: pl.Series, numbers: pl.Series) -> pl.Series:
+    """Cells as text, with every digit of a number: fastexcel's own text stops at nine decimal places."""
+    is_cut = text.cast(pl.Float64, strict=False) != numbers
+    exact = numbers.cast(pl.String)
+    # A workbook keeps 15 digits of a number, so longer ones are shown as rounded. Text has all its digits.
+    is_long = text.str.contains(r"^[1-9]\d{15,}$")
+    long = [f"{number:.14e}" for number in numbers.filter(is_long)]
+    if long and [float(number) for number in long] == numbers.filter(is_long).to_list():
+        exact, is_cut = exact.scatter(is_long.arg_true(), long), is_cut | is_long
+    return exact.zip_with(is_cut.fill_null(False), text)
 
 
 def _check_size(content: bytes, path: Path) -> None:

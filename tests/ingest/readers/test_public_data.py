@@ -239,7 +239,7 @@ def test_text_archives(earwitness, test_data, file):
             "jspsych/pilot*",
             'columns = { trial = "stimulus", group = "response" }\nkeep.spk = "*"',
             3,
-            858,
+            864,  # six of them timeouts
             None,
         ),
         (
