@@ -23,7 +23,7 @@ MOST_SUGGESTIONS = 2_000
 # Keys whose values are so few that a wrong one is a slip, and deserves an error and not an empty answer.
 _NAMED = {name: f"SELECT name AS value FROM raw.{name}" for name in ("study", "corpus", "system", "model")}
 _NAMED["task"] = fields.among(*TASKS)
-_SUBSETS = ("all", "same", "different")
+_SUBSETS = ("all", "same", "different", "spoof")
 
 
 def listed(texts: Texts) -> list[str]:
@@ -145,6 +145,28 @@ def decisions(
     """
     filters, groups = _checked(snapshot, subset, listed(group_by))
     return selects.decisions([*key_conditions(snapshot, keys), *filters], groups, by_speaker=by_speaker)
+
+
+def pair_scores(
+    snapshot: Snapshot, *, study: str, system: str, subset: Texts = None, group_by: Texts = None
+) -> str:
+    """The SQL of the pairs behind a system's metrics, with `group_0`, `group_1`… for `group_by`.
+
+    Raises UserError for unknown names, and for a field of listeners or responses.
+    """
+    filters, groups = _checked(snapshot, subset, listed(group_by))
+    for name in [*groups, *(condition.field for condition in filters)]:
+        if fields.field(name).owner not in ("trial", "speaker"):
+            raise UserError(f"Scores have no {name!r}. Use a field of trials or speakers, such as condition.")
+    key_conditions(snapshot, {"study": study, "system": system})
+    pairs = "derived.pair_score"
+    if filters or groups:
+        pairs = (
+            "(SELECT p.*, condition, item, trial, question, lineup_size, target_position, suspect_position "
+            f"FROM {pairs} AS p JOIN derived.comparison USING (comparison_id))"
+        )
+    keys = f"study = {literal(study)} AND system = {literal(system)}"
+    return selects.decisions(filters, groups, source=f"(SELECT * FROM {pairs} WHERE {keys} AND counted)")
 
 
 def key_conditions(snapshot: Snapshot, keys: Mapping[str, Texts]) -> list[Condition]:

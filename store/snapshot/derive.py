@@ -8,11 +8,12 @@ the memory. In their SQL, `$studies` and `$system` are the ids being recomputed.
 import json
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict
+from typing import Any
 
 import polars as pl
 from duckdb import DuckDBPyConnection
 
-from ...analysis.detection import evaluate
+from ...analysis.detection import equal_error_threshold, evaluate, roc
 from ..filters import parse
 from ..quoting import literal, quote
 from . import catalog
@@ -108,12 +109,26 @@ def _refresh(
 def _evaluate(connection: DuckDBPyConnection, study: str, system: str, scale: str) -> None:
     these = f"study = {literal(study)} AND system = {literal(system)}"
     known = connection.sql(
-        f"SELECT likeness, is_target FROM derived.pair_score "
-        f"WHERE {these} AND counted AND is_target IS NOT NULL"
+        f"SELECT likeness, is_target FROM derived.pair_score WHERE {these} AND counted AND truth IS NOT NULL"
     ).pl()
-    scored = known.drop_nulls()
-    result = evaluate(scored["likeness"].to_numpy(), scored["is_target"].to_numpy(), llr=scale in RATIO_SCALES)
-    row = {"study": study, "system": system, "unscored": known.height - scored.height} | asdict(result)
+    scored = known.drop_nulls("likeness")
+    result = evaluate(*scored.drop_nulls().iter_columns(), llr=scale in RATIO_SCALES)
+    row = {"study": study, "system": system, "unscored": known.height - scored.height}
+    row |= asdict(result) | _against_spoofs(scored)
     ordered = pl.DataFrame([row]).select(catalog.view("system_performance").columns.keys())
     connection.execute(f"DELETE FROM derived.detection WHERE {these}")
     connection.from_arrow(ordered.to_arrow()).insert_into("derived.detection")
+
+
+def _against_spoofs(scored: pl.DataFrame) -> dict[str, Any]:
+    """`scored` has the `likeness` of each pair, and an `is_target` that is null for a spoof."""
+    spoofs = scored.filter(pl.col("is_target").is_null())["likeness"]
+    if spoofs.is_empty():
+        return {"spoofs": 0, "spoof_eer": None, "spoof_accept_rate": None}
+    threshold = equal_error_threshold(roc(*scored.drop_nulls().iter_columns()))
+    with_targets = scored.remove(is_target=False).fill_null(False)
+    return {
+        "spoofs": len(spoofs),
+        "spoof_eer": evaluate(*with_targets.iter_columns()).eer,
+        "spoof_accept_rate": None if threshold is None else (spoofs >= threshold).mean(),
+    }

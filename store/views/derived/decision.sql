@@ -3,6 +3,7 @@ SELECT * REPLACE (
     nullif(sitting, '') AS sitting,
     CASE WHEN answered THEN said_same END AS said_same,
     CASE WHEN answered THEN decision END AS decision,
+    CASE WHEN answered THEN identified END AS identified,
     CASE WHEN answered THEN choice END AS choice,
     CASE WHEN answered THEN correct END AS correct,
     CASE WHEN answered THEN outcome END AS outcome,

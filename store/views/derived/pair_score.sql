@@ -3,7 +3,9 @@
 -- Each task gives its pairs as comparisons with a `position`, and says whether they are `listed` as trials.
 -- `counted` marks the listed pairs, and once each the further ones, but never a recording against itself.
 WITH compared AS NOT MATERIALIZED (
-    SELECT study, task, trial_id, comparison_id, point_id, position, a_id, b_id, is_target, listed
+    SELECT
+        study, task, trial_id, comparison_id, point_id, position, a_id, b_id, is_target, listed,
+        CASE WHEN truth = 'spoof' THEN truth ELSE truth_word(is_target) END AS truth
     FROM ($each_task.pairs)
     WHERE study_id IN ($studies)
 ),

@@ -6,7 +6,7 @@ responses = "int!: Responses with a decision or a rating. In a sort, pairs of re
 scored_responses = "int!: Decisions on trials with a known truth."
 correct_responses = "int!: Decisions that were right."
 accuracy = "float: Correct responses over scored responses."
-confidence_responses = "int!: Responses with a confidence."
+confidence_responses = "int!: Responses with a confidence. A sort is one."
 confidence_mean = "float: The mean confidence."
 confidence_sd = "float: The sample standard deviation of confidence."
 confidence_median = "float: The median confidence."
@@ -27,6 +27,6 @@ SELECT
     avg(rating) AS rating_mean,
     count(*) FILTER (said_same IS NULL AND NOT excluded) AS non_answers,
     count(*) FILTER (excluded) AS excluded_responses
-FROM decisions
+FROM ($counted_once)
 GROUP BY $keys
 HAVING NOT bool_and(excluded)

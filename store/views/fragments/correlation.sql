@@ -3,7 +3,8 @@ keys = ["system", "measure", "subset"]
 
 [columns]
 measure = "text!: `accuracy`, `same_rate`, `similarity`, `rating`, `confidence`, `rt_ms` or `listens`."
-subset = "text!: `all` trials, or only those whose truth is `same` or `different`."
+subset = """text!: `all` trials, or only those whose truth is `same`, `different` or `spoof`. Lineups with and \
+without the target have no `all`."""
 trials = "int!: The number of points. The two orders of a pair are one point."
 pearson_r = "float: Pearson's r, with scores turned so that higher means more alike. NULL below three points."
 spearman_rho = "float: Spearman's rho, with tied values given their mean rank. NULL below three points."

@@ -1,10 +1,8 @@
--- A row for each measure that a decision has a value of, with the marks that `cluster_variance` takes.
+-- A row for each measure that a decision has a value of.
 SELECT *
 FROM (
     SELECT
-        $keys, listener_id, item_id, point_id,
-        count(*) OVER (PARTITION BY $keys, listener_id, item_id) = 1 AS lone_cell,
-        count(*) OVER (PARTITION BY $keys, listener_id) = 1 AS lone_listener,
+        $keys, listener_id, item_id, point_id, trial_id,
         unnest(['accuracy', 'same_rate', 'confidence', 'similarity', 'rating', 'rt_ms', 'listens']) AS measure,
         unnest([
             CAST(correct AS DOUBLE), CAST(said_same AS DOUBLE), confidence, similarity, rating, rt_ms, listens

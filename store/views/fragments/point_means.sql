@@ -1,10 +1,9 @@
 -- The human side of each point: a row for each measure, with its mean over the responses.
 -- Means are rounded so that equal ones tie in a ranking, in whatever order they were summed.
--- Not UNPIVOT, which DuckDB 2 stores in a form that 1.x clients cannot bind.
 WITH means AS (
     SELECT
         $keys, point_id,
-        truth_word(bool_or(is_target)) AS point_truth,
+        max(truth) AS point_truth,
         count(*) FILTER (answered) AS responses,
         CAST(sum(count(*) FILTER (excluded)) OVER (PARTITION BY $keys) AS BIGINT) AS excluded_responses,
         avg(CAST(correct AS DOUBLE)) AS accuracy,

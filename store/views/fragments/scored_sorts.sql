@@ -3,7 +3,7 @@ SELECT d.*, s.* EXCLUDE (response_id)
 FROM (
     SELECT
         $keys, response_id, any_value(listener) AS sorter, any_value(trial) AS sort_key,
-        any_value(listener_id) AS listener_id, any_value(item_id) AS item_id, bool_or(excluded) AS excluded,
+        any_value(listener_id) AS listener_id, min(item_id) AS item_id, bool_or(excluded) AS excluded,
         max(rt_ms) AS rt_ms, max(listens) AS listens
     FROM decisions
     WHERE task = 'sort'

@@ -9,13 +9,15 @@ correct_rejections = "int!: Non-target responses that were right."
 foil_picks = "int!: Target-present lineups in which another voice was picked."
 sensitivity = "float: Hits over target responses."
 specificity = "float: Correct rejections over non-target responses."
-d_prime = "float: z(H) − z(F), each rate being (count + 0.5)/(n + 1). A lineup's F is divided by its size."
-criterion = "float: −(z(H) + z(F))/2. Above 0, listeners lean towards different."
+d_prime = "float: z(H) − z(F), each rate being (count + 0.5)/(n + 1). A lineup's F is from `false_identification_rate`."
+criterion = "float: −(z(H) + z(F))/2, with any pick in a lineup counted as same. Above 0, listeners lean towards different."
 accuracy = "float: Hits and correct rejections, over target and non-target responses."
 chance = "float: The accuracy that guessing would reach."
 adjusted_sensitivity = "float: (sensitivity − chance)/(1 − chance), with the chance of a hit."
 adjusted_specificity = "float: (specificity − chance)/(1 − chance), with the chance of a correct rejection."
 rt_ms_mean = "float: The mean response time, in milliseconds."
+false_identification_rate = """float: The share of non-target responses that were same. In a lineup, that picked the \
+designated suspect or, without one, that picked anyone, over the lineup's size."""
 */
 WITH by_class AS (
     SELECT
@@ -26,11 +28,14 @@ WITH by_class AS (
         count(correct) AS scored,
         count(*) FILTER (correct) AS right_ones,
         count(*) FILTER (said_same AND NOT correct) AS wrong_picks,
+        count(*) FILTER (said_same AND correct IS NOT NULL) AS sames,
+        sum(identified) FILTER (correct IS NOT NULL) AS identifications,
         avg(chance) AS chance,
-        avg(1e0 / coalesce(lineup_size, 1)) FILTER (correct IS NOT NULL) AS per_voice,
+        avg(CASE WHEN lineup_size > 0 AND suspect_position IS NULL THEN 1e0 / lineup_size ELSE 1 END)
+            FILTER (correct IS NOT NULL) AS per_pick,
         sum(rt_ms) AS rt_sum,
         count(rt_ms) AS timed
-    FROM decisions
+    FROM ($counted_once)
     GROUP BY ALL
 ),
 counts AS (
@@ -44,8 +49,12 @@ counts AS (
         max(chance) FILTER (is_target) AS hit_chance,
         max(chance) FILTER (NOT is_target) AS rejection_chance,
         rate(sum(chance * scored), sum(scored)) AS chance,
-        max((right_ones + 0.5e0) / (scored + 1)) FILTER (is_target AND scored > 0) AS hit_rate,
-        max((wrong_picks + 0.5e0) / (scored + 1) * per_voice) FILTER (NOT is_target) AS false_alarm_rate,
+        max(identifications / scored) FILTER (NOT is_target) AS false_identification_rate,
+        -- The rates behind d′ and the criterion gain half a response, which keeps them from 0 and 1.
+        max((identifications + 0.5e0) / (scored + 1)) FILTER (is_target) AS hit_rate,
+        max((identifications + 0.5e0 * per_pick) / (scored + 1)) FILTER (NOT is_target) AS false_alarm_rate,
+        max((sames + 0.5e0) / (scored + 1)) FILTER (is_target AND scored > 0) AS target_same_rate,
+        max((sames + 0.5e0) / (scored + 1)) FILTER (NOT is_target AND scored > 0) AS nontarget_same_rate,
         rate(sum(rt_sum), sum(timed)) AS rt_ms_mean,
         sum(all_rows - decided - by_class.excluded_responses) AS non_answers,
         sum(by_class.excluded_responses) AS excluded_responses
@@ -60,13 +69,15 @@ rates AS (
         rate(correct_rejections, nontarget_responses) AS specificity,
         rate(hits + correct_rejections, target_responses + nontarget_responses) AS accuracy,
         probit(hit_rate) AS z_hit,
-        probit(false_alarm_rate) AS z_false_alarm
+        probit(false_alarm_rate) AS z_false_alarm,
+        probit(target_same_rate) AS z_target_same,
+        probit(nontarget_same_rate) AS z_nontarget_same
     FROM counts
 )
 SELECT
     *,
     z_hit - z_false_alarm AS d_prime,
-    -(z_hit + z_false_alarm) / 2 + 0e0 AS criterion,
+    -(z_target_same + z_nontarget_same) / 2 + 0e0 AS criterion,
     rate(sensitivity - hit_chance, 1 - hit_chance) AS adjusted_sensitivity,
     rate(specificity - rejection_chance, 1 - rejection_chance) AS adjusted_specificity
 FROM rates

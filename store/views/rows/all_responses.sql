@@ -3,7 +3,10 @@ about = "Every stored response, with those of excluded listeners flagged."
 node = "StoredResponse"
 keys = ["study", "task", "listener", "trial", "condition", "item", "truth"]
 order = ["response_id"]
-shared = ["sitting", "confidence", "response_id", "trial_id", "batch", "trial_number", "answered_at", "catch"]
+shared = [
+    "sitting", "confidence", "response_id", "trial_id", "batch",
+    "question", "catch", "suspect_position", "trial_number", "answered_at",
+]
 links.trial = { view = "trials", on = { trial_id = "trial_id" } }
 
 [columns]
@@ -29,8 +32,9 @@ listens_b = "int: How often its second was played."
 listens_probe = "int: How often a lineup's probe was played."
 listens_lineup = "text: How often each of its voices was played, joined by `|`."
 reason = "text: Why there is no answer."
-correct = "bool: Whether the answer was right. NULL for a sort, or without a decision or a truth."
-outcome = "text: `hit`, `miss`, `false_alarm` or `correct_rejection`; a lineup has `foil_pick` and `false_pick`."
+correct = "bool: Whether the answer was right. NULL without a decision or a truth, and for a sort, likeness or a spoof."
+outcome = """text: `hit`, `miss`, `false_alarm` or `correct_rejection`. A wrong pick in a lineup is a `foil_pick` \
+with the target present, else a `suspect_pick` of the designated suspect, else a `false_pick`."""
 excluded = "bool!: Whether the listener is excluded from this task."
 attributes = "attributes!: The further values of the trial and the response, as `trial.NAME` and `response.NAME`."
 */

@@ -4,14 +4,18 @@ Every listener statistic is an aggregate of these. Rows of excluded listeners ha
 Catch trials, which play one recording twice, have no rows."""
 keys = ["study", "task", "listener", "trial", "condition", "item"]
 order = ["response_id", "comparison_id"]
-shared = ["sitting", "truth", "decision", "confidence", "response_id", "trial_id", "target_position", "trial_number", "answered_at"]
+shared = [
+    "sitting", "truth", "decision", "confidence", "response_id", "trial_id",
+    "question", "target_position", "suspect_position", "trial_number", "answered_at",
+]
 
 [columns]
 is_target = "bool: Whether the speakers are the same, or the target is in the lineup."
 said_same = "bool: Whether the listener said same, picked a voice, or grouped the pair."
 choice = "int: The position picked in a lineup, with 0 for absent."
-outcome = "text: `hit`, `miss`, `false_alarm` or `correct_rejection`; a lineup has `foil_pick` and `false_pick`."
-correct = "bool: Whether the decision was right. NULL without a decision or a truth."
+outcome = """text: `hit`, `miss`, `false_alarm` or `correct_rejection`. A wrong pick in a lineup is a `foil_pick` \
+with the target present, else a `suspect_pick` of the designated suspect, else a `false_pick`."""
+correct = "bool: Whether the decision was right. NULL without a decision or a truth, and for likeness or a spoof."
 chance = "float: How often a guess would be right."
 answered = "bool!: Whether a listener who is not excluded gave a decision or a rating."
 rating = "float: The likeness rating, on the study's scale."
@@ -25,5 +29,7 @@ listener_id = "id!: The listener's number in this store."
 comparison_id = "id!: The trial's number or, in a sort, a number for the pair within the trial."
 point_id = "id!: Shared by the two orders of a pair, and by a pair's appearances in different sorts."
 item_id = "id!: The unit for resampling: the stated item, else the pair in either order, else the trial."
+identified = """float: How far it counts as a hit or a false alarm: 1 for same, or for a pick of the target or the \
+designated suspect, and 0 otherwise. Where a lineup has neither, a pick counts 1 over its size."""
 */
 SELECT * FROM derived.decision WHERE NOT catch

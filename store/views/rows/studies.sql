@@ -22,9 +22,11 @@ excluded_listener_count = "int!: The listeners who have responses, all of them e
 included_response_count = "int!: The responses that are neither excluded nor to catch trials."
 excluded_response_count = "int!: The responses that are excluded."
 catch_response_count = "int!: The responses to catch trials that are not excluded."
+question = "text!: What listeners were asked, unless a trial says otherwise: `identity` or `likeness`."
 */
 SELECT
     s.name AS study, s.confidence_min, s.confidence_max, s.rating_min, s.rating_max,
+    question_asked(NULL, s.question) AS question,
     (SELECT count(*) FROM raw.trial AS t WHERE t.study_id = s.id) AS trial_count,
     (SELECT count(*) FROM raw.score AS y WHERE y.study_id = s.id) AS score_count,
     count(l.id) AS listener_count,
@@ -46,4 +48,4 @@ LEFT JOIN (
     LEFT JOIN derived.exclusion AS x ON x.listener_id = r.listener_id AND x.task = t.task
     GROUP BY r.listener_id
 ) AS r ON r.listener_id = l.id
-GROUP BY s.id, s.name, s.confidence_min, s.confidence_max, s.rating_min, s.rating_max
+GROUP BY s.id, s.name, s.question, s.confidence_min, s.confidence_max, s.rating_min, s.rating_max

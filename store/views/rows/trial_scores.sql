@@ -16,7 +16,7 @@ score = "float: The score on the system's own scale, in this order of the pair o
 likeness = "float: The score, turned so that higher means more alike. A likelihood ratio becomes its natural logarithm."
 */
 SELECT
-    p.study, p.system, p.task, truth_word(p.is_target) AS truth, p.trial_id, p.score, p.likeness,
+    p.study, p.system, p.task, p.truth, p.trial_id, p.score, p.likeness,
     a.corpus AS corpus_a, a.utterance AS stimulus_a, a.speaker AS speaker_a,
     b.corpus AS corpus_b, b.utterance AS stimulus_b, b.speaker AS speaker_b
 FROM derived.pair_score AS p

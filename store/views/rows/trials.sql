@@ -3,7 +3,7 @@ about = "The trials, with the truth that follows from their speakers."
 node = "Trial"
 keys = ["study", "task", "trial", "condition", "item", "truth"]
 order = ["trial_id"]
-shared = ["trial_id", "attributes", "batch", "catch"]
+shared = ["trial_id", "attributes", "batch", "question", "catch", "suspect_position"]
 rename = { trial = "key" }
 links.responses = { view = "responses", on = { trial_id = "trial_id" }, many = true }
 links.scores = { view = "trial_scores", on = { trial_id = "trial_id" }, many = true }
@@ -31,6 +31,7 @@ SELECT
     CASE WHEN t.lineup_size > 0 THEN a.utterance END AS probe,
     CASE WHEN t.lineup_size > 0 THEN i.joined END AS lineup,
     t.lineup_size, c.target_position, coalesce(c.catch, false) AS catch,
+    question_asked(t.question, s.question) AS question, t.suspect_position,
     CASE WHEN t.task IN ($tasks.many_decisions) THEN i.joined END AS recordings,
     t.id AS trial_id, coalesce(x.attributes, map()) AS attributes, v.batch_id AS batch
 FROM raw.trial AS t

@@ -7,7 +7,7 @@ keys = ["measure", "threshold"]
 measure = "text!: `rating` or `similarity`."
 threshold = "float!: The lowest value that is accepted. In a lineup, only picks are."
 hit_rate = "float: Accepted target responses over all of them. In a lineup, only a pick of the target counts."
-false_alarm_rate = "float: Accepted non-target responses over all of them. In a lineup, divided by its size."
+false_alarm_rate = "float: Accepted non-target responses over all of them. In a lineup, as `identified` counts them."
 target_responses = "int!: Responses with the measure on same-speaker pairs or target-present lineups."
 nontarget_responses = "int!: Those on different-speaker pairs or target-absent lineups."
 excluded_responses = "int!: Responses of excluded listeners in the whole task. They are in no other column."
@@ -17,11 +17,11 @@ WITH steps AS (
         $keys, measure, CASE WHEN task IN ($tasks.judges_pairs) OR said_same THEN value END AS threshold,
         count(*) FILTER (is_target) AS targets,
         count(*) FILTER (NOT is_target) AS nontargets,
-        count(*) FILTER (is_target AND (task IN ($tasks.judges_pairs) OR correct)) AS hits,
-        sum(CASE WHEN is_target THEN 0 ELSE 1e0 / coalesce(lineup_size, 1) END) AS false_alarms
+        sum(CASE WHEN is_target THEN if_accepted ELSE 0 END) AS hits,
+        sum(CASE WHEN is_target THEN 0 ELSE if_accepted END) AS false_alarms
     FROM (
         SELECT
-            $keys, is_target, said_same, correct, lineup_size,
+            $keys, is_target, said_same, CASE WHEN task IN ($tasks.judges_pairs) THEN 1 ELSE identified END AS if_accepted,
             unnest(['rating', 'similarity']) AS measure, unnest([rating, similarity]) AS value
         FROM decisions
         WHERE is_target IS NOT NULL

@@ -6,7 +6,7 @@ keys = ["measure", "value"]
 [columns]
 measure = "text!: `confidence`, `similarity` or `rating`."
 value = "float!: The value on that scale."
-responses = "int!: Responses with this value. In a sort, pairs of recordings."
+responses = "int!: Responses with this value. A sort has one confidence, and a similarity for each pair."
 share = "float!: Those over all the condition's responses that have the measure."
 excluded_responses = "int!: Responses of excluded listeners in the whole condition. They are in no other column."
 */
@@ -16,7 +16,7 @@ SELECT
     max(excluded) OVER (PARTITION BY $keys) AS excluded_responses
 FROM (
     SELECT $keys, measure, value, count(*) AS responses
-    FROM ($measures)
+    FROM ($measures_counted_once)
     WHERE measure IN ('confidence', 'similarity', 'rating')
     GROUP BY ALL
     UNION ALL BY NAME ($excluded_counts)

@@ -8,7 +8,7 @@ shared = ["response_id"]
 [columns]
 recordings = "int!: The recordings that were placed."
 group_count = "int!: The groups that the listener made."
-speakers = "int: The true number of speakers. NULL, as are the scores, if one is unknown."
+speakers = "int: The true number of speakers. NULL if one is unknown. The scores are then NULL, as for likeness."
 adjusted_rand = "float: The adjusted Rand index: 1 for the true grouping, and 0 on average for guessing."
 bcubed_precision = "float: For each recording, the share of its group that is from its speaker, averaged."
 bcubed_recall = "float: For each recording, the share of its speaker's recordings that is in its group, averaged."

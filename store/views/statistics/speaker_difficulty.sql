@@ -28,7 +28,14 @@ machine AS (
         comparison_id, system, count(*) AS voices, sum(CAST(margin < 0 AS INTEGER)) AS misjudged, sum(margin) AS margins,
         count_if(is_target) AS targets, sum(likeness) FILTER (is_target) AS target_total,
         sum(likeness) FILTER (NOT is_target) AS nontarget_total
-    FROM derived.heard_pair
+    FROM (
+        SELECT
+            *,
+            CASE WHEN is_target THEN 1 ELSE -1 END
+                * (likeness - threshold) / stddev_pop(likeness) OVER (PARTITION BY study, task, system) AS margin
+        FROM derived.heard_pair
+        LEFT JOIN derived.threshold USING (study, task, system)
+    )
     GROUP BY ALL
 )
 SELECT

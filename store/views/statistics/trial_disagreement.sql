@@ -6,7 +6,7 @@ order = ["study", "task", "system", "rank"]
 shared = ["truth", "trial_id"]
 
 [columns]
-rank = "int!: 1 for the largest disagreement, either way."
+rank = "int!: 1 for the largest `disagreement`, either way, among the `opposed` trials. The others follow."
 trial_key = "text: The trial's key, if it has one."
 trial_condition = "text: Its stated condition, or else its truth."
 corpus_a = "text: The first stimulus's corpus."
@@ -22,13 +22,17 @@ human_z = "float!: `human` as a z-score among the task's trials; for a lineup, a
 machine_z = "float!: `likeness` as such a z-score."
 disagreement = "float!: `human_z` less `machine_z`. Above 0, the voices are more alike to listeners than to the system."
 excluded_responses = "int!: Responses of excluded listeners in the whole task. They are in no other column."
+human_accepts = "bool: Whether most decisions were same, or hits. NULL for a tie, and for likeness."
+machine_accepts = """bool: Whether the score is above the system's equal-error threshold for the task or, with \
+a lineup's target present, whether the target leads. NULL without both kinds of truth to set a threshold."""
+opposed = "bool!: Whether one side accepts and the other does not."
 */
 WITH points AS (
     SELECT
         $keys, point_id, count(*) FILTER (answered) AS responses,
-        bool_or(is_target) FILTER (lineup_size > 0) AS stratum,
         avg(rating) AS rated,
-        avg(CAST(CASE WHEN lineup_size > 0 AND is_target THEN correct ELSE said_same END AS DOUBLE)) AS decided,
+        avg(CASE WHEN is_target THEN identified ELSE CAST(said_same AS DOUBLE) END) AS decided,
+        CASE WHEN bool_and(question = 'identity') AND decided <> 0.5 THEN decided > 0.5 END AS human_accepts,
         -- One scale for the whole task, in case only some trials were rated.
         CASE WHEN bool_and(rated IS NOT NULL OR decided IS NULL) OVER (PARTITION BY $keys)
             THEN rated ELSE decided
@@ -42,11 +46,14 @@ standardised AS (
         $keys, system, point_id, responses, human, likeness, excluded_responses,
         (human - avg(human) OVER alike) / stddev_samp(human) OVER alike AS human_z,
         (likeness - avg(likeness) OVER alike) / stddev_samp(likeness) OVER alike AS machine_z,
-        human_z - machine_z AS disagreement
+        human_z - machine_z AS disagreement,
+        human_accepts, likeness > CASE kind WHEN 'lead' THEN 0 WHEN 'score' THEN threshold END AS machine_accepts,
+        coalesce(human_accepts <> machine_accepts, false) AS opposed
     FROM points
-    JOIN (SELECT point_id, system, likeness FROM derived.point_score) USING (point_id)
+    JOIN derived.point_score USING (study, point_id)
+    LEFT JOIN derived.threshold USING (study, task, system)
     WHERE human IS NOT NULL
-    WINDOW alike AS (PARTITION BY $keys, system, stratum)
+    WINDOW alike AS (PARTITION BY $keys, system, kind)
     QUALIFY stddev_samp(human) OVER alike > 1e-9 AND min(likeness) OVER alike < max(likeness) OVER alike
 )
 SELECT
@@ -54,7 +61,9 @@ SELECT
     a.corpus AS corpus_a, a.utterance AS stimulus_a, a.speaker AS speaker_a,
     b.corpus AS corpus_b, b.utterance AS stimulus_b, b.speaker AS speaker_b
 FROM (
-    SELECT *, row_number() OVER (PARTITION BY $keys, system ORDER BY round(abs(disagreement), 9) DESC, point_id) AS rank
+    SELECT *, row_number() OVER (
+        PARTITION BY $keys, system ORDER BY opposed DESC, round(abs(disagreement), 9) DESC, point_id
+    ) AS rank
     FROM standardised
 ) AS s
 JOIN derived.comparison AS c ON c.comparison_id = s.point_id

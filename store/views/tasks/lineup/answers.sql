@@ -6,8 +6,15 @@ SELECT
     CASE WHEN said_same AND is_target THEN list_contains(target_positions, choice) ELSE said_same = is_target END AS correct,
     CASE
         WHEN correct OR NOT said_same THEN pair_outcome(is_target, said_same)
-        WHEN NOT correct THEN CASE WHEN is_target THEN 'foil_pick' ELSE 'false_pick' END
+        WHEN NOT correct AND is_target THEN 'foil_pick'
+        WHEN NOT correct AND choice = suspect_position THEN 'suspect_pick'
+        WHEN NOT correct THEN 'false_pick'
     END AS outcome,
+    -- Without a designated suspect, any of the voices is as likely as another to have been the suspect.
+    CASE
+        WHEN is_target THEN CAST(correct AS DOUBLE)
+        ELSE coalesce(CAST(choice = suspect_position AS DOUBLE), CAST(said_same AS DOUBLE) / lineup_size)
+    END AS identified,
     1e0 / (lineup_size + 1) AS chance
 FROM ($responses_to_comparisons)
 WHERE task = 'lineup'

@@ -2,11 +2,11 @@
 SELECT
     c.* REPLACE (
         i.utterance_id AS b_id,
-        coalesce(
+        CASE WHEN c.truth = 'spoof' THEN NULL ELSE coalesce(
             c.speaker_a_id = voice.speaker_id,
             list_contains(c.target_positions, i.position),
             CASE WHEN NOT c.is_target THEN false END
-        ) AS is_target
+        ) END AS is_target
     ),
     i.position, false AS listed
 FROM derived.comparison AS c

@@ -3,6 +3,7 @@ SELECT
     *,
     coalesce(answer = 'same', nullif(sign(rating - rating_midpoint), 0) > 0) AS said_same,
     truth_word(said_same) AS decision,
+    CAST(said_same AS DOUBLE) AS identified,
     said_same = is_target AS correct,
     pair_outcome(is_target, said_same) AS outcome,
     0.5e0 AS chance

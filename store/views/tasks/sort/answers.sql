@@ -6,6 +6,7 @@ SELECT
     ),
     a.group_label = b.group_label AS said_same,
     truth_word(said_same) AS decision,
+    CAST(said_same AS DOUBLE) AS identified,
     said_same = is_target AS correct,
     pair_outcome(is_target, said_same) AS outcome,
     abs(
