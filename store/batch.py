@@ -14,7 +14,7 @@ from typing import Any
 import polars as pl
 import sqlalchemy as sa
 
-from . import schema
+from . import scaffolding, schema
 from .database import Database
 from .dependence.commit import act_on_corrections, describe
 from .sources.loading import Load, loading
@@ -75,6 +75,10 @@ class Batch:
             with loading(transaction, self.load, self._checksum) if self.load else nullcontext():
                 yield transaction
             act_on_corrections(transaction)
+            for index in transaction.indexes if self._database.is_sqlite else ():
+                connection.exec_driver_sql(f"DROP INDEX {index}")
+        if transaction.indexes and not self._database.is_sqlite:
+            scaffolding.take_down_on_postgres(self._database)
         if transaction.dropped.total():
             log.warning(f"{'Would drop' if self.dry_run else 'Dropped'} {describe(transaction.dropped)}")
         if transaction.revision and not self.dry_run:

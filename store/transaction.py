@@ -8,7 +8,7 @@ from typing import Any
 import polars as pl
 import sqlalchemy as sa
 
-from . import bulk, conflicts, schema
+from . import bulk, conflicts, scaffolding, schema
 from .conflicts import STORED
 from .errors import UserError, locate
 from .reader import Reader, dtype
@@ -49,6 +49,7 @@ class Transaction(Reader):
         self.deleted: set[str] = set()  # tables
         self.erased: dict[sa.Table, pl.DataFrame] = {}  # rows deleted for good, on which results may rest
         self.dropped: Counter[sa.Table] = Counter()  # results that its corrections made stale
+        self.indexes: set[str] = set()  # put up for its deletes, and to be taken down
         self.ledger: Ledger | None = None  # while it loads files
         self._open_batch = open_batch
 
@@ -161,7 +162,11 @@ class Transaction(Reader):
                 self.delete(column.table, self.read(column.table, ["id"], **{column.name: ids})["id"])
             self._record(table, "delete", self.read(table, id=ids))
             self.deleted.add(table.name)
+            self.index_referrers(table, len(ids))
             self.connection.execute(sa.delete(table).where(self.among(table.c.id, ids)))
+
+    def index_referrers(self, table: sa.Table, deletes: int) -> None:
+        self.indexes.update(scaffolding.put_up(self.connection, table, deletes, self.begin()))
 
     def begin(self, *, rewrites: bool = False) -> int:
         """This transaction's revision. It is taken at the first change, so a rerun leaves no trace."""

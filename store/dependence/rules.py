@@ -8,6 +8,7 @@ import polars as pl
 import sqlalchemy as sa
 
 from .. import schema
+from ..pairs import UNORDERED, needed_pairs
 from ..schema import embedding, enrolment_member, measurement, score, trial, twin, utterance
 from .footprint import Footprint
 
@@ -71,8 +72,20 @@ def results_of_systems(written: Footprint) -> Iterator[Reliance]:
     yield score.c.system_id, _using(written, "cohort", cohorts)
 
 
+def results_of_trials(written: Footprint) -> Iterator[Reliance]:
+    """Scores are computed for the pairs that a study's trials need."""
+    reader, system = written.reader, schema.system
+    computed = reader.read(system, ["id", "settings"]).drop_nulls()["id"]
+    if computed.is_empty() or trial not in written.changed:
+        return
+    for study in written.written(trial, "stimuli", "study_id")["study_id"]:
+        scores = reader.read(score, ["id", "a_id", "b_id"], study_id=study, system_id=computed)
+        needed = needed_pairs(reader, study).select(UNORDERED)
+        yield score.c.id, scores.with_columns(UNORDERED).join(needed, on=["low", "high"], how="anti")["id"]
+
+
 def scores_of_trials(written: Footprint) -> Iterator[Reliance]:
-    """Scores are computed, or kept from a list, for the pairs that the trials then need."""
+    """A study's later scores, even imported ones, are there for the trials that it then had."""
     trials = written.written(trial, "stimuli", "id", "study_id", "a_id", "b_id")
     items = written.written(schema.trial_item, "utterance_id", "trial_id", "utterance_id")
     trials = trials.join(items, left_on="id", right_on="trial_id", how="left")
@@ -123,7 +136,7 @@ def training(written: Footprint) -> Iterator[Reliance]:
 
 
 # Results that can be computed again. They are deleted when what they rest on changes.
-RESULTS = (results_of_audio, results_of_vectors, results_of_speakers, results_of_systems)
+RESULTS = (results_of_audio, results_of_vectors, results_of_speakers, results_of_trials, results_of_systems)
 # Users' own data, which a correction is checked against, and which is never deleted for it.
 CHECKED = (trials_of_speakers, answers_to_trials)
 # A later batch that wrote any of these rows depends on the batch that wrote what they rest on.

@@ -1,8 +1,4 @@
-"""Deleting many rows for good, in time that grows with the tables' size and not with its square.
-
-Most foreign keys have no index, which keeps loading quick. Left to itself, a database would then scan each
-referring table once for every row deleted.
-"""
+"""Deleting many rows for good. SQLite's check of each row's references is put off, and made once a table."""
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -18,9 +14,6 @@ from ..transaction import Transaction
 from .references import ENTITIES, parents, referrers
 
 ROWS_PER_DELETE = 200_000
-MOST_SCANS = 20  # about what building an index costs
-MOST_ROWS_SCANNED = 2_000_000  # a fraction of a second
-INDEX_PREFIX = "removal_"
 
 
 class DanglingReference(Exception):
@@ -50,7 +43,7 @@ class Removal:
                     rows_now = self.transaction.read(table, list(parents(table)), id=ids)
                     erased[table] = pl.concat([erased.get(table, rows_now.clear()), rows_now])
                 if not self._is_sqlite:
-                    self._index_referrers(table, len(ids))
+                    self.transaction.index_referrers(table, len(ids))
                 # The newest first, because a clip refers to an older row of its own table.
                 for part in ids.sort(descending=True).to_frame().iter_slices(ROWS_PER_DELETE):
                     chosen = self.transaction.among(table.c.id, part.to_series())
@@ -61,16 +54,6 @@ class Removal:
         for table in self.altered if self._is_sqlite else ():
             if self._connection.exec_driver_sql(f'PRAGMA foreign_key_check("{table.name}")').first():
                 raise DanglingReference
-
-    def _index_referrers(self, table: sa.Table, deletes: int) -> None:
-        sizes = dict(self.transaction.query(sa.select(schema.counter)).iter_rows())
-        for column in referrers(table):
-            scanned = deletes * sizes.get(column.table.name, 0)
-            if deletes > MOST_SCANS and scanned > MOST_ROWS_SCANNED and not _is_indexed(column):
-                name = f"{INDEX_PREFIX}{self.transaction.revision}_{column.table.name}_{column.name}"
-                self._connection.exec_driver_sql(
-                    f'CREATE INDEX IF NOT EXISTS {name} ON "{column.table.name}" ({column.name})'
-                )
 
 
 @contextmanager
@@ -89,25 +72,3 @@ def removing(database: Database, batch: Batch, *, reverses: bool = False) -> Ite
         if any(kind.__name__ == "IntegrityError" for kind in type(error).__mro__):
             raise DanglingReference from error
         raise
-    if not database.is_sqlite:
-        _drop_indexes(database)
-
-
-def _is_indexed(column: sa.Column[int]) -> bool:
-    table = column.table
-    whole = (index for index in table.indexes if index.dialect_options["postgresql"]["where"] is None)
-    leading = [*table.info["key"][:1], *(index.columns[0].name for index in whole)]
-    return column.name in leading
-
-
-def _drop_indexes(database: Database) -> None:
-    """After the commit, since within it a drop would lock readers out. Those left by a kill go too."""
-    with database.connect() as connection:
-        listed = sa.text(
-            "SELECT indexrelid::regclass::text FROM pg_index JOIN pg_class ON oid = indexrelid "
-            "WHERE starts_with(relname, :prefix) AND pg_table_is_visible(oid) "
-            "AND indrelid::regclass::text = ANY(:tables) AND pg_has_role(relowner, 'USAGE')"
-        )
-        tables = [table.name for table in ENTITIES]
-        for name in connection.scalars(listed, {"prefix": INDEX_PREFIX, "tables": tables}).all():
-            connection.exec_driver_sql(f"DROP INDEX CONCURRENTLY IF EXISTS {name}")
