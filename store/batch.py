@@ -15,6 +15,7 @@ import polars as pl
 import sqlalchemy as sa
 
 from . import scaffolding, schema
+from .consent import blanked, withdrawn_files
 from .database import Database
 from .dependence.commit import act_on_corrections, describe
 from .sources.loading import Load, loading
@@ -48,14 +49,9 @@ class Batch:
         self._database = database
         self._replace = replace
         self._checksum = cache(_checksum)
-        self._row = {
-            "command": command,
-            "arguments": json.dumps(arguments, default=str, ensure_ascii=False),
-            "inputs": json.dumps(
-                {str(path): self._checksum(path.resolve()) for path in inputs if path.is_file()}
-            ),
-            "started_at": now(),
-        }
+        self._command, self._started_at = command, now()
+        self._arguments = json.loads(json.dumps(arguments, default=str))
+        self._inputs = {str(path): self._checksum(path.resolve()) for path in inputs if path.is_file()}
 
     @contextmanager
     def transaction(self, *, foreign_keys: bool = True) -> Iterator[Transaction]:
@@ -66,8 +62,7 @@ class Batch:
             nonlocal batch_id
             if batch_id is None:
                 batch_id = transaction.allot(schema.batch)
-                row = self._row | {"id": batch_id, "version": version("earwitness")}
-                transaction.connection.execute(sa.insert(schema.batch), row)
+                transaction.connection.execute(sa.insert(schema.batch), self._row(transaction, batch_id))
             return batch_id
 
         with self._database.writing(foreign_keys=foreign_keys, commit=not self.dry_run) as connection:
@@ -84,6 +79,17 @@ class Batch:
         if transaction.revision and not self.dry_run:
             self.id = batch_id
             self.inserted[transaction.revision] = transaction.inserted
+
+    def _row(self, transaction: Transaction, batch_id: int) -> dict[str, Any]:
+        gone = withdrawn_files(transaction, self._inputs)
+        return {
+            "id": batch_id,
+            "command": self._command,
+            "arguments": json.dumps(blanked(self._arguments, gone), ensure_ascii=False),
+            "inputs": json.dumps({path: digest for path, digest in self._inputs.items() if path not in gone}),
+            "version": version("earwitness"),
+            "started_at": self._started_at,
+        }
 
 
 def _checksum(path: Path) -> str:

@@ -12,6 +12,7 @@ import polars as pl
 import sqlalchemy as sa
 
 from .. import schema
+from ..consent import withdrawn_files
 from ..errors import UserError, unknown
 from ..transaction import Transaction
 from . import replacing, supplies
@@ -56,9 +57,13 @@ def loading(tx: Transaction, load: Load, checksum: Callable[[Path], str]) -> Ite
     replacing.carry_speakers(tx, old["id"], ledger, load.table)
     tx.ledger = None
     files = {file: Path(file).resolve() for file in ledger.files()} or {EVERY_FILE: load.path.resolve()}
+    gone = withdrawn_files(tx, {file: checksum(path) for file, path in files.items()})
+    files = {file: path for file, path in files.items() if file not in gone}
     if not load.keep_both:
         _require_one_version(tx, load, ledger, earlier.join(old, on="id", how="anti"), list(files.values()))
-    if tx.revision or not all(_is_on_record(tx, ledger, file, path, earlier) for file, path in files.items()):
+    if (files and tx.revision) or not all(
+        _is_on_record(tx, ledger, file, path, earlier) for file, path in files.items()
+    ):
         _record(tx, ledger, files, checksum)
     replacing.finish(tx, old["id"], load.table, before)
 
