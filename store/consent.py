@@ -3,8 +3,8 @@
 import hmac
 import json
 import shlex
-from collections.abc import Iterable
-from typing import Literal
+from collections.abc import Collection, Iterable, Mapping
+from typing import Any, Literal
 
 import polars as pl
 
@@ -19,6 +19,8 @@ TABLES = {"listener": schema.listener, "speaker": schema.speaker}
 SCOPES = {"listener": schema.study, "speaker": schema.corpus}
 TRIAL_LABELS = ("key", "item", "condition")
 PSEUDONYM = "forgotten-"
+BLANK = "[forgotten]"
+FILES = ""  # the scope under which the checksums of a person's own files are remembered, as labels
 
 
 def digests(reader: Reader, scope: str, keys: Iterable[str]) -> list[str]:
@@ -60,6 +62,21 @@ def question_namesakes(reader: Reader, role: Role, scope: str, keys: pl.Series) 
                 f"someone else, as where each {kind} numbers its {role}s from 1, add --other-people. If it "
                 f"is the same person, first run `earwitness {command}`, and their rows will be left out."
             )
+
+
+def withdrawn_files(reader: Reader, checksums: Mapping[str, str]) -> list[str]:
+    """The paths among these whose file was that of one person, who withdrew. Its name may hold their key."""
+    gone = withdrawn(reader, "label", FILES, pl.Series(list(checksums.values()), dtype=pl.String))
+    return [path for path, is_gone in zip(checksums, gone, strict=True) if is_gone]
+
+
+def blanked(value: Any, texts: Collection[str]) -> Any:
+    """A batch's arguments, or one of them, without each text that is the whole of one of these."""
+    if isinstance(value, dict):
+        return {name: blanked(each, texts) for name, each in value.items()}
+    if isinstance(value, list):
+        return [blanked(each, texts) for each in value]
+    return BLANK if isinstance(value, str) and value in texts else value
 
 
 def any_spelling(keys: pl.Series) -> pl.Series:

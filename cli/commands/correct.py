@@ -1,7 +1,10 @@
 """`forget` and `relocate`."""
 
+import json
 import os
 import sys
+from collections import defaultdict
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -14,6 +17,7 @@ from ..writing import open_store, writing
 
 if TYPE_CHECKING:
     from ...ingest.forgetting.forget import Forgetting
+    from ...ingest.forgetting.mentions import Mention
 
 FILES_SHOWN = 20
 
@@ -32,11 +36,17 @@ def forget(
     absent: Annotated[
         bool, typer.Option("--absent", help="Accept a key whose rows were undone or are not loaded yet.")
     ] = False,
+    blank: Annotated[
+        list[str] | None,
+        typer.Option(metavar="PLACE", help="Also take the key out of this listed text, such as trial.item."),
+    ] = None,
     yes: YesOption = False,
     dry_run: PreviewOption = False,
     store: StoreOption = None,
 ) -> None:
     """Remove a person who withdrew consent, for good. Later ingests leave them out.
+
+    Other text that holds their key is listed, and changed only with --blank.
 
     Example: earwitness forget --listener p07 --study pilot
     """
@@ -51,16 +61,18 @@ def forget(
         raise UserError("Give either --listener, with its --study, or --speaker, with its --corpus.")
     opened = open_store(context)
     with opened.reading() as reader:
-        plan = forgetting.plan_forgetting(reader, find_person(reader, *who, absent))
-    _show_forgetting(plan)
+        plan = forgetting.plan_forgetting(reader, find_person(reader, *who, absent), blank or ())
+    _show_forgetting(plan, opened.folder)
     if dry_run:
         return
     confirm("This cannot be reversed. Forget them?", yes)
-    remaining = forgetting.forget(opened, plan)
+    done = forgetting.forget(opened, plan)
     print("Forgotten. Later ingests will leave them out.")
-    if remaining:
-        places = ", ".join(f"{place} ({count:,})" for place, count in remaining.items())
-        print(f"The same text still occurs in other people's rows: {places}.")
+    if places := dict.fromkeys(mention.place for mention in done.stays):
+        print(
+            f"The key still occurs in {', '.join(places)}. Where that does mean this person, run the "
+            "command again with --blank PLACE."
+        )
     print("Your own input files, exports, reports and copies of the snapshot are as they were.")
     if not opened.database.is_sqlite:
         print(
@@ -69,27 +81,45 @@ def forget(
         )
 
 
-def _show_forgetting(plan: "Forgetting") -> None:
+def _show_forgetting(plan: "Forgetting", store: Path) -> None:
+    from ...ingest.forgetting.mentions import SHORTEST
+
     person = plan.person
     print(f"{person.role} {person.key!r} of {person.scope!r}")
     list_rows("delete", plan.counts)
     if len(plan.sorts):
         print(f"  keep {len(plan.sorts):,} sorts, without this speaker's recordings")
-    if plan.labels.height:
-        labels = examples(plan.labels["label"].unique(maintain_order=True), 3)
-        print(f"  give pseudonyms to {plan.labels.height:,} labels of other trials: {labels}")
     if plan.edits:
-        print(f"  blank the key in {len(plan.edits):,} texts: batches' arguments and inputs, and reasons")
+        print(
+            f"  blank {len(plan.edits):,} records of commands about them, and of files that were theirs alone"
+        )
+    _list_mentions("Blank the key in:", plan.blanked)
+    _list_mentions("Other text holds the key, and stays as it is:", plan.stays)
+    if len(person.key) < SHORTEST:
+        print("So short a key is not looked for in other text.")
+    for filters, reason in plan.rules.iter_rows():
+        print(f"An exclusion rule stays, and may describe them: {examples(json.loads(filters))}, {reason!r}.")
     if person.elsewhere:
         print(f"The {person.role} with this key in {examples(person.elsewhere, 12)} stays.")
     folders = sorted({os.path.dirname(path) for path in plan.audio})  # noqa: PTH120
     uncleaned = [
         *([f"{len(plan.audio):,} audio files, in {examples(folders)}"] if plan.audio else []),
         *(f"the trained model {name!r}, and what was computed with it" for name in plan.trained),
-        *(f"the backup {folder}" for folder in plan.backups),
+        *(f"the backup {folder}" for folder in plan.backups if Path(folder) != store.resolve()),
     ]
     if uncleaned:
         print("This cannot clean:", *uncleaned, sep="\n  ")
+
+
+def _list_mentions(title: str, mentions: Sequence["Mention"]) -> None:
+    texts = defaultdict(list)
+    for mention in mentions:
+        texts[mention.place].append(mention.shown)
+    lines = [
+        f"{place} ({len(shown):,}): {examples(dict.fromkeys(shown), 3)}" for place, shown in texts.items()
+    ]
+    if lines:
+        print(title, *lines, sep="\n  ")
 
 
 @app.command(rich_help_panel=MAINTAIN)

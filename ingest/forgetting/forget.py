@@ -1,22 +1,24 @@
 """Planning a person's removal, and carrying it out in the database, its files and the snapshot."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections import defaultdict
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
 
 import polars as pl
 import sqlalchemy as sa
 
 from ...store import schema
-from ...store.consent import Kind, any_spelling, digests, pseudonyms
+from ...store.consent import FILES, SCOPES, TABLES, TRIAL_LABELS, Kind, any_spelling, digests, pseudonyms
 from ...store.folder import Store
 from ...store.reader import Reader
 from ...store.transaction import Transaction
 from ...store.upkeep.backup import backups_since
-from ...store.upkeep.removal import removing
+from ...store.upkeep.removal import Removal, removing
 from ...store.upkeep.vacuum import require_right_to_vacuum, vacuum
 from ..corpora import stimulus_names
-from .mentions import Edit, Mentions
-from .person import SCOPES, TABLES, Person, find_person
+from .mentions import Mention, choose, find_mentions
+from .person import Person, find_person
+from .records import Edit, own_failures, own_files, own_records
 from .repairs import drop_from_cohorts, mend_sorts
 from .rows import Doomed
 
@@ -32,6 +34,8 @@ class Forgetting:
     """What forgetting would do to the store as of a `revision`.
 
     `rows` has the ids to delete, and `counts` the number of them in each table. `sorts` lose a recording.
+    `edits` take them out of the store's own records. Of the other text that holds their key, the user has
+    chosen some to be `blanked`, and the rest `stays`. So do their study's exclusion `rules`.
     `audio`, `trained` and `backups` name what holds something of the person and cannot be cleaned.
     """
 
@@ -40,15 +44,19 @@ class Forgetting:
     rows: Mapping[sa.Table, pl.Series]
     counts: Mapping[sa.Table, int]
     sorts: pl.Series
-    labels: pl.DataFrame
     edits: Sequence[Edit]
+    blanked: Sequence[Mention]
+    stays: Sequence[Mention]
+    rules: pl.DataFrame
     stimulus_names: pl.Series
+    file_checksums: Sequence[str]
     audio: Sequence[str]
     trained: Sequence[str]
     backups: Sequence[str]
 
 
-def plan_forgetting(reader: Reader, person: Person) -> Forgetting:
+def plan_forgetting(reader: Reader, person: Person, blank: Collection[str] = ()) -> Forgetting:
+    """Raises UserError if a place to `blank` is not among those with the key, or must stay as it is."""
     doomed = Doomed(reader)
     doomed.add(TABLES[person.role], person.ids)
     files = doomed.values(schema.utterance, "recording_id")
@@ -57,13 +65,14 @@ def plan_forgetting(reader: Reader, person: Person) -> Forgetting:
     )
     doomed.add(schema.recording, files.filter(~files.is_in(sharing["recording_id"].implode())))
 
-    studies = _studies(reader, person, doomed)
-    mentions = Mentions(reader, person, doomed.values(schema.utterance, "key"))
-    if person.role == "speaker":
-        doomed.add(schema.failure, mentions.failures(doomed))
-    for table, ids in mentions.attributes(studies):
-        doomed.add(table, ids)
-    changes = pl.concat([doomed.change_ids(), mentions.old_values(doomed)]).unique()
+    doomed.add(schema.failure, own_failures(reader, person, doomed))
+    counts = doomed.standing()
+    doomed.ids[schema.change] = doomed.change_ids()
+
+    own = own_files(reader, person)
+    edits = own_records(reader, person, doomed, own)
+    mentions = find_mentions(reader, person.key, _scopes(reader, person, doomed), doomed, edits)
+    studies = [person.scope_id] if person.role == "listener" else []
     shortened = reader.read(schema.trial_item, ["trial_id"], id=doomed.ids[schema.trial_item])["trial_id"]
     trained = reader.read(
         schema.trained, ["name", "kind"], id=doomed.values(schema.training_speaker, "trained_id")
@@ -71,22 +80,25 @@ def plan_forgetting(reader: Reader, person: Person) -> Forgetting:
     return Forgetting(
         reader.last_revision,
         person,
-        {schema.change: changes, **doomed.ids},
-        doomed.standing(),
+        dict(doomed.ids),
+        counts,
         doomed.spares(schema.trial, shortened.unique().to_frame("id"))["id"],
-        mentions.labels(doomed, studies),
-        mentions.edits(doomed, studies),
+        edits,
+        choose(mentions, blank),
+        [mention for mention in mentions if mention.place not in blank],
+        reader.read(schema.exclusion_rule, ["filters", "reason"], study_id=studies).drop_nulls(),
         _stimulus_names(reader, person, doomed),
+        own["checksum"].to_list(),
         reader.read(schema.recording, ["path"], id=files)["path"].sort().to_list(),
         trained.filter(pl.col("kind") != "cohort")["name"].to_list(),
         backups_since(reader, person.since),
     )
 
 
-def forget(store: Store, plan: Forgetting) -> dict[str, int]:
+def forget(store: Store, plan: Forgetting) -> Forgetting:
     """Carry out a plan, made afresh if the store has moved on. Running it again finishes a stopped run.
 
-    Returns the places where the key still occurs in others' rows, with their counts.
+    Returns the plan that was carried out.
     """
     person = plan.person
     require_right_to_vacuum(store.database)
@@ -97,33 +109,33 @@ def forget(store: Store, plan: Forgetting) -> dict[str, int]:
                 transaction = removal.transaction
                 if transaction.last_revision != plan.revision:
                     person = find_person(transaction, person.role, person.key, person.scope, absent=True)
-                    plan = plan_forgetting(transaction, person)
+                    plan = plan_forgetting(transaction, person, {each.place for each in plan.blanked})
                 transaction.begin(rewrites=True)
                 _remember(transaction, person.role, person.scope, _spellings(transaction, person))
                 _remember_trials(transaction, plan.rows.get(schema.trial, pl.Series(dtype=pl.Int64)))
                 _remember(transaction, "utterance", person.scope, plan.stimulus_names.to_list())
+                _remember(transaction, "label", FILES, plan.file_checksums)
                 if person.role == "speaker":
                     drop_from_cohorts(transaction, person.ids)
                 removal.delete(plan.rows)
                 mend_sorts(removal, plan.sorts)
-                _rewrite(transaction, [*plan.edits, *_pseudonymise(transaction, plan.labels)])
+                _rewrite(transaction, plan.edits)
+                _blank(removal, plan.blanked)
             committed = True
         vacuum(store.database)
     except BaseException as error:
         if committed:
             error.__notes__ = [UNFINISHED]
         raise
-    with store.reading() as reader:
-        return Mentions(reader, person).remaining()
+    return plan
 
 
-def _studies(reader: Reader, person: Person, doomed: Doomed) -> pl.Series:
-    """The studies whose labels could name the person."""
-    own = reader.read(schema.study, ["id"], name=person.scope)["id"]
-    if person.role == "listener":
-        return own
-    using = reader.read(schema.study_corpus, ["study_id"], corpus_id=person.scope_id)["study_id"]
-    return pl.concat([own, using, doomed.values(schema.trial, "study_id")]).unique()
+def _scopes(reader: Reader, person: Person, doomed: Doomed) -> set[str]:
+    """The person's own study or corpus, and the studies in which a speaker may have been heard."""
+    corpus_ids = [person.scope_id] if person.role == "speaker" else []
+    using = reader.read(schema.study_corpus, ["study_id"], corpus_id=corpus_ids)["study_id"]
+    studies = pl.concat([using, doomed.values(schema.trial, "study_id")])
+    return {person.scope, *reader.read(schema.study, ["name"], id=studies)["name"]}
 
 
 def _stimulus_names(reader: Reader, person: Person, doomed: Doomed) -> pl.Series:
@@ -168,14 +180,25 @@ def _remember(transaction: Transaction, kind: Kind, scope: str, keys: Sequence[s
     transaction.insert(schema.withdrawal, pl.DataFrame({"digest": new}).with_columns(kind=pl.lit(kind)))
 
 
-def _pseudonymise(transaction: Transaction, labels: pl.DataFrame) -> list[Edit]:
-    edits = []
-    for (study_id,), rows in labels.group_by("study_id"):
-        study = transaction.read(schema.study, ["name"], id=study_id).item()
-        _remember(transaction, "label", study, rows["label"].to_list())
-        texts = pseudonyms(transaction, study, rows["label"])
-        edits += map(Edit, (schema.trial.c[name] for name in rows["column"]), rows["id"], texts)
-    return edits
+def _blank(removal: Removal, mentions: Sequence[Mention]) -> None:
+    """A trial's label gets a pseudonym, by which later ingests still know it. A failure is deleted."""
+    transaction = removal.transaction
+    edits, failures, labels = [], [], defaultdict(list)
+    for mention in mentions:
+        column = mention.blanked.column
+        if column.table is schema.trial and column.name in TRIAL_LABELS:
+            labels[mention.scope].append(mention)
+        elif column.table is schema.failure:
+            failures.append(mention.blanked.row_id)
+        else:
+            edits.append(mention.blanked)
+    for study, found in labels.items():
+        texts = [mention.shown for mention in found]
+        _remember(transaction, "label", study, texts)
+        named = zip(found, pseudonyms(transaction, study, texts), strict=True)
+        edits += (replace(mention.blanked, text=pseudonym) for mention, pseudonym in named)
+    _rewrite(transaction, edits)
+    removal.delete({schema.failure: pl.Series(failures, dtype=pl.Int64)})
 
 
 def _rewrite(transaction: Transaction, edits: Sequence[Edit]) -> None:

@@ -1,8 +1,11 @@
-"""Finding a person's key within other text, such as the path data/p07.csv or the item "f01 + f02"."""
+"""Finding a person's key in text that is not theirs, such as the note "sat beside p07".
+
+A match proves nothing, as "12 May" has the key `may`. So it is listed, and blanked only where the user says.
+"""
 
 import json
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,169 +13,125 @@ import polars as pl
 import sqlalchemy as sa
 
 from ...store import schema
-from ...store.consent import PSEUDONYM, TRIAL_LABELS
+from ...store.consent import BLANK, PSEUDONYM
+from ...store.errors import UserError, unknown
 from ...store.reader import Reader
 from ...store.upkeep import backup
+from ...store.upkeep.ownership import root, with_owners
 from ...store.upkeep.references import ENTITIES
-from .person import Person
+from .records import Edit, as_json
 from .rows import Doomed
 
-BLANK = "[forgotten]"
-SHORTEST = 3  # a shorter key, found in another row's text, is more likely a coincidence
+SHORTEST = 3  # a shorter key is in too much text for a list to help
 
-_SCOPE_ARGUMENTS = ("study", "corpus", "corpora")
-_NOT_PROSE = ("checksum", "weights_hash", "stimuli", "preprocessing")
-_REVISABLE = (schema.trial, schema.trial_attribute, schema.speaker_attribute, schema.utterance_attribute)
+_NOT_PROSE = ("checksum", "weights_hash", "stimuli", "preprocessing", "answered_at")
+_JSON = ("arguments", "inputs", "old", "settings", "filters")
+# The store finds withdrawals and backups by these arguments of a batch.
+_NEEDED_ARGUMENTS = ("study", "corpus", "corpora", backup.ARGUMENT)
 
 
 @dataclass(frozen=True)
-class Edit:
-    """New text for one cell."""
+class Mention:
+    """A cell that holds the key. `scope` is its study or corpus, and `shown` the text that matched."""
 
-    column: sa.Column[str]
-    row_id: int
-    text: str
+    place: str
+    scope: str | None
+    shown: str
+    blanked: Edit
 
 
-class Mentions:
-    """Matches a key as a word, in either case: p07 is in P07_day2.csv and p07b, but not in p070."""
+def find_mentions(
+    reader: Reader, key: str, scopes: Collection[str], doomed: Doomed, edits: Sequence[Edit] = ()
+) -> list[Mention]:
+    """The cells that will hold the key once these rows are deleted and these edits made.
 
-    def __init__(self, reader: Reader, person: Person, utterance_keys: Iterable[str] = ()) -> None:
-        self._reader, self._person = reader, person
-        self.is_distinctive = len(person.key) >= SHORTEST
-        self._key = re.compile(_as_word(person.key), re.IGNORECASE)
-        # The longest first, so that the whole of f01/take2 goes.
-        keys = sorted({person.key, *(key for key in utterance_keys if len(key) >= SHORTEST)}, key=len)
-        self._any_key = re.compile("|".join(map(_as_word, reversed(keys))), re.IGNORECASE)
+    It counts as a word, in either case: p07 is in P07_day2.csv and p07b, but not in p070. A place outside
+    the person's `scopes` has its own before it, as in `wave2:listener.note`.
+    """
+    if len(key) < SHORTEST:
+        return []
+    word = re.compile(_as_word(key), re.IGNORECASE)
+    edited = {(edit.column, edit.row_id): edit.text for edit in edits}
+    mentions = []
+    for column in _prose():
+        for row_id, text, place, scope in doomed.spares(
+            column.table, _candidates(reader, column, key)
+        ).rows():
+            shown, blanked = _blank(column, edited.get((column, row_id), text), word)
+            if shown:
+                place = place if scope is None or scope in scopes else f"{scope}:{place}"
+                mentions.append(Mention(place, scope, shown[0], Edit(column, row_id, blanked)))
+    return mentions
 
-    def rows(self, column: sa.Column[str], *conditions: sa.ColumnElement[bool]) -> pl.DataFrame:
-        """The rows whose text in a column has the person's key."""
-        if not self.is_distinctive:
-            conditions = (sa.false(),)
-        select = sa.select(column.table).where(
-            column.icontains(self._person.key, autoescape=True), *conditions
-        )
-        rows = self._reader.query(select)
-        return rows.filter(self._matches(self._key, rows[column.name]))
 
-    def failures(self, doomed: Doomed) -> pl.Series:
-        """The failures, recorded or cleared, of a speaker's files and utterances."""
-        columns = ["id", "corpus_id", "subject"]
-        cleared = doomed.history(schema.failure).filter("_deleted").select(columns)
-        rows = pl.concat([self._reader.read(schema.failure, columns), cleared])
-        rows = rows.filter(pl.col("corpus_id").eq_missing(self._person.scope_id))
-        theirs = pl.concat([doomed.values(schema.utterance, "key"), doomed.values(schema.recording, "path")])
-        named = self._matches(self._key, rows["subject"]) & self.is_distinctive
-        return rows.filter(named | rows["subject"].is_in(theirs.implode()))["id"]
-
-    def attributes(self, studies: pl.Series) -> Iterator[tuple[sa.Table, pl.Series]]:
-        """Others' attributes that name the person, as in sibling=f01. A shared value is a category."""
-        owners: list[tuple[sa.Table, sa.ColumnElement[bool]]] = [
-            (schema.trial, schema.trial.c.study_id.in_(studies.to_list()))
-        ]
-        if self._person.role == "listener":
-            owners.append((schema.listener, schema.listener.c.study_id == self._person.scope_id))
-        else:
-            in_corpus = (schema.speaker, schema.utterance)
-            owners += [(owner, owner.c.corpus_id == self._person.scope_id) for owner in in_corpus]
-        for owner, in_scope in owners if not self._person.key.isdigit() else ():
-            table = schema.metadata.tables[f"{owner.name}_attribute"]
-            rows = self.rows(
-                table.c.value, table.c[f"{owner.name}_id"].in_(sa.select(owner.c.id).where(in_scope))
+def choose(mentions: Sequence[Mention], places: Collection[str]) -> list[Mention]:
+    """The mentions in these places. Raises UserError for a place that has none, or that cannot be blanked."""
+    for place in set(places) - (known := {mention.place for mention in mentions}):
+        raise unknown("text with the key in", place, known)
+    chosen = [mention for mention in mentions if mention.place in places]
+    for mention in chosen:
+        column = mention.blanked.column
+        if column.name in column.table.info.get("key", ()) and column.table is not schema.failure:
+            raise UserError(
+                f"{mention.place} is the name by which later ingests know a row, so it cannot be blanked. "
+                "To change it, undo the batch that stored it, and load that again under another name."
             )
-            yield table, rows.filter(pl.len().over("name", "value") == 1)["id"]
-
-    def labels(self, doomed: Doomed, studies: pl.Series) -> pl.DataFrame:
-        """The keys, items and conditions that name the person, in trials that stay."""
-        trial = schema.trial
-        in_scope = trial.c.study_id.in_(studies.to_list())
-        return pl.concat(
-            doomed.spares(trial, self.rows(trial.c[name], in_scope))
-            .select("id", "study_id", column=pl.lit(name), label=name)
-            .filter(~pl.col("label").str.starts_with(PSEUDONYM))
-            for name in TRIAL_LABELS
-        )
-
-    def old_values(self, doomed: Doomed) -> pl.Series:
-        """The changes that keep a label or attribute which named the person."""
-        found = [pl.Series(dtype=pl.Int64)]
-        if self.is_distinctive and not (self._person.elsewhere or self._person.key.isdigit()):
-            for table in (*_REVISABLE, schema.listener_attribute):
-                changes = doomed.history(table)
-                for name in TRIAL_LABELS if table is schema.trial else ("value",):
-                    found.append(changes.filter(self._matches(self._key, changes[name]))["_change"])
-        return pl.concat(found)
-
-    def edits(self, doomed: Doomed, studies: pl.Series) -> list[Edit]:
-        """The batches' arguments and inputs, training settings and exclusions' reasons, without the key."""
-        exclusion, listener = schema.exclusion, schema.listener
-        in_scope = sa.select(listener.c.id).where(listener.c.study_id.in_(studies.to_list()))
-        reasons = doomed.spares(
-            exclusion, self.rows(exclusion.c.reason, exclusion.c.listener_id.in_(in_scope))
-        )
-        edits = [
-            Edit(exclusion.c.reason, row_id, self._key.sub(BLANK, reason))
-            for row_id, reason in reasons.select("id", "reason").iter_rows()
-        ]
-        if self._person.role == "speaker":
-            trained = self._reader.read(schema.trained, ["id", "settings"], corpus_id=self._person.scope_id)
-            for row_id, settings in trained.iter_rows():
-                edits += _edit(schema.trained.c.settings, row_id, settings, self._blank(json.loads(settings)))
-        for row in self._reader.read(schema.batch).iter_rows(named=True):
-            edits += self._batch_edits(row)
-        return edits
-
-    def remaining(self) -> dict[str, int]:
-        """The number of rows that still have the key, by table and column."""
-        columns = [
-            column
-            for table in (ENTITIES if self.is_distinctive else ())
-            for column in table.c
-            if isinstance(column.type, sa.Text) and column.name not in _NOT_PROSE
-        ]
-        counts = {f"{column.table.name}.{column.name}": self._count(column) for column in columns}
-        if not self._person.key.isdigit():
-            without_bytes = schema.change.c.table_name != schema.embedding.name
-            counts["old values kept for undo"] = self._count(schema.change.c.old, without_bytes)
-        return {place: count for place, count in counts.items() if count}
-
-    def _count(self, column: sa.Column[str], *conditions: sa.ColumnElement[bool]) -> int:
-        texts = self.rows(column, *conditions)[column.name]
-        return int((~texts.str.starts_with(PSEUDONYM)).sum())
-
-    def _batch_edits(self, row: dict[str, Any]) -> list[Edit]:
-        arguments, inputs = json.loads(row["arguments"]), json.loads(row["inputs"])
-        scopes = json.dumps([arguments.get(name) for name in _SCOPE_ARGUMENTS])
-        if json.dumps(self._person.scope) not in scopes and any(
-            json.dumps(other) in scopes for other in self._person.elsewhere
-        ):
-            return []  # this batch is about a namesake
-        # A number such as 1 is also in the scale 1:5, and in the date of a backup that must still be found.
-        spared = (*_SCOPE_ARGUMENTS, "confidence_scale", "rating_scale")
-        spared += (backup.ARGUMENT,) if self._person.key.isdigit() else ()
-        arguments = {
-            name: value if name in spared else self._blank(value) for name, value in arguments.items()
-        }
-        inputs = {self._blank(path): checksum for path, checksum in inputs.items()}
-        return [
-            *_edit(schema.batch.c.arguments, row["id"], row["arguments"], arguments),
-            *_edit(schema.batch.c.inputs, row["id"], row["inputs"], inputs),
-        ]
-
-    def _blank(self, value: Any) -> Any:
-        if isinstance(value, str):
-            return BLANK.join(self._any_key.sub(BLANK, part) for part in value.split(BLANK))
-        if isinstance(value, list):
-            return [self._blank(each) for each in value]
-        return {name: self._blank(each) for name, each in value.items()} if isinstance(value, dict) else value
-
-    @staticmethod
-    def _matches(pattern: re.Pattern[str], texts: pl.Series) -> pl.Series:
-        return pl.Series([bool(text and pattern.search(text)) for text in texts], dtype=pl.Boolean)
+    return chosen
 
 
-def _edit(column: sa.Column[str], row_id: int, old: str, new: object) -> list[Edit]:
-    return [] if json.loads(old) == new else [Edit(column, row_id, json.dumps(new, ensure_ascii=False))]
+def _prose() -> Iterator[sa.Column[str]]:
+    """The columns that can hold a user's words."""
+    yield from (schema.batch.c.arguments, schema.batch.c.inputs, schema.change.c.old)
+    for table in ENTITIES:
+        checks = {constraint.name for constraint in table.constraints}
+        for column in table.c if table is not schema.supply else ():
+            is_choice = f"ck_{table.name}_{column.name}_known" in checks
+            if isinstance(column.type, sa.Text) and not is_choice and column.name not in _NOT_PROSE:
+                yield column
+
+
+def _candidates(reader: Reader, column: sa.Column[str], key: str) -> pl.DataFrame:
+    """The id, text, place and scope of the cells that may hold the key."""
+    table, owner = column.table, root(column.table)
+    place = sa.literal(f"{table.name}.{column.name}")
+    if table.name.endswith("_attribute") and column.name == "value":
+        place = sa.literal(f"{table.name.removesuffix('_attribute')}.") + table.c.name
+    # SQLite folds the case of ASCII alone, and JSON escapes some characters, so those match anything.
+    conditions = [column.ilike(f"%{re.sub('[^A-Za-z0-9]', '%', key)}%")]
+    if table is schema.change:
+        with_bytes = (schema.embedding.name, schema.supply.name)
+        conditions.append(table.c.table_name.not_in(with_bytes))
+    scope = sa.cast(sa.null(), sa.Text) if owner is None else owner.c.name
+    select = sa.select(table.c.id, column.label("text"), place.label("place"), scope.label("scope"))
+    return reader.query(select.select_from(with_owners(table)).where(*conditions).order_by(table.c.id))
+
+
+def _blank(column: sa.Column[str], text: str, word: re.Pattern[str]) -> tuple[list[str], str]:
+    """The texts within a cell that hold the key, and the cell without it."""
+    shown = []
+
+    def blank(part: str) -> str:
+        if part.startswith(PSEUDONYM):
+            return part
+        if (blanked := BLANK.join(word.sub(BLANK, each) for each in part.split(BLANK))) != part:
+            shown.append(part)
+        return blanked
+
+    if column.name not in _JSON:
+        return shown, blank(text)
+    value = json.loads(text)
+    if column is schema.batch.c.inputs:
+        return shown, as_json({blank(path): checksum for path, checksum in value.items()})
+    spared = (*_NOT_PROSE, "parameters", *(_NEEDED_ARGUMENTS if column.table is schema.batch else ()))
+    return shown, as_json(_each_text(value, blank, spared))
+
+
+def _each_text(value: Any, change: Callable[[str], str], spared: Collection[str]) -> Any:
+    if isinstance(value, list):
+        return [_each_text(each, change, spared) for each in value]
+    if isinstance(value, dict):
+        return {name: v if name in spared else _each_text(v, change, spared) for name, v in value.items()}
+    return change(value) if isinstance(value, str) else value
 
 
 def _as_word(key: str) -> str:

@@ -2,20 +2,13 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Literal
 
 import polars as pl
 
-from ...store import schema
-from ...store.consent import withdrawn
+from ...store.consent import SCOPES, TABLES, Role, withdrawn
 from ...store.errors import UserError, examples, unknown
 from ...store.reader import Reader
 from ...store.upkeep.history import read_changes
-
-Role = Literal["listener", "speaker"]
-
-TABLES = {"listener": schema.listener, "speaker": schema.speaker}
-SCOPES = {"listener": schema.study, "speaker": schema.corpus}
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
-"""After `forget`, the key occurs in no file of the store."""
+"""After `forget`, with the text that it lists blanked, the key occurs in no file of the store."""
 
+import re
 import shutil
 import threading
 
@@ -11,6 +12,12 @@ from earwitness.store import schema
 from earwitness.store.folder import Store
 from earwitness.store.layout import SNAPSHOT
 from earwitness.store.snapshot.attach import attach
+
+OTHERS_TEXT = {
+    "listener": {"listener.invited_by", "exclusion.reason", "batch.arguments"},
+    "speaker": {"trial.key", "trial.item", "speaker.note", "failure.subject", "trained.settings"}
+    | {"source.name", "batch.arguments", "batch.inputs", "change.old"},
+}
 
 
 def spread_the_speaker(earwitness, key, inputs, scratch):
@@ -69,6 +76,10 @@ def test_the_key_occurs_in_no_file(filled, each_database, lab_inputs, tmp_path, 
     assert key in texts_in_snapshot(filled.folder)
     assert lab.files_with(filled.folder, key) if each_database == "sqlite" else server_files_with(store, key)
 
+    listed = filled("forget", f"--{role}", key, "--dry-run").out
+    places = re.findall(r"^  (\S+) \(\d+\): ", listed, re.MULTILINE)
+    assert set(places) == OTHERS_TEXT[role]
+
     # One reader still sees the person when the deletion is published, and an idle one keeps the WAL.
     def read_on():
         with store.reading() as reader:
@@ -85,7 +96,7 @@ def test_the_key_occurs_in_no_file(filled, each_database, lab_inputs, tmp_path, 
         reader.start()
         reading.wait(60)
         try:
-            said = filled("forget", f"--{role}", key, "--yes").out
+            said = filled("forget", f"--{role}", key, *(f"--blank={place}" for place in places), "--yes").out
         finally:
             finished.set()
             reader.join()

@@ -69,6 +69,31 @@ def test_a_cohort_loses_the_speakers_mean_and_a_plda_and_later_backups_are_named
     np.testing.assert_allclose(np.load(io.BytesIO(archive))["means"], expected, atol=1e-6)
 
 
+def test_scores_normalised_with_a_cohort_that_lost_a_speaker_go_and_can_be_made_again(earwitness, tmp_path):
+    random, by_name = np.random.default_rng(0), ("--pattern", "(?P<speaker>[a-z0-9]+)_")
+    for corpus, count in (("crowd", 12), ("lab", 3)):
+        vectors = {f"{corpus}{who}_{take}": random.normal(size=8) for who in range(count) for take in (1, 2)}
+        np.savez(tmp_path / f"{corpus}.npz", **vectors)
+        earwitness("ingest", "embeddings", tmp_path / f"{corpus}.npz", "--corpus", corpus, *MODEL, *by_name)
+    earwitness("train", "cohort", "--corpus", "crowd", *MODEL, "--name", "cohort")
+    earwitness("design", "all-pairs", *CORPUS, *STUDY)
+    score = "score", *STUDY, *MODEL, "--snorm", "cohort", "--system", "normalised"
+    earwitness(*score)
+    before = lab.rows(earwitness, "score")["value"]
+    earwitness("forget", "--speaker", "crowd3", "--yes")
+    assert lab.rows(earwitness, "score").is_empty()
+    earwitness(*score)
+    assert (lab.rows(earwitness, "score")["value"] != before).sum() == 15
+
+
+def test_a_restored_store_names_the_backup_that_it_came_from(filled, tmp_path):
+    filled("backup", tmp_path / "safe")
+    restored = Commands(shutil.copytree(tmp_path / "safe", tmp_path / "restored"))
+    words = "forget", "--listener", LISTENERS[0], "--dry-run"
+    assert f"the backup {tmp_path / 'safe'}" in restored(*words).out
+    assert "the backup" not in Commands(tmp_path / "safe")(*words).out
+
+
 def test_forget_asks_first_and_refuses_what_is_unclear(filled, tmp_path, monkeypatch):
     filled(
         "ingest", "listeners", lab.table(tmp_path / "l.csv", {"listener": LISTENERS[:1]}), "--study", "two"
@@ -121,7 +146,11 @@ def test_a_short_key_takes_nobody_elses_data_with_it(earwitness, tmp_path):
 def test_a_key_that_stays_in_someone_elses_row_is_reported(filled, tmp_path):
     moved = lab.table(tmp_path / "m.csv", [{"utterance": f"{GONE}/3", "speaker": SPEAKERS[11]}])
     filled("ingest", "corpus", moved, *CORPUS, "--replace")
-    assert "recording.path (1), utterance.key (1)" in filled("forget", "--speaker", GONE, "--yes").out
+    shown = filled("forget", "--speaker", GONE, "--yes").out
+    assert f"utterance.key (1): '{GONE}/3'" in shown
+    assert "recording.path (1)" in shown
+    for place, message in (("utterance.key", "cannot be blanked"), ("utterance.kye", "Did you mean")):
+        assert message in filled("forget", "--speaker", GONE, "--blank", place, "--yes", fails=True).err
     # Undoing the correction would give the utterance back to nobody.
     before = lab.contents(filled)
     assert "has since been forgotten" in filled("undo", 8, "--yes", fails=True).err
@@ -143,7 +172,9 @@ def test_undo_does_not_bring_a_forgotten_person_back(filled, tmp_path):
 
 def test_someone_whose_rows_were_undone_can_still_be_forgotten(filled, lab_inputs):
     filled("undo", 4, 5, 6, 7, "--yes")
-    filled("forget", "--listener", LISTENERS[0], *STUDY, "--absent", "--yes")
+    words = "forget", "--listener", LISTENERS[0], *STUDY, "--absent", "--yes"
+    assert "still occurs in batch.arguments, batch.inputs." in filled(*words).out
+    filled(*words, "--blank", "batch.arguments", "--blank", "batch.inputs")
     assert lab.files_with(filled.folder, LISTENERS[0]) == []
     lab.load_study(filled, lab_inputs)
     assert lab.rows(filled, "listener")["key"].to_list() == LISTENERS[1:]
@@ -156,5 +187,5 @@ def test_a_forget_that_was_stopped_says_so_and_is_finished_by_running_it_again(f
     with monkeypatch.context() as patch:
         patch.setattr(forgetting, "vacuum", stop)
         assert "again to finish" in filled("forget", "--listener", LISTENERS[0], "--yes", fails=True).err
-    filled("forget", "--listener", LISTENERS[0], "--yes")
+    filled("forget", "--listener", LISTENERS[0], "--blank", "listener.invited_by", "--yes")
     assert lab.files_with(filled.folder, LISTENERS[0]) == []
