@@ -19,6 +19,7 @@ TABLES = {"listener": schema.listener, "speaker": schema.speaker}
 SCOPES = {"listener": schema.study, "speaker": schema.corpus}
 TRIAL_LABELS = ("key", "item", "condition")
 PSEUDONYM = "forgotten-"
+SHORTEST = 3  # a shorter key is in too much text for a search to help
 BLANK = "[forgotten]"
 FILES = ""  # the scope under which the checksums of a person's own files are remembered, as labels
 

@@ -82,7 +82,7 @@ def forget(
 
 
 def _show_forgetting(plan: "Forgetting", store: Path) -> None:
-    from ...ingest.forgetting.mentions import SHORTEST
+    from ...store.consent import SHORTEST
 
     person = plan.person
     print(f"{person.role} {person.key!r} of {person.scope!r}")

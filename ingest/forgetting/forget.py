@@ -33,7 +33,8 @@ UNFINISHED = (
 class Forgetting:
     """What forgetting would do to the store as of a `revision`.
 
-    `rows` has the ids to delete, and `counts` the number of them in each table. `sorts` lose a recording.
+    `rows` has the ids to delete, and `counts` the number of them in each table.
+    `closed` are the trials that had their voice, and `sorts` those that only lose a recording.
     `edits` take them out of the store's own records. Of the other text that holds their key, the user has
     chosen some to be `blanked`, and the rest `stays`. So do their study's exclusion `rules`.
     `audio`, `trained` and `backups` name what holds something of the person and cannot be cleaned.
@@ -43,6 +44,7 @@ class Forgetting:
     person: Person
     rows: Mapping[sa.Table, pl.Series]
     counts: Mapping[sa.Table, int]
+    closed: pl.Series
     sorts: pl.Series
     edits: Sequence[Edit]
     blanked: Sequence[Mention]
@@ -65,6 +67,9 @@ def plan_forgetting(reader: Reader, person: Person, blank: Collection[str] = ())
     )
     doomed.add(schema.recording, files.filter(~files.is_in(sharing["recording_id"].implode())))
 
+    closed = doomed.ids[schema.trial]
+    if person.role == "listener":
+        doomed.add(schema.trial, _trials_of_theirs_alone(reader, doomed))
     doomed.add(schema.failure, own_failures(reader, person, doomed))
     counts = doomed.standing()
     doomed.ids[schema.change] = doomed.change_ids()
@@ -82,6 +87,7 @@ def plan_forgetting(reader: Reader, person: Person, blank: Collection[str] = ())
         person,
         dict(doomed.ids),
         counts,
+        closed,
         doomed.spares(schema.trial, shortened.unique().to_frame("id"))["id"],
         edits,
         choose(mentions, blank),
@@ -112,7 +118,7 @@ def forget(store: Store, plan: Forgetting) -> Forgetting:
                     plan = plan_forgetting(transaction, person, {each.place for each in plan.blanked})
                 transaction.begin(rewrites=True)
                 _remember(transaction, person.role, person.scope, _spellings(transaction, person))
-                _remember_trials(transaction, plan.rows.get(schema.trial, pl.Series(dtype=pl.Int64)))
+                _remember_trials(transaction, plan.closed)
                 _remember(transaction, "utterance", person.scope, plan.stimulus_names.to_list())
                 _remember(transaction, "label", FILES, plan.file_checksums)
                 if person.role == "speaker":
@@ -128,6 +134,28 @@ def forget(store: Store, plan: Forgetting) -> Forgetting:
             error.__notes__ = [UNFINISHED]
         raise
     return plan
+
+
+def _trials_of_theirs_alone(reader: Reader, doomed: Doomed) -> pl.Series:
+    """The trials that the store knows only from a listener's answers, such as their own sort."""
+    answered = doomed.values(schema.response, "trial_id")
+    trials = reader.read(schema.trial, ["id", "study_id", "a_id", "b_id"], id=answered, declared=False)
+    answers = pl.concat(
+        [
+            reader.read(schema.response, ["id", "trial_id"], trial_id=trials["id"]),
+            doomed.history(schema.response).select("id", "trial_id"),  # which `undo` may bring back
+        ]
+    )
+    trials = trials.join(
+        doomed.spares(schema.response, answers), left_on="id", right_on="trial_id", how="anti"
+    )
+    pair = ["study_id", "a_id", "b_id"]
+    for sides in (pair, ["study_id", "b_id", "a_id"]):
+        scored = reader.read(
+            schema.score, pair, study_id=trials["study_id"].unique(), a_id=trials[sides[1]].drop_nulls()
+        )
+        trials = trials.join(scored, left_on=sides, right_on=pair, how="anti")
+    return trials["id"]
 
 
 def _scopes(reader: Reader, person: Person, doomed: Doomed) -> set[str]:

@@ -13,7 +13,7 @@ import polars as pl
 import sqlalchemy as sa
 
 from ...store import schema
-from ...store.consent import BLANK, PSEUDONYM
+from ...store.consent import BLANK, PSEUDONYM, SHORTEST
 from ...store.errors import UserError, unknown
 from ...store.reader import Reader
 from ...store.upkeep import backup
@@ -21,8 +21,6 @@ from ...store.upkeep.ownership import root, with_owners
 from ...store.upkeep.references import ENTITIES
 from .records import Edit, as_json
 from .rows import Doomed
-
-SHORTEST = 3  # a shorter key is in too much text for a list to help
 
 _NOT_PROSE = ("checksum", "weights_hash", "stimuli", "preprocessing", "answered_at")
 _JSON = ("arguments", "inputs", "old", "settings", "filters")

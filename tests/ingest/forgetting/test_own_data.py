@@ -67,6 +67,17 @@ def test_their_reasons_files_and_all_that_they_answered_are_in_no_file(
     assert lab.files_with(earwitness.folder, "5f3c9ab7") == []
 
 
+def test_a_trial_that_only_they_met_goes_and_is_still_open_to_others(study, earwitness):
+    study.trials("trial,stimulus_a,stimulus_b", "listed,a,b")
+    header = f"{PAIRS},trial"
+    study.responses(
+        header, "kim,a,b,same,listed", "kim,a,c,same,shared", "lee,a,c,same,shared", "kim,a,d,same,own"
+    )
+    forget(earwitness, "kim")
+    assert lab.rows(earwitness, "trial")["key"].to_list() == ["listed", "shared"]
+    assert says(study.responses(header, "lee,a,d,same,own"), "responses: stored 1")
+
+
 def test_text_of_another_study_is_listed_apart_and_in_any_alphabet(study, earwitness):
     study.ingest("listeners", study.file("listener,note", "Zoë,", "kim,sister of ZOË"))
     earwitness("ingest", "listeners", study.file("listener,note", "lee,met Zoë"), "--study", "two")
