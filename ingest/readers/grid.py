@@ -12,6 +12,7 @@ from .headers import SAMPLE_ROWS, filled, find_header, fold, has_number, known_n
 
 Header = Sequence[str | None]
 
+TOTALS = r"(?i)^(((grand )?totals?|sum|mean|average):?|```)$"
 _PADDING = " \t\n\r\xa0\ufeff\u200b\u202f\u3000"
 
 
@@ -79,7 +80,7 @@ def _width(header: Header) -> int:
 
 
 def _under(header: Header, body: pl.DataFrame, file: str, separator: str | None) -> pl.DataFrame:
-    used = {int(column.name) for column in body.drop("_line") if column.count()}
+    used = {int(column.name) for column in body if column.name != "_line" and column.count()}
     spare = [pl.col(str(i)).is_not_null() for i in used if i >= len(header)]
     if spare:
         raise UserError(
@@ -88,16 +89,15 @@ def _under(header: Header, body: pl.DataFrame, file: str, separator: str | None)
             f"{separator!r}, or name the extra column."
         )
     names = unique_names(header, file)
-    return body.select(
-        *(pl.col(str(i)).alias(n) for i, n in enumerate(names) if header[i] or i in used), "_line"
-    )
+    kept = [body[str(i)].alias(name) for i, name in enumerate(names) if header[i] or i in used]
+    return pl.DataFrame([*kept, body["_line"]])
 
 
 def _heads_a_matrix(rows: Sequence[Header], text: str) -> bool:
-    """Whether the first row names the columns of rows that have names of their own."""
-    if len(rows) < 2:
+    """Whether the first full row names the columns of rows that have names of their own."""
+    first, *others = rows[find_header(rows, ()) :]
+    if not others:
         return False
-    first, *others = rows
     is_one_short = filled(first) == filled(others[0]) - 1 and text.startswith('"')
     has_empty_corner = first[0] is None and others[0][0] is not None
     names = {row[0] for row in others}
@@ -156,7 +156,7 @@ def _without_asides(
     if body.height > 1:
         top, bottom = (body.slice(index, 1).select(first, *others).row(0) for index in (0, -1))
         label = next(cell for cell in bottom if cell)
-        if None in bottom and re.fullmatch(r"(?i)((grand )?totals?|sum|mean|average):?|```", label):
+        if None in bottom and re.fullmatch(TOTALS, label):
             body, left_out["totals or closing line"] = body.head(-1), 1
         if has_header and not any(cell and cell.strip("-=") for cell in top):
             body, left_out["rule under the header"] = body.slice(1), 1

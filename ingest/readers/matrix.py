@@ -8,7 +8,9 @@ import numpy as np
 import polars as pl
 
 from .columns import STANDARDS
-from .numbers import MISSING, NUMBER, parse_numbers
+from .grid import TOTALS
+from .headers import fold
+from .numbers import MISSING, parse_numbers
 from .table import Table, column
 
 _SAMPLE = 20
@@ -23,8 +25,9 @@ def is_matrix(table: Table) -> bool:
         return False
     corner, *names = table.columns
     cells = table.frame.head(_SAMPLE).select(map(column, names[:_SAMPLE])).unpivot()["value"].drop_nulls()
-    are_numbers = (cells.str.contains(NUMBER) | cells.str.to_lowercase().is_in([*MISSING, "-"])).all()
-    return are_numbers and (corner == "#1" or set(table.frame[corner]) == set(names))
+    are_numbers = cells.str.contains(r"^\W*\d[\W\deE]*$") | cells.str.to_lowercase().is_in(MISSING)
+    # Most of them suffice, so that a faulty cell is named later.
+    return are_numbers.sum() * 2 > len(cells) and (corner == "#1" or set(table.frame[corner]) == set(names))
 
 
 def as_pairs(table: Table, decimal: str | None) -> Table:
@@ -32,11 +35,16 @@ def as_pairs(table: Table, decimal: str | None) -> Table:
 
     Raises UserError for a cell that is no number.
     """
-    corner, *names = table.columns
+    left_out = Counter(table.left_out)
+    totals = table.frame[:, 0].str.contains(TOTALS).fill_null(False)
+    left_out += Counter({"totals or closing line": int(totals.sum())})
+    table = replace(table, frame=table.frame.filter(~totals))
+    corner, *names = (name for name in table.columns if not re.match(TOTALS, name))
     rows = table.frame[corner].to_list()
     # R's read.csv turns `1-a.wav` into `X1.a.wav` in the header, and leaves the rows' names alone.
     as_r_has_them = [re.sub(r"^(?=[\d_])", "X", re.sub(r"[^\w.]", ".", row or "")) for row in rows]
-    recordings = rows if as_r_has_them == names else names
+    are_alike = as_r_has_them == names or [fold(row or "") for row in rows] == list(map(fold, names))
+    recordings = rows if are_alike else names
     size = len(rows)
     a, b = np.divmod(np.arange(size * len(names)), size)[::-1]
     frame = pl.DataFrame(
@@ -50,7 +58,7 @@ def as_pairs(table: Table, decimal: str | None) -> Table:
     with_itself = (frame["stimulus_a"] == frame["stimulus_b"]).fill_null(False)
     frame = frame.with_columns(frame["score"].set(with_itself, None), _file=pl.lit(table.file))
     scores = parse_numbers(frame, "score", decimal=decimal, separator=table.separator)
-    left_out = Counter(table.left_out) + Counter({"a recording with itself": int(with_itself.sum())})
+    left_out += Counter({"a recording with itself": int(with_itself.sum())})
     kept = scores.is_not_null()
     if len(set(rows)) == size and set(rows) == set(recordings):
         place = {name: index for index, name in enumerate(rows)}

@@ -9,7 +9,9 @@ from ...store.errors import UserError, locate
 MISSING = ("na", "n/a", "#n/a", "<na>", "nan", "null", "none")
 NUMBER = r"(?i)^[-+−]?((\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?|nan|na|inf)$"
 
-_GROUPED = r"^[-+−]?[1-9]\d{0,2}(([\s'’]\d{3})+([.,]\d+)?|(\.\d{3})+,\d+|(,\d{3})+\.\d+)$"
+# A word processor's minus, and the digits that a Japanese or Chinese keyboard types.
+_TYPED = dict(zip("−–－０１２３４５６７８９．", "---0123456789.", strict=True))
+_GROUPED = r"^[-+]?[1-9]\d{0,2}(([\s'’]\d{3})+([.,]\d+)?|(\.\d{3})+,\d+|(,\d{3})+\.\d+)$"
 
 
 def refuse(frame: pl.DataFrame, wrong: pl.Series, column: str, problem: str, source: str = "") -> NoReturn:
@@ -58,13 +60,17 @@ def plain_if_numbers(
     """
     cells = frame[column]
     spellings = cells.drop_nulls().unique()
-    given = spellings.filter(~spellings.is_in(["NA", "NaN", "nan", "<NA>", "NULL"]))
+    missing = spellings.filter(spellings.is_in(["NA", "NaN", "nan", "<NA>", "NULL"]))
+    typed = spellings.filter(~spellings.is_in(missing.implode()))
+    given = typed.str.replace_many(_TYPED)
     is_grouped = given.str.contains(_GROUPED)
-    if given.is_empty() or not (is_grouped | given.str.contains(r"^[-+−]?[\d.,]*\d([eE][-+]\d+)?$")).all():
+    if given.is_empty() or not (is_grouped | given.str.contains(NUMBER)).all():
         return cells
-    if (decimal or separator == ";" or is_grouped.any()) and (is_grouped | given.str.contains(NUMBER)).all():
+    if decimal or separator == ";" or is_grouped.any():
         return _plain_digits(frame, column, decimal, separator, source)
-    return cells if len(given) == len(spellings) else cells.set(~cells.is_in(given.implode()), None)
+    if missing.is_empty() and given.equals(typed):
+        return cells
+    return cells.replace_strict(typed, given, default=None)
 
 
 def _plain_digits(
@@ -73,7 +79,7 @@ def _plain_digits(
     """The cells with a decimal point, no thousands marks, and null for a missing value."""
     cells = frame[column]
     text = cells.set(cells.str.to_lowercase().is_in(MISSING).fill_null(False), None)
-    text = text.str.replace("^[−–]", "-").str.replace_all(r"(\d)[\s'’](\d{3})", "$1$2")
+    text = text.str.replace_many(_TYPED).str.replace_all(r"(\d)[\s'’](\d{3})", "$1$2")
     text = text.str.replace_all(r"(\d)[\s'’](\d{3})", "$1$2")
     if (decimal := decimal or _find_decimal_mark(text, separator)) is None:
         refuse(

@@ -90,19 +90,20 @@ def read_text(path: Path, encoding: str | None = None) -> str:
     except UnicodeDecodeError as error:
         raise foreign_format(path, content) or _undecodable(path, error, encoding) from None
     if "\0" in text:
-        raise foreign_format(path, content) or _has_nul(path)
+        raise foreign_format(path, content) or _has_nul(path, content)
     text = text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
     return text.replace("\n\ufeff", "\n")  # where files with byte-order marks were joined
 
 
-def _has_nul(path: Path) -> UserError:
-    return UserError(f"{path} is not text: it has NUL characters. If it is a table, save it as CSV in UTF-8.")
+def _has_nul(path: Path, content: bytes) -> UserError:
+    line = content.count(b"\n", 0, content.find(0)) + 1
+    return UserError(f"{path} is not text: line {line} has a NUL character. Save it as UTF-8.")
 
 
 def _undecodable(path: Path, error: UnicodeDecodeError, encoding: str) -> UserError:
     before, after = error.object[: error.start], error.object[error.start :]
     if b"\0" in error.object:
-        return _has_nul(path)
+        return _has_nul(path, error.object)
     gap = rb'[\s,;|"]'
     word = re.split(gap, before[-30:])[-1] + re.split(gap, after[:30])[0]
     line = max(before.count(b"\n"), before.count(b"\r")) + 1

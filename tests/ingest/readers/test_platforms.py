@@ -107,6 +107,23 @@ def qualtrics(folder):
     return [write(folder / "survey.csv", [labels, dict.fromkeys(rows[0], '{"ImportId":"x"}'), *rows])]
 
 
+def pcibex(folder):
+    names = ["Results reception time", "Order number of item", "PennElementName", "Parameter", "Value"]
+    lines = ["# Columns below this comment are as follows:"]
+    lines += [f"# {n}. {name}." for n, name in enumerate([*names, "first", "second"], 1)]
+    for number, (who, a, b, answer, sure, _) in enumerate(STUDY):
+        events = ("0,_Trial_,Start", f"decision,PressedKey,{answer[0].upper()}", f"sure,Choice,{sure}")
+        lines += [f"{who},{number},{event},{a},{b}" for event in events]
+    (folder / "results.csv").write_text("\n".join(lines))
+    return folder / "results.csv"
+
+
+def test_pcibex_gives_the_study_s_answers_and_confidences(tmp_path):
+    frame = read_standard([pcibex(tmp_path)], "responses", MAPPINGS / "pcibex.toml").frame
+    columns = ("listener", "stimulus_a", "stimulus_b", "response", "confidence")
+    assert frame.select(columns).rows() == [row[:5] for row in STUDY]
+
+
 def stored(earwitness, study):
     columns = "listener, stimulus_a, stimulus_b, response, confidence, rt_ms"
     rows = earwitness.sql(f"SELECT {columns} FROM responses WHERE study = '{study}' ORDER BY 1, 2, 3")

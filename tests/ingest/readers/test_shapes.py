@@ -28,8 +28,9 @@ def scores(tmp_path, content):
         MATRIX.to_csv(index_label=False, sep=" ", quoting=2),
         MATRIX.where(np.triu(np.ones((4, 4)), 1) > 0).to_csv(na_rep="NA"),
         MATRIX.astype(float).mask(np.tri(4, k=-1) > 0, MATRIX + 1e-5).to_csv(),
+        "PLDA scores\n\n" + MATRIX.rename(columns=str.upper).to_csv() + "Total,135,137,143,125\n",
     ],
-    ids=["pandas", "VOCALISE", "named corner", "write.table", "one triangle", "rounding"],
+    ids=["pandas", "VOCALISE", "named corner", "write.table", "one triangle", "rounding", "edited"],
 )
 def test_a_symmetric_matrix_gives_each_pair_once(tmp_path, content):
     assert scores(tmp_path, content) == UPPER
@@ -39,6 +40,11 @@ def test_a_matrix_keeps_both_orders_where_they_differ_and_may_be_oblong(tmp_path
     assert scores(tmp_path, ",X1.a,b\n1-a,9,0.5\nb,0.7,9\n") == [("1-a", "b", 0.5), ("b", "1-a", 0.7)]
     assert scores(tmp_path, ",x,y\nann,1,2\n") == [("ann", "x", 1), ("ann", "y", 2)]
     assert scores(tmp_path, ",2,1\n1,5,0\n2,0,5\n") == [("1", "2", 5)]
+
+
+def test_a_faulty_cell_of_a_matrix_is_named(tmp_path):
+    with pytest.raises(UserError, match=r"line 3.*'#DIV/0!' is not a finite number"):
+        scores(tmp_path, ",x,y\nann,1,2\nbea,#DIV/0!,3\n")
 
 
 def test_a_matrix_loads_as_it_is_to_its_error_rate(earwitness, tmp_path):
