@@ -11,7 +11,7 @@ WHOLE_NUMBERS = ("channel", "lineup_size", "target_position", "suspect_position"
 STIMULI = ("stimulus_a", "stimulus_b", "probe", "lineup", "stimulus")
 KEYS = (
     *("listener", "speaker", "speaker_a", "speaker_b", "target", "utterance", "path", "session", *STIMULI),
-    *("trial", "condition", "item", "sitting", "group"),
+    *("trial", "condition", "item", "sitting"),
 )
 ANSWERS = ("response", "rating", "group")
 ATTRIBUTES = LISTENER_ATTRIBUTE, TRIAL_ATTRIBUTE, RESPONSE_ATTRIBUTE = "listener.", "trial.", "response."

@@ -101,7 +101,7 @@ def _heads_a_matrix(rows: Sequence[Header], text: str) -> bool:
     is_one_short = filled(first) == filled(others[0]) - 1 and text.startswith('"')
     has_empty_corner = first[0] is None and others[0][0] is not None
     names = {row[0] for row in others}
-    return is_one_short or has_empty_corner or (len(names) == len(others) > 1 and names <= set(first))
+    return is_one_short or has_empty_corner or (len(names) == len(others) > 1 and names <= set(first[1:]))
 
 
 def _has_row_names(header: Header, body: pl.DataFrame, text: str, separator: str) -> bool:
@@ -131,8 +131,10 @@ def _joined_files(
     starts, previous = defaultdict[Header, list[int]](list, {header: [0]}), -1
     for index, *row, line in found.iter_rows():
         own = tuple(row[: max(_width(row), len(header))])
+        # Listeners A, B and C may well have sorted into groups A, B and C, so short names show little.
+        is_alike = own[:3] == header[:3] or len({c for c in own if c in spellings and len(c) > 2}) > 1
         # Right under a header, a row that repeats only some of its names holds labels, as in Qualtrics.
-        if index > previous + 1 or set(words) <= set(own):
+        if set(header) - {None} <= set(own) or (is_alike and index > previous + 1):
             starts[own].append(line)
             previous = index
     if not (lines := [line for own in starts.values() for line in own if line]):

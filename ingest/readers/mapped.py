@@ -3,6 +3,7 @@
 import logging
 from collections import Counter
 from dataclasses import dataclass, replace
+from difflib import get_close_matches
 from pathlib import Path
 
 import polars as pl
@@ -14,6 +15,7 @@ from .columns import (
     ATTRIBUTES,
     LISTENER_ATTRIBUTE,
     STANDARDS,
+    STIMULI,
     TRIAL_ATTRIBUTE,
     Kind,
 )
@@ -55,9 +57,8 @@ def apply_mapping(table: Table, mapping: Mapping, kind: Kind) -> Mapped:
     stacked = _stacked_columns(preset, mapping) if kind in ("responses", "scores") else []
     if stacked:
         others = [name for name in frame.columns if name not in stacked]
-        table = replace(
-            table, frame=frame.unpivot(stacked, index=others, variable_name=COLUMN_NAME, value_name=CELL)
-        )
+        frame = frame.unpivot(stacked, index=others, variable_name=COLUMN_NAME, value_name=CELL)
+        table = replace(table, frame=frame)
         preset = replace(preset, table=table)
     common = _of_kind(mapping.columns, kind, mapping)
     repeats = [sources for repeat in mapping.repeats if (sources := _of_kind(repeat, kind, mapping))]
@@ -70,20 +71,10 @@ def apply_mapping(table: Table, mapping: Mapping, kind: Kind) -> Mapped:
             rows = leave_out(rows, empty, "question not answered", left_out)
         frames.append(_translated(rows, mapping))
         used |= {find_column(table, name) for source in sources.values() for name in source.names}
-    tests = (
-        *preset.never.values(),
-        preset.answered,
-        preset.timed_out,
-        preset.button,
-        preset.counter,
-        preset.clock,
-    )
-    used |= {name for test in tests if test is not None for name in test.meta.root_names()}
-    used |= {*preset.trial, *preset.screen, *preset.control, *preset.buttons, *stacked}
+    used |= {*preset.used_columns, *stacked}
     frame = pl.concat(frames, how="diagonal").sort("_line", maintain_order=True)
-    if (
-        repeats or stacked
-    ) and "trial_number" not in sources:  # a row's place does not order the answers within it
+    # A row's place in the running order does not order the answers within it.
+    if (repeats or stacked) and "trial_number" not in sources:
         frame = frame.drop("trial_number", strict=False)
     return Mapped(frame, sources, used, +left_out, mapping.time_unit or preset.time_unit)
 
@@ -105,21 +96,17 @@ def _stacked_columns(preset: Preset, mapping: Mapping) -> list[str]:
 def _for_this_table(mapping: Mapping, table: Table, kind: Kind) -> Mapping:
     """Set aside what a mapping for a whole study says of its other tables, where this one has none of it."""
     columns = mapping.columns
-    of_trials = [
-        n
-        for n in columns
-        if n != "trial" and (n in STANDARDS["trials"].columns or n.startswith(TRIAL_ATTRIBUTE))
-    ]
-    groups = {
-        "scores": [["truth"]],
-        "responses": [
-            of_trials * ("trial" in columns),
-            [n for n in columns if n.startswith(LISTENER_ATTRIBUTE)],
-        ],
-    }.get(kind, [])
+    of_trials = [n for n in columns if n in STANDARDS["trials"].columns or n.startswith(TRIAL_ATTRIBUTE)]
+    groups = [["truth"]] if kind == "scores" else []
+    if kind == "responses":
+        groups.append([name for name in columns if name.startswith(LISTENER_ATTRIBUTE)])
+        if "trial" in columns and not set(STIMULI).isdisjoint(columns):
+            groups.append([name for name in of_trials if name != "trial"])
     for group in groups:
         named = {name: columns[name].names for name in group if name in columns and columns[name].names}
-        if named and not has_any(table, (name for names in named.values() for name in names)):
+        wanted = [name for names in named.values() for name in names]
+        is_misspelt = any(get_close_matches(name, table.columns, cutoff=0.8) for name in wanted)
+        if named and not (has_any(table, wanted) or is_misspelt):
             log.info(
                 f"{table.file} has no column for {examples(named, 12)}, which must come from another table."
             )

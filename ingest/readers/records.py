@@ -105,7 +105,8 @@ def _choose_rows(records: list[Record], path: Path, known: Collection[str], stat
     most = max(merits.values(), default=0)
     best = [rows for rows, merit in merits.items() if merit == most]
     is_wrapped = len(records) == len(best) == 1 and outer.isdisjoint(known)
-    if not (most or is_wrapped):
+    # Where the records themselves have most of the names, a list inside them only describes their row.
+    if most * 2 <= len(outer.intersection(known)) and not is_wrapped:
         return None
     if len(best) > 1:
         raise UserError(

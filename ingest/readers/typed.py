@@ -15,7 +15,7 @@ from .times import parse_times
 from .words import TRUTHS, choose, respell, without_missing
 
 _WORDS = {"truth": TRUTHS, "task": TASK_WORDS, "question": {word: word for word in QUESTIONS}}
-_DESCRIPTION = ("sex", "age", "variety", "text")
+_DESCRIPTION = ("sex", "age", "variety", "text", "group")
 
 
 def typed(mapped: Mapped, kind: Kind, table: Table, mapping: Mapping) -> pl.DataFrame:

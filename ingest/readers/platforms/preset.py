@@ -40,6 +40,12 @@ class Preset:
     clock: pl.Expr | None = None
     """A number that grows through a listener's run."""
 
+    @property
+    def used_columns(self) -> set[str]:
+        tests = (*self.never.values(), self.answered, self.timed_out, self.button, self.counter, self.clock)
+        tested = (name for test in tests if test is not None for name in test.meta.root_names())
+        return {*tested, *self.trial, *self.screen, *self.control, *self.buttons}
+
 
 def present(table: Table, *names: str) -> tuple[str, ...]:
     return tuple(dict.fromkeys(found for name in names if (found := table.find(name))))

@@ -42,6 +42,14 @@ def test_a_matrix_keeps_both_orders_where_they_differ_and_may_be_oblong(tmp_path
     assert scores(tmp_path, ",2,1\n1,5,0\n2,0,5\n") == [("1", "2", 5)]
 
 
+def test_a_short_list_of_all_pairs_is_no_matrix(tmp_path):
+    assert scores(tmp_path, "a b 0.1\na c 0.2\nb c 0.3\n") == [
+        ("a", "b", 0.1),
+        ("a", "c", 0.2),
+        ("b", "c", 0.3),
+    ]
+
+
 def test_a_faulty_cell_of_a_matrix_is_named(tmp_path):
     with pytest.raises(UserError, match=r"line 3.*'#DIV/0!' is not a finite number"):
         scores(tmp_path, ",x,y\nann,1,2\nbea,#DIV/0!,3\n")
@@ -103,6 +111,11 @@ def test_stacked_columns_read_as_a_repeat_for_each_does(tmp_path):
         read(tmp_path, WIDE, mapping=f'stack = "Q*"\n{SORT}')
 
 
+def test_groups_that_are_named_like_the_listeners_are_no_second_header(tmp_path):
+    frame = read(tmp_path, "file,A,B,C\na,A,A,A\nb,A,B,C\nc,B,B,A\n", mapping=f'stack = "*"\n{SORT}').frame
+    assert "".join(frame["group"]) == "AAAABCBBA"
+
+
 def test_the_starter_mapping_loads_a_wide_sort(earwitness, tmp_path):
     (tmp_path / "t.csv").write_text("file,P1,P2,P3\na.wav,1,x,1\nb.wav,1,y,2\nc.wav,2,y,1\n")
     (tmp_path / "m.toml").write_text(earwitness("inspect", tmp_path / "t.csv").out, encoding="utf-8")
@@ -135,6 +148,11 @@ def test_rows_nested_in_json_are_found_with_the_fields_around_them(tmp_path, con
     ]
 
 
+def test_a_list_that_only_describes_a_row_does_not_multiply_it(tmp_path):
+    row = {"listener": "p1", **TRIALS[0], "heard": [{"speaker": "ann"}, {"speaker": "bea"}]}
+    assert read(tmp_path, json.dumps([row]), name="t.json").frame.height == 1
+
+
 def test_of_two_lists_that_fit_neither_is_guessed(tmp_path):
     content = json.dumps({"listener": "p1", "practice": TRIALS, "main": TRIALS})
     with pytest.raises(UserError, match="several lists that fit: 'practice', 'main'"):
@@ -163,6 +181,8 @@ def test_one_mapping_serves_tables_that_each_have_a_part_of_its_columns(tmp_path
         ("listeners", "who,Age\np,30\n", "age", "30"),
     ):
         assert read(tmp_path, content, kind, mapping=mapping).frame[column].item() == value
+    with pytest.raises(UserError, match=r"no column 'Age'\. Did you mean 'Ages'"):
+        read(tmp_path, "who,n,key,block,Ages\np,1,same,main,30\n", mapping=mapping)
     with pytest.raises(UserError, match="no column 'type'"):
         read(tmp_path, "who,n,model,segment,key,block\np,1,m,s,same,main\n", mapping=mapping)
 
