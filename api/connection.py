@@ -42,7 +42,12 @@ class Connection:
     def snapshot(self) -> Snapshot:
         """The newest generation. Keep it to get several answers from one state of the store."""
         with self._lock:
-            file = identify(self._path)
+            try:
+                file = identify(self._path)
+            except FileNotFoundError:
+                if not self._open:
+                    raise
+                file = self._open[0]  # on Windows there is none for a moment, while it is replaced
             if not self._open or self._open[0] != file:
                 self._open = (file, Snapshot(self.folder, self._path))
             return self._open[1]

@@ -1,7 +1,10 @@
 """The entry point: registers the commands, and turns errors into messages."""
 
+import atexit
 import gc
+import io
 import logging
+import os
 import pkgutil
 import sys
 from collections.abc import Sequence
@@ -13,6 +16,7 @@ import typer
 from . import commands
 from .app import StoreOption, app
 from .failures import explain
+from .repeats import refuse_repeats
 
 INTERRUPTED = 130  # the shell's status for Ctrl-C
 
@@ -49,7 +53,9 @@ def run(arguments: Sequence[str]) -> int:
     logger.setLevel(logging.INFO)
     logger.propagate = False
     try:
-        registered()(args=list(arguments), prog_name="earwitness")
+        command = typer.main.get_command(registered())
+        refuse_repeats(command, arguments)
+        command(args=list(arguments), prog_name="earwitness")
     except SystemExit as done:
         if done.code == INTERRUPTED:
             print(f"\n{_after_interruption(done)}", file=sys.stderr)
@@ -74,6 +80,20 @@ def _after_interruption(error: BaseException | None) -> str:
 def main() -> None:
     # Imports and bulk loads make millions of objects and next to no cycles, so collecting often is waste.
     gc.set_threshold(200_000)
-    status = run(sys.argv[1:])
-    gc.freeze()  # nor need they be searched at exit
-    sys.exit(status)
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a console that is not UTF-8 lacks some characters
+        sys.stdout.reconfigure(errors="backslashreplace")
+    status: list[int] = []
+    atexit.register(_leave, status)  # now, so that it runs after the handlers that libraries will register
+    status.append(run(sys.argv[1:]))
+    sys.exit(status[0])
+
+
+def _leave(status: Sequence[int]) -> None:
+    """Skip the freeing of every object, which takes a third of a second or more.
+
+    `gc.freeze` would skip it too, but then DuckDB's bindings report each of theirs as leaked.
+    """
+    if status:
+        sys.stdout.flush()
+        sys.stderr.flush()
+        os._exit(status[0])

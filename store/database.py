@@ -7,11 +7,12 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 import sqlalchemy as sa
+from filelock import FileLock, Timeout
 from sqlalchemy import exc
 
 from .address import PASSWORD_HINT, without_secrets
 from .errors import UserError
-from .layout import ADDRESS, is_writable, require_writable
+from .layout import ADDRESS, WRITING_LOCK, is_writable, require_writable
 
 log = logging.getLogger(__name__)
 
@@ -74,9 +75,7 @@ class Database:
     @contextmanager
     def writing(self, *, foreign_keys: bool = True, commit: bool = True) -> Iterator[sa.Connection]:
         """A transaction under the writer lock, durable on exit. Only SQLite heeds `foreign_keys`."""
-        if self.is_sqlite:
-            require_writable(self._file.parent, self._file)
-        with self.connect() as connection:
+        with self.turn(), self.connect() as connection:
             if self.is_sqlite:
                 _begin_sqlite(connection, foreign_keys)
                 self._require_unmoved()
@@ -85,6 +84,24 @@ class Database:
             yield connection
             # After an error, closing the connection rolls back.
             connection.exec_driver_sql("COMMIT" if commit else "ROLLBACK")
+
+    @contextmanager
+    def turn(self) -> Iterator[None]:
+        """Keep other writers out of a SQLite store until this one's connection has closed.
+
+        SQLite's own lock ends at the commit, before the checkpoint that follows it. Up to SQLite 3.51.2, a
+        commit during another connection's checkpoint can corrupt the file (sqlite.org/wal.html#walresetbug).
+        """
+        with ExitStack() as stack:
+            if self.is_sqlite:
+                require_writable(self._file.parent, self._file)
+                lock = FileLock(self._file.with_name(WRITING_LOCK))
+                try:
+                    stack.enter_context(lock.acquire(timeout=1))
+                except Timeout:
+                    log.warning(WAITING)
+                    stack.enter_context(lock.acquire())
+            yield
 
     def version(self) -> str | None:
         """The schema version, or None for an empty database."""
@@ -112,7 +129,15 @@ class Database:
 def _engine(url: sa.URL) -> sa.Engine:
     # Transactions are begun by hand, because the drivers' own give neither a stable view for
     # reading nor the writer lock. Without a pool, no connection can cross a fork.
-    return sa.create_engine(url, isolation_level="AUTOCOMMIT", poolclass=sa.NullPool, hide_parameters=True)
+    # PgBouncer gives each transaction any session, which may hold another client's prepared statements.
+    unprepared = {} if url.get_backend_name() == "sqlite" else {"prepare_threshold": None}
+    return sa.create_engine(
+        url,
+        isolation_level="AUTOCOMMIT",
+        poolclass=sa.NullPool,
+        hide_parameters=True,
+        connect_args=unprepared,
+    )
 
 
 @contextmanager

@@ -1,5 +1,6 @@
 """The store: a folder with the system of record, or its address, and the published snapshot."""
 
+import logging
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -12,6 +13,9 @@ from .database import Database
 from .errors import UserError
 from .layout import ADDRESS, SNAPSHOT, SQLITE, LostData, is_writable, no_store, require_store
 from .reader import Reader
+from .snapshot.swap import HeldOpen
+
+log = logging.getLogger(__name__)
 
 STORED_BUT_UNPUBLISHED = (
     "The database has all of this command's changes, but the snapshot is behind. "
@@ -118,6 +122,8 @@ class Store:
         if not dry_run:
             try:
                 self.publish(batch)
+            except HeldOpen as error:
+                log.warning(f"The changes are stored, but dashboards do not see them yet. {error}")
             except Exception as error:
                 error.add_note(STORED_BUT_UNPUBLISHED)
                 raise

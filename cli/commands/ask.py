@@ -1,8 +1,9 @@
 """`query` and `sql`."""
 
+import io
 import json
 import sys
-from typing import Annotated
+from typing import Annotated, TextIO
 
 import typer
 
@@ -35,7 +36,7 @@ def query(
     if not isinstance(values, dict):
         raise UserError("""--variables takes a JSON object, such as '{"study": "pilot"}'.""")
     response = connect(chosen_folder(context)).graphql(_text(graphql), values)
-    print(json.dumps(response, indent=2, ensure_ascii=False))
+    _as_data(sys.stdout).write(json.dumps(response, indent=2, ensure_ascii=False) + "\n")
     for error in response.get("errors", [])[:3]:
         print(f"Error: {error['message']}", file=sys.stderr)
     if "errors" in response:
@@ -61,7 +62,7 @@ def sql(
 
     frame = connect(chosen_folder(context)).sql(_text(statement))
     if csv:
-        sys.stdout.write(flat(frame).write_csv())
+        _as_data(sys.stdout).write(flat(frame).write_csv())
         return
     show(frame.head(ROWS_SHOWN))
     if frame.height > ROWS_SHOWN:
@@ -71,4 +72,11 @@ def sql(
 
 
 def _text(argument: str) -> str:
-    return sys.stdin.read() if argument == "-" else argument
+    return _as_data(sys.stdin).read() if argument == "-" else argument
+
+
+def _as_data(stream: TextIO) -> TextIO:
+    """What goes through a pipe or a file is UTF-8, whatever the console's code page."""
+    if isinstance(stream, io.TextIOWrapper) and not stream.isatty():
+        stream.reconfigure(encoding="utf-8", newline="")
+    return stream

@@ -129,6 +129,7 @@ def forget(store: Store, plan: Forgetting) -> Forgetting:
                 _blank(removal, plan.blanked)
             committed = True
         vacuum(store.database)
+        store.publish()  # a snapshot that is held open is only a warning to a batch, but it still has them
     except BaseException as error:
         if committed:
             error.__notes__ = [UNFINISHED]

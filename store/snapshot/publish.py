@@ -16,13 +16,14 @@ from filelock import FileLock, Timeout
 from .. import schema
 from ..batch import now
 from ..database import Database
-from ..layout import PUBLISHING_LOCK, LostData, replace_durably, require_writable
+from ..layout import PUBLISHING_LOCK, LostData, require_writable
 from ..pages import pages
 from ..reader import Reader
 from . import build, catalog
 from .attach import State, attach, read_state, with_enough_memory
 from .derive import derive
 from .selects import literal
+from .swap import discard, swap
 
 # DuckDB 1.x clients cannot open the newer formats, and dashboard drivers lag.
 STORAGE = "STORAGE_VERSION 'v1.4.0'"
@@ -59,15 +60,25 @@ def work_folder(path: Path, *, wait: bool = True) -> Iterator[Path]:
     """An empty folder beside the snapshot, held under the publishing lock. Raises Timeout unless waiting."""
     work = path.with_name(WORK)
     require_writable(path.parent)
-    with FileLock(path.with_name(PUBLISHING_LOCK)).acquire(blocking=wait):  # released if the holder dies
-        shutil.rmtree(work, ignore_errors=True)  # left by a publisher that was killed
-        work.mkdir()
+    with _publishing_lock(path, wait):
+        discard(work)  # left by a publisher that was killed
+        work.mkdir(exist_ok=True)
         try:
             yield work
         except (duckdb.IOException, duckdb.FatalException, duckdb.TransactionException) as error:
             raise OSError(f"Cannot write the snapshot: {str(error).splitlines()[0]}") from error
         finally:
-            shutil.rmtree(work, ignore_errors=True)
+            discard(work)
+
+
+@contextmanager
+def _publishing_lock(path: Path, wait: bool) -> Iterator[None]:
+    """The system releases it if the holder dies."""
+    file = path.with_name(PUBLISHING_LOCK)
+    with FileLock(file).acquire(blocking=wait):
+        yield
+    if not file.exists():  # on Windows the library deletes it, but it marks the folder as a store's
+        file.touch()
 
 
 def refresh(reader: Reader, path: Path, work: Path, inserted: Inserted, *, rebuild: bool = False) -> None:
@@ -150,10 +161,3 @@ def _lay_out(path: Path) -> None:
         build.create(snapshot)
         snapshot.execute("COMMIT; CHECKPOINT analytics")
     _empty_files[catalog.fingerprint()] = path.read_bytes()
-
-
-def swap(built: Path, path: Path) -> None:
-    """Put a finished snapshot in place of the last."""
-    built.chmod(built.stat().st_mode & 0o444)  # a client in read-write mode would lock out all others
-    path.with_name(path.name + ".wal").unlink(missing_ok=True)  # or it would be replayed on the new file
-    replace_durably(built, path)

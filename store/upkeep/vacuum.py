@@ -27,13 +27,13 @@ def require_right_to_vacuum(database: Database) -> None:
 
 def vacuum(database: Database) -> None:
     """Returns only when it is done, waiting for any reader that still sees the deleted rows."""
-    with database.connect() as connection:
-        (_vacuum_sqlite if database.is_sqlite else _vacuum_postgres)(connection)
-
-
-def _vacuum_sqlite(connection: sa.Connection) -> None:
-    run_in_turn(connection, "PRAGMA synchronous = FULL", "VACUUM")
-    _wait_while(connection, "PRAGMA wal_checkpoint(TRUNCATE)")  # its first column is 1 when blocked
+    if database.is_sqlite:
+        with database.turn(), database.connect() as connection:
+            run_in_turn(connection, "PRAGMA synchronous = FULL", "VACUUM")
+            _wait_while(connection, "PRAGMA wal_checkpoint(TRUNCATE)")  # its first column is 1 when blocked
+    else:
+        with database.connect() as connection:
+            _vacuum_postgres(connection)
 
 
 def _vacuum_postgres(connection: sa.Connection) -> None:
