@@ -72,8 +72,8 @@ def _(ask, choice):
 
 @app.cell
 def _(ask, choice, study):
-    _tasks = "SELECT task FROM task_performance WHERE study = $study ORDER BY task <> 'same_different', task"
-    task = choice("Task", ask(_tasks, study=study.value)["task"].to_list())
+    _tasks = "SELECT task FROM task_performance WHERE study = $study ORDER BY task = $first DESC, task"
+    task = choice("Task", ask(_tasks, study=study.value, first="same_different")["task"].to_list())
     return (task,)
 
 
@@ -85,10 +85,16 @@ def _(ask, study, task):
 
     _generation, _published = ask("SELECT generation, published_at FROM snapshot").row(0)
     _sizes = ask("SELECT * FROM studies WHERE study = $study", study=study.value).row(0, named=True)
-    _stats = [
-        mo.stat(f"{_sizes[f'{size}_count']:,}", f"{size.title()}s") for size in ("listener", "response")
-    ]
-    for _task in rows("task_performance", "AND accuracy IS NOT NULL").iter_rows(named=True):
+    _stats = []
+    for _size in ("listener", "response"):
+        _apart = {kind: _sizes.get(f"{kind}_{_size}_count") for kind in ("excluded", "catch")}
+        _note = ", ".join(f"{count:,} {kind}" for kind, count in _apart.items() if count)
+        _stats.append(
+            mo.stat(f"{_sizes[f'included_{_size}_count']:,}", f"{_size.title()}s", _note and f"and {_note}")
+        )
+    # With one kind of truth, giving one answer throughout would be always right. Likeness has neither kind.
+    _both = "AND target_responses > 0 AND nontarget_responses > 0"
+    for _task in rows("task_performance", _both).iter_rows(named=True):
         _stats.append(mo.stat(f"{_task['accuracy']:.1%}", "Accuracy", f"chance is {_task['chance']:.0%}"))
     mo.vstack(
         [
@@ -147,13 +153,13 @@ def _(rows):
     _scale = "confidence" if _conditions["confidence_mean"].count() else "rating"
     headed(
         "How confident are they?" if _scale == "confidence" else "How alike do they find the voices?",
-        f"{_conditions['responses'].sum():,} responses.",
+        f"{_conditions[f'{_scale}_responses'].sum():,} responses with a {_scale}.",
         alt.Chart(_conditions)
         .mark_bar(color="#0072b2")
         .encode(
             x=alt.X(f"{_scale}_mean:Q", title=f"Mean {_scale}"),
             y=alt.Y("condition:N", title=None),
-            tooltip=["condition", "responses", alt.Tooltip("accuracy", format=".1%")],
+            tooltip=["condition", f"{_scale}_responses", alt.Tooltip("accuracy", format=".1%")],
         ),
     )
     return
@@ -165,7 +171,7 @@ def _(rows):
     mo.stop(_correlations.is_empty())
     headed(
         "Do machines agree?",
-        "Each measure of the listeners against a system's score: over all trials, and within each truth.",
+        "Each measure of the listeners against a system's score, over all trials or within one truth.",
         alt.Chart(_correlations)
         .mark_point(size=70, filled=True, opacity=0.9)
         .encode(
@@ -182,11 +188,12 @@ def _(rows):
 @app.cell
 def _(ask, study):
     _systems = ask(
-        "SELECT system, targets, nontargets, round(eer, 4) AS eer, round(min_dcf, 4) AS min_dcf "
-        "FROM system_performance WHERE study = $study ORDER BY eer",
+        "SELECT system, targets, nontargets, round(eer, 4) AS eer, round(min_dcf, 4) AS min_dcf, "
+        "spoofs, round(spoof_eer, 4) AS spoof_eer FROM system_performance WHERE study = $study ORDER BY eer",
         study=study.value,
     )
     mo.stop(_systems.is_empty())
+    _systems = _systems if _systems["spoofs"].sum() else _systems.drop("spoofs", "spoof_eer")
     _table = mo.ui.table(_systems, selection=None, show_data_types=False, show_download=False)
     mo.vstack([mo.md("## How well do the systems verify speakers?"), _table])
     return

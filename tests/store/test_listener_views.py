@@ -106,10 +106,14 @@ def scored_trials():
     return means.with_columns(score=twins_scores(0.5)["score"], target=pl.col("type") == "SS")
 
 
+def accepted_at_equal_errors(trials):
+    false_alarms, hits, thresholds = roc_curve(trials["target"], trials["score"], drop_intermediate=False)
+    return trials["score"] >= thresholds[np.abs(1 - hits - false_alarms).argmin()]
+
+
 def test_speaker_difficulty_uses_the_threshold_of_equal_errors_on_a_turned_scale(db):
     trials = scored_trials()
-    false_alarms, hits, thresholds = roc_curve(trials["target"], trials["score"], drop_intermediate=False)
-    accepted = trials["score"] >= thresholds[np.abs(1 - hits - false_alarms).argmin()]
+    accepted = accepted_at_equal_errors(trials)
     expected = (
         trials.with_columns(wrong=accepted != trials["target"])
         .group_by("pair")
@@ -121,14 +125,17 @@ def test_speaker_difficulty_uses_the_threshold_of_equal_errors_on_a_turned_scale
     assert found["human_error_rate"].to_list() == approx((1 - expected["correct"]).to_list())
 
 
-def test_the_largest_disagreement_comes_first(db):
+def test_trials_that_the_two_sides_decide_otherwise_come_first_and_then_the_largest_gap(db):
     trials = scored_trials()
-    gap = stats.zscore(trials["said_same"].to_numpy(), ddof=1) - stats.zscore(
-        trials["score"].to_numpy(), ddof=1
-    )
-    order, found = np.argsort(-np.abs(gap)), db.trial_disagreement(system="far")
+    human, score = trials["said_same"].to_numpy(), trials["score"].to_numpy()
+    gap = stats.zscore(human, ddof=1) - stats.zscore(score, ddof=1)
+    opposed = (human != 0.5) & ((human > 0.5) != accepted_at_equal_errors(trials).to_numpy())
+    order, found = np.lexsort((-np.abs(gap), ~opposed)), db.trial_disagreement(system="far")
+    assert (order != np.argsort(-np.abs(gap))).any()
     assert found["trial_key"].to_list() == trials["trial"][order].to_list()
+    assert found["opposed"].to_list() == opposed[order].tolist()
     assert found["disagreement"].to_numpy() == approx(gap[order])
+    assert db.trial_disagreement(system="far", group_by="truth").columns == found.columns
 
 
 @pytest.mark.parametrize("name", [name for name, view in catalog.views().items() if view.by])

@@ -1,27 +1,8 @@
 """The views on small studies whose answers were worked out on paper."""
 
-import pytest
 from pytest import approx
 from scipy.stats import norm
-
-PAIRS = "listener,stimulus_a,speaker_a,stimulus_b,speaker_b,response"
-
-
-@pytest.fixture
-def load(earwitness, tmp_path):
-    """Ingests lines of CSV into the study `s`."""
-    files = iter(range(100))
-
-    def ingest(kind, header, rows, *options):
-        path = tmp_path / f"{next(files)}.csv"
-        path.write_text("\n".join([header, *rows]) + "\n")
-        earwitness("ingest", kind, path, "--study", "s", *options)
-
-    return ingest
-
-
-def by(rows, *keys):
-    return {tuple(row[key] for key in keys) if len(keys) > 1 else row[keys[0]]: row for row in rows}
+from small_study_fixtures import PAIRS, by
 
 
 def test_d_prime_corrects_both_rates(earwitness, load):

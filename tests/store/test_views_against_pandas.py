@@ -98,6 +98,8 @@ def test_voice_parade(earwitness, test_data):
     (task,) = earwitness.sql("FROM task_performance")
     assert (task["hits"], task["target_responses"]) == (17, 44)
     assert (task["correct_rejections"], task["nontarget_responses"], task["chance"]) == (3, 48, approx(0.1))
+    # 41 of 44 witnesses picked someone with the target present, and 45 of 48 without.
+    assert task["criterion"] == approx(-(stats.norm.ppf(41.5 / 45) + stats.norm.ppf(45.5 / 49)) / 2)
 
 
 def test_commonvoice_audit_from_graphql_and_the_view_alike(earwitness, test_data):

@@ -12,6 +12,7 @@ confidence_sd = "float: The sample standard deviation of confidence."
 confidence_median = "float: The median confidence."
 similarity_median = "float: The median of confidence above the scale's minimum, signed by the decision."
 rating_mean = "float: The mean likeness rating."
+rating_responses = "int!: Responses with a rating."
 */
 SELECT
     $keys,
@@ -25,6 +26,7 @@ SELECT
     median(confidence) AS confidence_median,
     median(similarity) AS similarity_median,
     avg(rating) AS rating_mean,
+    count(rating) AS rating_responses,
     count(*) FILTER (said_same IS NULL AND NOT excluded) AS non_answers,
     count(*) FILTER (excluded) AS excluded_responses
 FROM ($counted_once)
