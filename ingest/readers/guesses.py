@@ -62,7 +62,7 @@ def guess_mapping(table: Table, mapping: Mapping) -> Guess:
         cells = _guess_screens(table, preset, guess)
         if table.columns and not mapping.platform:
             _guess_wide_sort(table, guess)
-    _guess_answers(cells.get("response", pl.Series(dtype=pl.String)), guess)
+    _guess_answers(cells.get("response", pl.Series(dtype=pl.String)), preset, guess)
     _guess_scales(cells, preset, guess)
     for name in table.columns:
         words = table.frame[name].unique().drop_nulls().sort()
@@ -165,7 +165,7 @@ def _holds_decisions(cells: pl.Series) -> bool:
     return 0 < len(words) < _MOST_ANSWER_WORDS and decisions >= min(2, len(words))
 
 
-def _guess_answers(cells: pl.Series, guess: Guess) -> None:
+def _guess_answers(cells: pl.Series, preset: Preset, guess: Guess) -> None:
     words = cells.drop_nulls().unique().sort().head(_MOST_ANSWER_WORDS).to_list()
     for meaning, pattern in (("same", _SAME), ("different", _DIFFERENT)):
         if found := [word for word in words if pattern.search(fold(word))]:
@@ -173,8 +173,13 @@ def _guess_answers(cells: pl.Series, guess: Guess) -> None:
     known = {"None", "NA", *(word for found in guess.answers.values() for word in found)}
     if others := [word[:40] for word in words if word not in known]:
         shown = examples(others, _MOST_ANSWER_WORDS)
+        lead = (
+            "Buttons count from 0, so"
+            if preset.buttons and others[0].isdigit()
+            else "Unless they are positions,"
+        )
         guess.open_points["[answers]"] += [
-            f"Unless they are positions, say here or in [non_answers] what these mean: {shown}",
+            f"{lead} say here or in [non_answers] what these mean: {shown}",
             *(f'{meaning} = "?"' for meaning in ("same", "different") if meaning not in guess.answers),
         ]
 
