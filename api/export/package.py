@@ -9,7 +9,7 @@ import polars as pl
 import sqlalchemy as sa
 
 from ...store import schema
-from ...store.consent import SCOPES, SHORTEST, withdrawn
+from ...store.consent import SCOPES, SHORTEST, Role, withdrawn
 from ...store.errors import UserError, examples
 from ...store.package.descriptor import DESCRIPTOR, describe, readme
 from ...store.package.tables import LOGS, STEP, TABLES, Tables, columns, file_name, with_ids
@@ -146,7 +146,9 @@ def _require_no_mentions(reader: Reader, tables: Tables) -> None:
     """`forget` leaves others' text as it is, but a package is made to be published."""
     if reader.read(schema.withdrawal, ["id"], kind=list(SCOPES)).is_empty():
         return
-    scopes = [(role, name) for role, scope in SCOPES.items() for name in tables[scope]["name"]]
+    scopes: list[tuple[Role, str]] = [
+        (role, name) for role, scope in SCOPES.items() for name in tables[scope]["name"]
+    ]
     found = []
     for table, frame in tables.items():
         for column in frame.select(pl.col(pl.String).exclude("answered_at", "checksum")):

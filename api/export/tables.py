@@ -16,14 +16,22 @@ from .views import with_attributes
 # The views fill a missing condition with the truth, but it is the stated one that identifies a trial.
 _TRIALS = """
     SELECT t.trial_id, stated.declared, stated.a_id, stated.b_id, t.trial, t.task, stated.condition, t.item,
-        t.target, t.truth, t.lineup_size, t.target_position
+        t.target, t.truth, stated.question, t.lineup_size, t.target_position, t.suspect_position
     FROM trials AS t JOIN raw.trial AS stated ON stated.id = t.trial_id WHERE t.study = {study}
 """
 _DESCRIBED = (
-    *("trial", "task", "condition", "item", "target", "truth", "stimulus_a", "stimulus_b", "speaker_a"),
-    *("speaker_b", "probe", "lineup", "lineup_size", "target_position", "stimulus", "speaker"),
+    *("trial", "task", "condition", "item", "target", "truth", "question"),
+    *("stimulus_a", "stimulus_b", "speaker_a", "speaker_b"),
+    *("probe", "lineup", "lineup_size", "target_position", "suspect_position", "stimulus", "speaker"),
 )
-_ANSWERED = ("response", "rating", "confidence", "rt_ms", "listens", "reason")
+_ANSWERED = (
+    *("response", "rating", "confidence", "rt_ms", "reason", "trial_number", "answered_at"),
+    *("listens", "listens_a", "listens_b", "listens_probe", "listens_lineup"),
+)
+_ATTRIBUTES = """
+    SELECT {owner}_id, name, value FROM raw.{owner}_attribute
+    WHERE {owner}_id IN (SELECT {owner}_id FROM {view} WHERE study = {study})
+"""
 # A key that several of a study's corpora have is written corpus/key.
 _NAMED = """
     SELECT utterance_id, speaker,
@@ -107,6 +115,12 @@ class _Study:
     def items(self, task: Task) -> pl.DataFrame:
         return self.named(self.read(_ITEMS).filter(task=task.name).drop("task"))
 
+    def with_attributes(self, rows: pl.DataFrame, owner: str, view: str) -> pl.DataFrame:
+        """Add a column for each attribute of the rows' listener, trial or response, such as `trial.block`."""
+        values = self.read(_ATTRIBUTES.replace("{owner}", owner).replace("{view}", view)).sort("name")
+        values = values.with_columns(name=f"{owner}." + pl.col("name"))
+        return _beside(rows, values.pivot("name", index=f"{owner}_id", values="value"), f"{owner}_id")
+
     def trials(self) -> pl.DataFrame:
         trials = self.named(self.named(self.read(_TRIALS).sort("trial_id"), "a"), "b")
         lineups = self.items(LINEUP).group_by("trial_id").agg(lineup=pl.col("stimulus").str.join("|"))
@@ -125,17 +139,11 @@ def trials_table(snapshot: Snapshot, study: str) -> pl.DataFrame:
     source = _Study(snapshot, study)
     trials = source.trials().remove(task=SORT.name, declared=False)  # such a sort is one listener's own
     rows = _beside(trials, source.items(SORT), "trial_id").select("trial_id", *_DESCRIBED)
-    described = (
-        "SELECT trial_id, attribute_map(a.name, value) AS attributes FROM raw.trial_attribute AS a "
-        "JOIN raw.trial AS t ON t.id = a.trial_id JOIN raw.study AS s ON s.id = t.study_id "
-        f"WHERE s.name = {literal(study)} GROUP BY trial_id"
-    )
-    attributes = with_attributes(snapshot, described, taken=_DESCRIBED)
-    return _beside(rows, attributes, "trial_id").drop("trial_id")
+    return source.with_attributes(rows, "trial", "trials").drop("trial_id")
 
 
 def responses_table(snapshot: Snapshot, study: str, *, with_excluded: bool = False) -> pl.DataFrame:
-    """A row for each response, and for each placed recording of a sort, with the listeners' attributes."""
+    """A row for each response, and for each placed recording of a sort, with all their attributes."""
     source = _Study(snapshot, study)
     view = "all_responses" if with_excluded else "responses"
     rows = source.read(
@@ -143,14 +151,22 @@ def responses_table(snapshot: Snapshot, study: str, *, with_excluded: bool = Fal
         "WHERE study = {study}"
     )
     placed = source.read(
-        'SELECT response_id, utterance_id, group_label AS "group" FROM raw.placement ORDER BY id'
+        'SELECT response_id, utterance_id, group_label AS "group", listens AS own_listens '
+        "FROM raw.placement ORDER BY id"
     )
     rows = _beside(
         _beside(rows.sort("response_id"), source.trials(), "trial_id"), source.named(placed), "response_id"
     )
-    rows = rows.select("listener", "sitting", *_DESCRIBED, "group", *_ANSWERED)
-    listeners = f"SELECT listener, attributes FROM listeners WHERE study = {literal(study)}"
-    return _beside(rows, with_attributes(snapshot, listeners, "listener."), "listener")
+    rows = rows.with_columns(listens=pl.coalesce("own_listens", "listens"))
+    owners = {"listener": "listeners", "trial": "trials", "response": view}
+    ids = [f"{owner}_id" for owner in owners]
+    rows = _beside(
+        rows, source.read("SELECT listener, listener_id FROM listeners WHERE study = {study}"), "listener"
+    )
+    rows = rows.select(*ids, "listener", "sitting", *_DESCRIBED, "group", *_ANSWERED)
+    for owner, owners_view in owners.items():
+        rows = source.with_attributes(rows, owner, owners_view)
+    return rows.drop(ids)
 
 
 def scores_table(snapshot: Snapshot, study: str, system: str) -> pl.DataFrame:

@@ -1,6 +1,6 @@
 """Any view, or any table of the snapshot, as one flat frame."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 
 import polars as pl
 
@@ -30,16 +30,12 @@ def view_frame(snapshot: Snapshot, name: str, keys: Mapping[str, Texts], where: 
     return with_attributes(snapshot, rows) if "attributes" in question.view.columns else snapshot.frame(rows)
 
 
-def with_attributes(
-    snapshot: Snapshot, rows: str, prefix: str = "", taken: Sequence[str] = ()
-) -> pl.DataFrame:
+def with_attributes(snapshot: Snapshot, rows: str) -> pl.DataFrame:
     """Run a query, and spread its `attributes` into columns. One whose name is taken is `attributes.NAME`."""
     names = snapshot.frame(
         f"SELECT DISTINCT unnest(map_keys(attributes)) AS name FROM ({rows}) ORDER BY name"
     )
-    taken = [*taken, *snapshot.frame(f"SELECT * EXCLUDE (attributes) FROM ({rows}) LIMIT 0").columns]
-    titles = {
-        name: f"attributes.{name}" if prefix + name in taken else prefix + name for name in names["name"]
-    }
+    taken = snapshot.frame(f"SELECT * EXCLUDE (attributes) FROM ({rows}) LIMIT 0").columns
+    titles = {name: f"attributes.{name}" if name in taken else name for name in names["name"]}
     spread = "".join(f", attributes[{literal(name)}] AS {quote(title)}" for name, title in titles.items())
     return snapshot.frame(f"SELECT * EXCLUDE (attributes){spread} FROM ({rows})")

@@ -137,7 +137,7 @@ def _snapshot(context: typer.Context) -> "Snapshot":
 
 
 def _settings(snapshot: "Snapshot", name: str, study: str | None, system: str | None) -> list[str]:
-    """The options that state what a table does not hold: its scales."""
+    """The options that state what a table does not hold: its scales, and its study's question."""
     from ...store.snapshot.selects import literal
 
     if name == "scores":
@@ -147,4 +147,5 @@ def _settings(snapshot: "Snapshot", name: str, study: str | None, system: str | 
         return []
     row = snapshot.frame(f"SELECT * FROM raw.study WHERE name = {literal(study or '')}").row(0, named=True)
     stated = (scale for scale in ("confidence", "rating") if row[f"{scale}_min"] is not None)
-    return [f"--{scale}-scale={row[f'{scale}_min']:g}:{row[f'{scale}_max']:g}" for scale in stated]
+    scales = [f"--{scale}-scale={row[f'{scale}_min']:g}:{row[f'{scale}_max']:g}" for scale in stated]
+    return scales + ([f"--question={row['question']}"] if row["question"] else [])

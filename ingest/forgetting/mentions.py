@@ -55,7 +55,7 @@ def find_mentions(
         for row_id, text, place, scope in doomed.spares(
             column.table, _candidates(reader, column, key)
         ).rows():
-            shown, blanked = _blank(column, edited.get((column, row_id), text), word)
+            shown, blanked = _blank(column, edited.get((column, row_id)) or text, word)
             if shown:
                 place = place if scope is None or scope in scopes else f"{scope}:{place}"
                 mentions.append(Mention(place, scope, shown[0], Edit(column, row_id, blanked)))

@@ -34,7 +34,7 @@ def load_package(
     Raises UserError if that name belongs to a study without all of its rows, if it contradicts a stored
     corpus or system, or if it has a speaker who withdrew. Listeners who withdrew are left out.
     """
-    study = study or tables[schema.study]["name"].item()
+    study = study or str(tables[schema.study]["name"].item())
     tables = tables | {schema.study: tables[schema.study].with_columns(name=pl.lit(study))}
     _require_consent(tx, tables, study, other_people)
     return list(_Loading(tx, tables, folder, study).tallies())

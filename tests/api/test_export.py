@@ -10,6 +10,8 @@ import pytest
 import soundfile
 from commands import Commands
 
+from earwitness.store.spreadsheet_text import as_typed
+
 RESPONSES = """listener,sitting,trial,condition,stimulus_a,stimulus_b,probe,lineup,\
 lineup_size,target_position,stimulus,group,response,confidence,rt_ms,reason,listener.note
 =1+1,,,,007,7,,,,,,,same,5,812.5,,@home
@@ -87,6 +89,28 @@ def test_standard_tables_load_into_another_store_and_add_nothing_to_their_own(fi
     ):
         assert contents(other, view) == contents(filled, view)
     assert len(contents(other, "responses")) == 7
+
+
+def test_all_that_a_response_records_is_written_as_it_was_loaded(earwitness, tmp_path):
+    pair = {"stimulus_a": "a", "stimulus_b": "b", "response": "same", "listens_a": "2", "listens_b": "0"}
+    lineup = {"probe": "a", "lineup": "b|c", "response": "1", "listens_probe": "1", "listens_lineup": "3|4"}
+    rows = [
+        pair | {"trial_number": "2", "answered_at": "2024-05-12T10:00:00", "trial.noise": "-5 dB"},
+        lineup
+        | {"trial_number": "1", "target_position": "0", "suspect_position": "2", "response.hand": "left"},
+        {"stimulus_a": "a", "stimulus_b": "c", "response": "same", "truth": "spoof"},
+        {"stimulus_a": "b", "stimulus_b": "c", "response": "same", "question": "likeness"},
+        *({"trial": "heap", "stimulus": name, "group": "1", "listens": n} for name, n in ("a5", "b6")),
+    ]
+    given = pl.DataFrame([row | {"listener": "kim"} for row in rows])
+    given.write_csv(tmp_path / "given.csv")
+    earwitness("ingest", "responses", tmp_path / "given.csv", "--study", "s")
+    earwitness("export", "table", "responses", "--study", "s", "--out", tmp_path / "written.csv")
+    written = as_typed(pl.read_csv(tmp_path / "written.csv", infer_schema=False)).to_dicts()
+    assert len(written) == len(rows)
+    assert [row for row in rows if not any(row.items() <= each.items() for each in written)] == []
+    again = earwitness("ingest", "responses", tmp_path / "written.csv", "--study", "s")
+    assert "responses: stored 0, already had 5," in again.out
 
 
 def test_text_that_looks_like_a_formula_stays_text_in_a_spreadsheet(filled, tmp_path):

@@ -101,7 +101,10 @@ def test_a_real_process_survives_its_console_keeps_data_in_utf_8_and_leaves_noth
 @pytest.mark.slow
 def test_duckdb_reports_no_leak_at_exit_though_objects_were_frozen(filled):
     """Loading torch freezes them, to spare the garbage collector."""
-    program = "import gc, duckdb, earwitness.cli; gc.freeze(); earwitness.cli.main()"
+    program = (
+        "import gc, duckdb, torch, earwitness.cli; torch.optim.Adam([torch.zeros(1, requires_grad=True)]); "
+        "gc.freeze(); earwitness.cli.main()"
+    )
     done = subprocess.run(
         [sys.executable, "-c", program, "--store", filled.folder, "status"], capture_output=True
     )
