@@ -1,6 +1,6 @@
 """Listeners against systems: how far a score can track them, and where they say "same".
 
-Each function takes one row per response, with its `listener`, `item` and `trial`.
+Each function takes one row per response, with its `listener`, `item`, `speakers` and `trial`.
 """
 
 from dataclasses import dataclass
@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 from scipy import sparse, special
 
-from .cluster_robust import Clusters, Estimate, codes
+from .cluster_robust import Clusters, Codes, Estimate, codes
 from .correlation import standardise
 from .mixed.logistic import logistic_regression
 from .undefined import Undefined
@@ -25,7 +25,7 @@ class NoiseCeiling:
     trials: int
     split_half_r: float
     reliability: float
-    ceiling: float
+    ceiling: Estimate
 
 
 def noise_ceiling(responses: pl.DataFrame, seed: int = 0) -> NoiseCeiling:
@@ -33,7 +33,10 @@ def noise_ceiling(responses: pl.DataFrame, seed: int = 0) -> NoiseCeiling:
 
     Raises `Undefined` without three trials of two listeners, or where the halves do not agree.
     """
-    cells = responses.group_by("trial", "listener").agg(pl.col("value").cast(pl.Float64).mean())
+    shared = pl.selectors.by_name("speakers", require_all=False).first()
+    cells = responses.group_by("trial", "listener").agg(
+        pl.col("value").cast(pl.Float64).mean(), pl.min("item"), shared
+    )
     cells = cells.filter(pl.len().over("trial") > 1).sort("trial", "listener")
     if cells["trial"].n_unique() < 3:
         raise Undefined("A noise ceiling needs three trials that two or more listeners answered.")
@@ -52,7 +55,25 @@ def noise_ceiling(responses: pl.DataFrame, seed: int = 0) -> NoiseCeiling:
     if r <= 0:
         raise Undefined("Halves of the listeners do not agree on how the trials differ.")
     reliability = 2 * r / (1 + r)
-    return NoiseCeiling(len(sizes), r, reliability, reliability**0.5)
+    ends = 1 - (1 - reliability) * np.exp(np.array([1, -1]) * _margin_of_noise(cells, trial, listener))
+    bounds = np.sqrt(ends.clip(0)).tolist() if np.isfinite(ends).all() else []
+    return NoiseCeiling(len(sizes), r, reliability, Estimate(reliability**0.5, *bounds))
+
+
+def _margin_of_noise(cells: pl.DataFrame, trial: Codes, listener: Codes) -> float:
+    """Half the width of the interval for log(1 − reliability): of the means' noise over their variance."""
+    values, sizes = cells["value"].to_numpy(), np.bincount(trial)
+    means = np.bincount(trial, values) / sizes
+    apart, residual = (means - means.mean())[trial], values - means[trial]
+    # A listener's bias is no noise as far as it reaches every trial.
+    residual -= np.bincount(listener, residual)[listener] / len(sizes)
+    weights = 1 / (len(sizes) * sizes[trial])
+    noise = residual**2 / (sizes[trial] - 1)
+    if weights @ noise < 1e-12 * means.var():
+        return np.nan
+    influence = weights * (noise / (weights @ noise) - (apart**2 + 2 * apart * residual) / means.var())
+    se, df = Clusters(cells).standard_error(influence, weights=weights)
+    return min(float(special.stdtrit(df, 0.975)) * se, 100)
 
 
 @dataclass(frozen=True)

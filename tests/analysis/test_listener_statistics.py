@@ -69,7 +69,7 @@ def test_the_default_test_finds_gerlachs_effect():
 @pytest.mark.parametrize("listeners", [2, 5, 30])
 def test_the_noise_ceiling_is_the_correlation_of_the_true_values(listeners):
     result = noise_ceiling(crossed(1, listeners, 1500, noise=1.5))
-    assert result.ceiling == approx((1 + 1.5**2 / listeners) ** -0.5, abs=0.04)
+    assert result.ceiling.value == approx((1 + 1.5**2 / listeners) ** -0.5, abs=0.04)
 
 
 def test_the_noise_ceiling_does_not_depend_on_row_order():
