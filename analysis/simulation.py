@@ -65,10 +65,10 @@ class Simulation:
         )
 
     def ease(self, random: np.random.Generator) -> Floats:
-        """What the speakers and the item add to the evidence on each trial."""
+        """What each trial's speakers add to the evidence, and in a second row what its item adds."""
         speakers = self._voices @ self._effects(random, self._voices.shape[1], self.spread.speaker)
         items = self._effects(random, self._item.max() + 1, self.spread.item)[self._item]
-        return (speakers + items)[np.arange(len(self._item)), self._condition]
+        return np.array([speakers, items])[:, np.arange(len(self._item)), self._condition]
 
     def evidence(
         self, random: np.random.Generator, ease: Floats, listeners: int, accuracy: ArrayLike
@@ -78,7 +78,12 @@ class Simulation:
         `accuracy`, one value or one a trial, is over all the speakers, items and listeners there could be.
         """
         skill = self._effects(random, listeners, self.spread.listener)[:, self._condition]
-        return self.spread.total * special.ndtri(accuracy) + ease + skill + random.normal(size=skill.shape)
+        return (
+            self.spread.total * special.ndtri(accuracy)
+            + ease.sum(0)
+            + skill
+            + random.normal(size=skill.shape)
+        )
 
 
 def chosen(

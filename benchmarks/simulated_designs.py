@@ -1,0 +1,97 @@
+"""The product's designs, and random pairs, on a corpus of simulated speakers.
+
+Each is a frame with a row for each trial, which `earwitness.analysis.simulation.Simulation` takes.
+"""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+import polars as pl
+
+from earwitness.analysis.designs.lineup import lineup_trials
+from earwitness.analysis.designs.material import Cast, PlannedTrial, Speaker, Utterance
+from earwitness.analysis.designs.same_different import same_different_trials
+from earwitness.analysis.designs.sort import FOILS, sort_trials
+from earwitness.analysis.designs.twins import Twins, twin_trials
+
+UTTERANCES, TARGETS, TWIN_PAIRS = 20, 10, 15
+"""Utterance u is of speaker u // UTTERANCES, and speakers with even numbers are female."""
+
+
+def _speakers(count: int) -> list[Speaker]:
+    return [
+        Speaker(n, str(n), "c", "fm"[n % 2], None, [Utterance(n * UTTERANCES + u) for u in range(UTTERANCES)])
+        for n in range(count)
+    ]
+
+
+def _casts(random: np.random.Generator, foils: int, corpus: int) -> list[Cast]:
+    """Foils are a target's nearest neighbours of the same sex, in a random space. Targets can share them."""
+    speakers, places = _speakers(corpus), random.normal(size=(corpus, 3))
+    casts = []
+    for target in speakers[:TARGETS]:
+        nearest = np.argsort(np.linalg.norm(places - places[target.id], axis=1))
+        suitable = [speakers[n] for n in nearest if n >= TARGETS and speakers[n].sex == target.sex]
+        casts.append(Cast(target, suitable[:foils]))
+    return casts
+
+
+def same_different(random: np.random.Generator, corpus: int = 128) -> pl.DataFrame:
+    return _frame(same_different_trials(_casts(random, 5, corpus)))
+
+
+def lineup(random: np.random.Generator, corpus: int = 128) -> pl.DataFrame:
+    return _frame(lineup_trials(_casts(random, 5, corpus)))
+
+
+def sort(random: np.random.Generator, corpus: int = 128) -> pl.DataFrame:
+    return _frame(sort_trials(_casts(random, FOILS, corpus)))
+
+
+def twins(random: np.random.Generator) -> pl.DataFrame:
+    speakers = _speakers(128)
+    pairs = [Twins(speakers[n], speakers[n + 16], 0.1) for n in range(TWIN_PAIRS)]
+    return _frame(twin_trials(pairs, speakers[32:], lambda _: random.normal(size=(UTTERANCES, 4))))
+
+
+def random_pairs(random: np.random.Generator, speakers: int) -> pl.DataFrame:
+    """200 distinct pairs, half of them of one speaker."""
+    pairs: dict[frozenset[int], PlannedTrial] = {}
+    while len(pairs) < 200:
+        voices = random.choice(speakers, 2, replace=False)[[0, len(pairs) % 2]]
+        stimuli = tuple((voices * UTTERANCES + random.choice(UTTERANCES, 2, replace=False)).tolist())
+        pairs[frozenset(stimuli)] = PlannedTrial(stimuli)
+    return _frame(list(pairs.values()))
+
+
+def _frame(trials: Sequence[PlannedTrial]) -> pl.DataFrame:
+    rows = []
+    for number, trial in enumerate(trials):
+        voices = [stimulus // UTTERANCES for stimulus in trial.stimuli]
+        same = voices[0] in voices[1:]
+        rows.append(
+            {
+                "trial": number,
+                "stimuli": trial.stimuli,
+                "target": trial.target,
+                "stated_item": trial.item,
+                "item": trial.item or str(sorted(trial.stimuli)),
+                "same": same,
+                "condition": trial.condition or ("same" if same else "different"),
+                "speakers": list(dict.fromkeys(n for n in (trial.target, *voices) if n is not None)),
+            }
+        )
+    return pl.DataFrame(
+        rows, schema_overrides={"target": pl.Int64, "stated_item": pl.String, "stimuli": pl.List(pl.Int64)}
+    )
+
+
+DESIGNS: dict[str, Callable[[np.random.Generator], pl.DataFrame]] = {
+    "same/different": same_different,
+    "lineup": lineup,
+    "sort": sort,
+    "twins": twins,
+    "pairs of 10": lambda random: random_pairs(random, 10),
+    "pairs of 20": lambda random: random_pairs(random, 20),
+    "pairs of 40": lambda random: random_pairs(random, 40),
+}
