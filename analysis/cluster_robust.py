@@ -105,13 +105,14 @@ class Clusters:
         """
         listeners, items = (_Sums.over(by, influence, weights) for by in (self._by_listener, self._by_item))
         cells = _Sums.over(self._by_cell, influence, weights)
-        by_voices, inverse_df = items.variance(items.varied), [listeners.inverse_df(), items.inverse_df()]
+        by_voices = items.variance(items.varied)
+        inverse_df = [listeners.inverse_df(listeners), items.inverse_df(items)]
         if self._speakers:
             trials = self._by_trial @ influence, self._by_trial @ weights
             main, others = (each.between_items(*trials) for each in self._speakers)
             by_voices += main.addition(by_voices, np.maximum(1 - items.tied - main.tied, _LEAST_UNTIED))
             by_voices += others.addition(by_voices, np.maximum(others.tied, 1))
-            inverse_df.append(main.inverse_df())
+            inverse_df.append(main.inverse_df(items))
         covariance = (
             by_voices + listeners.variance(listeners.varied) - cells.variance(listeners.varied & items.varied)
         )
@@ -170,14 +171,18 @@ class _Sums:
     """Of the products of their weights: the share of all pairs of rows that are tied."""
     shares: Matrix
     """Each cluster's total weight."""
-    varied: NDArray[np.bool_]
-    """Whether a statistic has clusters of this kind to generalise from."""
+    signs: Floats | None = None
+    """−1 for each cluster that is taken away, where there are some."""
 
     @classmethod
     def over(cls, by: sparse.csc_array, influence: Matrix, weights: Matrix) -> "_Sums":
         shares = by @ weights
-        tied = _products(shares)
-        return cls(_products(by @ influence), tied, shares, (tied.diagonal() < _ALL) & (tied.diagonal() > 0))
+        return cls(_products(by @ influence), _products(shares), shares)
+
+    @property
+    def varied(self) -> NDArray[np.bool_]:
+        """Whether each statistic has two or more listeners, or items, to generalise from."""
+        return self.tied.diagonal() < _ALL
 
     def variance(self, used: NDArray[np.bool_]) -> Floats:
         """Influences add up to 0, which takes the share `tied` out of their products. This puts it back."""
@@ -190,13 +195,16 @@ class _Sums:
         np.fill_diagonal(added, added.diagonal().clip(0))
         return added
 
-    def inverse_df(self) -> Floats:
-        """From the effective number of clusters (Carter, Schnepel and Steigerwald 2017), less one."""
+    def inverse_df(self, basis: "_Sums") -> Floats:
+        """From the effective number of clusters (Carter, Schnepel and Steigerwald 2017), less one.
+
+        The clusters of `basis` stand in for those that are not known, as items do for speakers.
+        """
         squares = self.shares * self.shares
-        fourths = _products(squares)
+        fourths = _products(squares, self.signs)
         scale = fourths.diagonal().clip(1e-300)
-        df = _whole(np.asarray(squares.sum(0)) ** 2 / scale - 1)
-        root = self.varied / np.sqrt(scale * df)
+        df = _whole(np.maximum(_products(self.shares, self.signs), basis.tied).diagonal() ** 2 / scale - 1)
+        root = basis.varied / np.sqrt(scale * df)
         return fourths * np.outer(root, root)
 
 
@@ -216,8 +224,7 @@ class _Speakers:
 
     def between_items(self, influence: Matrix, weights: Matrix) -> _Sums:
         pulls, shares = self._within_items @ influence, self._within_items @ weights
-        speakers = slice(self._ties.speakers)
-        in_all = (self._over_items @ shares)[speakers] > _ALL
+        in_all = (self._over_items @ shares)[: self._ties.speakers] > _ALL
         if in_all.sum():
             one, other = np.hstack([np.tile(np.arange(self._ties.speakers), (2, 1)), self._ties.pairs])[
                 :, self._cluster
@@ -228,7 +235,7 @@ class _Speakers:
             _products(self._over_items @ each, self._sign) - _products(each, self._sign[self._cluster])
             for each in (pulls, shares)
         )
-        return _Sums(products, tied, (self._over_items @ shares)[speakers], tied.diagonal() > 1e-12)
+        return _Sums(products, tied, self._over_items @ shares, self._sign)
 
 
 def _totals(cluster: Codes, count: int | None = None) -> sparse.csc_array:

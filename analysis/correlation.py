@@ -42,7 +42,9 @@ def _standard_error(responses: pl.DataFrame, influence: Floats) -> tuple[float, 
     """Every trial weighs the same, however many responses it has. Callers set a floor."""
     trial = codes(responses["trial"])
     found = Clusters(responses).of_classes(influence, trial * 0, 1 / np.bincount(trial)[trial])
-    return max(found.covariance.item(), 0) ** 0.5, found.of([1])[1].item()
+    df = found.of([1])[1].item()
+    # A fitted slope hides one more cluster's worth of the variance.
+    return (max(found.covariance.item(), 0) * (1 + 1 / df)) ** 0.5, df
 
 
 def significance(r: float, points: int, se: float, df: float, *, ranks: bool = False) -> dict[str, float]:

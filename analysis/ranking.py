@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 from scipy import special
 
+from .cluster_robust import Clusters
 from .mixed import fit_linear, fixed_effects
 from .undefined import Undefined
 
@@ -22,7 +23,8 @@ def rank_listeners(responses: pl.DataFrame, others: Sequence[str] = ("trial",)) 
         raise Undefined("The listeners differ by no more than chance would give, so they cannot be ranked.")
     advantage = fit.modes["listener"]
     margin = special.ndtri(0.975) * np.sqrt(fit.mode_variances["listener"])
-    shrunk, low, high = np.clip(fit.coefficients[0] + advantage + np.outer([0, -1, 1], margin), 0, 1)
+    whole = np.hypot(margin, _margin_of_voices(responses))
+    shrunk, low, high = np.clip(fit.coefficients[0] + advantage + np.outer([0, -1, 1], whole), 0, 1)
     raw = responses.group_by("listener").agg(decisions=pl.len().cast(pl.Int64), accuracy=pl.mean("correct"))
     ranked = raw.sort("listener").with_columns(
         rank=pl.Series(advantage).round(9).rank("min", descending=True).cast(pl.Int64),
@@ -32,3 +34,10 @@ def rank_listeners(responses: pl.DataFrame, others: Sequence[str] = ("trial",)) 
         above_average=advantage > margin,
     )
     return ranked.sort("rank", "listener")
+
+
+def _margin_of_voices(responses: pl.DataFrame) -> float:
+    """How far other items and speakers could move every listener's accuracy alike."""
+    correct = responses["correct"].cast(pl.Float64).to_numpy()
+    se, df = Clusters(responses.drop("listener")).standard_error((correct - correct.mean()) / len(correct))
+    return float(np.nan_to_num(special.stdtrit(df, 0.975) * se))

@@ -15,7 +15,7 @@ from .systems import with_truth_subsets
 _COLUMNS = {
     "system": "text: The system's name.",
     "measure": "text: The human measure.",
-    "subset": "text: `all` trials, or only those whose truth is `same` or `different`.",
+    "subset": "text: `all` trials, or only those whose truth is `same`, `different` or `spoof`.",
     "method": "text: `pearson` or `spearman`.",
     "points": "int: The number of points.",
     **interval("r", "The correlation, with scores turned so that higher means more alike."),

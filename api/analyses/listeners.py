@@ -1,10 +1,11 @@
 """Analyses of the listeners alone: their ranking, reliability, insight and d′."""
 
 from dataclasses import asdict
-from typing import Annotated
+from typing import Annotated, Any
 
 import polars as pl
 
+from ...analysis.undefined import Undefined
 from ...store.tasks import SAME_DIFFERENT, TASKS
 from .. import questions
 from ..snapshot import Snapshot
@@ -28,8 +29,8 @@ RANKING = Table(
     rank="int: 1 for the best.",
     decisions="int: The listener's decisions that have a truth.",
     accuracy="float: The share of them that were right.",
-    **interval("shrunk_accuracy", "The accuracy to expect of the listener on the study's average trial."),
-    above_average="bool: Whether that interval lies above the average listener.",
+    **interval("shrunk_accuracy", "The accuracy to expect of the listener on trials like the study's."),
+    above_average="bool: Whether the listener is significantly better than the average one.",
 )
 
 
@@ -40,6 +41,11 @@ def listener_ranking(
     from ...analysis.ranking import rank_listeners
 
     def rank(part: Part) -> pl.DataFrame:
+        if part.rows["truth"].n_unique() < 2:
+            raise Undefined(
+                "A ranking needs both same-speaker and different-speaker trials. With one kind, "
+                "a listener who always gives that answer would come first."
+            )
         # The pairs of one sort stand or fall together.
         repeated = (
             TASKS[part.labels["task"]].many_decisions
@@ -50,8 +56,8 @@ def listener_ranking(
         )
 
     scope = Scope(snapshot, study, task, subset, group_by)
-    columns = "d.listener AS name, d.point_id AS trial, d.response_id AS sort, d.correct"
-    return scope.tabulate(RANKING, (), lambda: scope.split(scope.read(columns)), rank)
+    columns = "d.listener AS name, d.point_id AS trial, d.response_id AS sort, d.correct, d.truth"
+    return scope.tabulate(RANKING, (), lambda: scope.split(scope.clustered(columns)), rank)
 
 
 CEILING = Table(
@@ -61,7 +67,7 @@ CEILING = Table(
     trials="int: Trials that two or more listeners answered.",
     split_half_r="float: The mean correlation between random halves of the listeners.",
     reliability="float: That correlation stepped up to all the listeners, by Spearman and Brown's formula.",
-    ceiling="float: The square root of the reliability.",
+    **interval("ceiling", "The square root of the reliability."),
 )
 
 
@@ -78,12 +84,16 @@ def noise_ceiling(
     """The noise ceiling of a human measure. Group by `truth` for those of the same and different subsets."""
     from ...analysis import human_machine
 
+    def compute(part: Part) -> dict[str, Any]:
+        found = human_machine.noise_ceiling(part.rows, abs(seed))
+        return asdict(found) | spread("ceiling", found.ceiling)
+
     scope = Scope(snapshot, study, task, subset, group_by)
     return scope.tabulate(
         CEILING,
         (measure, seed),
         lambda: scope.measured(likeness_measures(measure), "d.point_id AS trial"),
-        lambda part: asdict(human_machine.noise_ceiling(part.rows, abs(seed))),
+        compute,
     )
 
 

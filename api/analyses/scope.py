@@ -24,10 +24,10 @@ System = Annotated[str | None, "Only this system. Default: each that has scored 
 Subset = Annotated[Texts, "Use only the responses that pass, as in `listener.age>30` or `condition=VT|SS`."]
 GroupBy = Annotated[Texts, "Answer for each value of these fields, such as `condition` or `listener.group`."]
 
-_MEASURES = {"accuracy": "correct", "same_rate": "said_same"} | {
+MEASURES = {"accuracy": "correct", "same_rate": "said_same"} | {
     name: name for name in ("similarity", "rating", "confidence", "rt_ms", "listens")
 }
-MEASURE_NAMES = ", ".join(f"`{name}`" for name in _MEASURES)
+MEASURE_NAMES = ", ".join(f"`{name}`" for name in MEASURES)
 _NEEDS = {
     "confidence": "a confidence",
     "correct": "a decision that is known to be right or wrong",
@@ -47,7 +47,7 @@ def choose(kind: str, name: str, known: Iterable[str]) -> str:
 
 def value_of(measure: str) -> str:
     """A measure of the decisions `d`, as SQL. Raises UserError for an unknown one."""
-    return f"CAST(d.{_MEASURES[choose('measure', measure, _MEASURES)]} AS DOUBLE)"
+    return f"CAST(d.{MEASURES[choose('measure', measure, MEASURES)]} AS DOUBLE)"
 
 
 def interval(name: str, about: str) -> dict[str, str]:
@@ -114,14 +114,18 @@ class Scope:
         self.groups = [name for name in dict.fromkeys(self.asked_groups) if name not in ("study", "task")]
         self._source = self.decisions()
 
-    def decisions(self, fields: Sequence[str] = ()) -> str:
-        """Their SQL, with `group_N` for the grouping fields and then for these."""
+    def decisions(self, fields: Sequence[str] = (), *, by_speaker: bool = False) -> str:
+        """Their SQL, with `group_N` for the grouping fields and then for these.
+
+        `by_speaker` gives a row, with `corpus` and `speaker`, for each speaker whose decision it is.
+        """
         return questions.decisions(
             self.snapshot,
             study=self.study,
             task=self.task,
             subset=self.subset,
             group_by=[*self.groups, *fields],
+            by_speaker=by_speaker,
         )
 
     def systems(self, system: str | None, *, required: bool = True) -> list[str]:
@@ -134,7 +138,9 @@ class Scope:
             return known
         return [choose(f"system with scores for {self.study!r} called", system, known)]
 
-    def read(self, columns: str, join: str = "", fields: Sequence[str] = ()) -> pl.DataFrame:
+    def read(
+        self, columns: str, join: str = "", fields: Sequence[str] = (), *, by_speaker: bool = False
+    ) -> pl.DataFrame:
         """Columns of the decisions `d`, with their `listener`, `item` and the fields as `field_N`."""
         count = len(self.groups)
         chosen = [
@@ -143,18 +149,23 @@ class Scope:
             *(f"CAST(d.group_{count + index} AS VARCHAR) AS field_{index}" for index in range(len(fields))),
             columns,
         ]
-        return self.snapshot.frame(f"SELECT {', '.join(chosen)} FROM ({self.decisions(fields)}) AS d {join}")
+        source = self.decisions(fields, by_speaker=by_speaker)
+        return self.snapshot.frame(f"SELECT {', '.join(chosen)} FROM ({source}) AS d {join}")
 
     def clustered(
         self, columns: str, join: str = "", fields: Sequence[str] = (), *, whole_sorts: bool = False
     ) -> pl.DataFrame:
         """`read`, with the `speakers` that `Clusters` takes: a pair's in a sort, unless `whole_sorts`."""
-        point = "if(d.comparison_id = d.trial_id, d.point_id, d.trial_id)" if whole_sorts else "d.point_id"
-        return self.read(
-            f"{columns}, coalesce(heard.speakers, []) AS speakers",
-            f"{join} LEFT JOIN derived.point_speakers AS heard ON heard.point_id = {point}",
+        whole = "d.comparison_id <> d.trial_id" if whole_sorts else "false"
+        # A study's only sort has its pairs as items, and so none as a whole.
+        item = f"if({whole} AND d.item_id = d.point_id, d.trial_id, d.item_id)"
+        rows = self.read(
+            f"{columns}, {item} AS own_item, coalesce(heard.speakers, []) AS speakers",
+            f"{join} LEFT JOIN derived.point_speakers AS heard "
+            f"ON heard.point_id = if({whole}, d.trial_id, d.point_id)",
             fields,
         )
+        return rows.with_columns(item="own_item").drop("own_item")
 
     def split(self, rows: pl.DataFrame, *, by_task: bool = True, **labels: Any) -> list[Part]:
         """What `read` gave, in groups, without the rows that lack a value. Raises UserError for too many."""

@@ -183,7 +183,7 @@ COMPARISON = Table(
     "SystemComparison",
     "Whether one system correlates more with listeners than another, on the trials that both scored.",
     measure=MEASURE,
-    subset="text!: `all` trials, or only those whose truth is `same` or `different`.",
+    subset="text!: `all` trials, or only those whose truth is `same`, `different` or `spoof`.",
     trials="int: The number of points.",
     first_r="float: Pearson's r between listeners and the first system.",
     second_r="float: Pearson's r between listeners and the second.",
@@ -215,7 +215,10 @@ def compare_systems(
         f"ON {alias}.point_id = d.point_id AND {alias}.system = {literal(scope.systems(name)[0])}"
         for alias, name in (("a", first), ("b", second))
     )
-    columns = "d.point_id AS trial, coalesce(d.truth, '') AS truth, a.likeness AS first, b.likeness AS second"
+    columns = (
+        "d.point_id AS trial, coalesce(d.truth, '') AS truth, a.likeness AS first, b.likeness AS second, "
+        "a.one_scale AND b.one_scale AS one_scale"
+    )
 
     def compute(part: Part) -> dict[str, Any]:
         record = asdict(correlation.compare_systems(part.rows))
@@ -235,9 +238,13 @@ def compare_systems(
 
 
 def with_truth_subsets(parts: Iterable[Part]) -> Iterable[Part]:
-    """Each part, and then its rows of each `truth` that it has. A pooled r can hide opposite ones."""
+    """Each part, and then its rows of each `truth` that it has. A pooled r can hide opposite ones.
+
+    Where the truths' scores are not on `one_scale`, as in lineups, there is no pooled part.
+    """
     for part in parts:
-        yield Part({**part.labels, "subset": "all"}, part.rows)
-        for truth in ("different", "same"):
+        if part.rows.get_column("one_scale", default=pl.Series([True])).all():
+            yield Part({**part.labels, "subset": "all"}, part.rows)
+        for truth in ("different", "same", "spoof"):
             if (rows := part.rows.filter(truth=truth)).height:
                 yield Part({**part.labels, "subset": truth, "responses": rows.height}, rows)

@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 import pytest
-from paper_fixtures import ingest
+from paper_fixtures import ingest, word
 from pytest import approx
 from r_answers import table
 from scipy import special, stats
@@ -135,3 +135,40 @@ def test_where_everyone_is_right_the_interval_counts_clusters_and_alpha_is_null(
     assert db.listener_agreement().select("trials", "krippendorff_alpha", "fleiss_kappa").rows() == [
         (6, None, None)
     ]
+
+
+def test_a_speaker_with_one_trial_has_a_wider_interval_than_one_with_three(earwitness):
+    listener, trial = np.indices((40, 9)).reshape(2, -1)
+    speaker = pl.Series(["one", *["three"] * 3, *["five"] * 5])[trial]
+    rows = pl.DataFrame({"listener": listener, "trial": trial, "target": speaker, "truth": "same"})
+    rows = rows.with_columns(
+        response=word((pl.col("listener") + pl.col("trial")) % 4 > 0), rt_ms=listener + 500
+    )
+    ingest(earwitness, "responses", rows, "s")
+    db = connect(earwitness.folder)
+    for found, name in [
+        (db.speaker_sensitivity_intervals(), "sensitivity"),
+        (db.speaker_confidence_intervals(), "accuracy"),
+        (db.speaker_ranking("s"), "pooled"),
+    ]:
+        assert found[name].to_list() == approx([0.75] * 3)
+        width = dict(zip(found["speaker"], found[f"{name}_high"] - found[f"{name}_low"], strict=True))
+        assert width["one"] > width["three"] > width["five"]
+
+
+def test_agreement_has_the_plain_views_values_and_the_jackknifes_spread(db):
+    plain, found = db.listener_agreement(study="twins"), db.listener_agreement_intervals(study="twins")
+    assert found["agreement"].to_list() == approx([plain[name].item() for name in found["coefficient"]])
+
+    def left_out(field, names):
+        """The jackknife's variance of Fleiss' kappa, from the trials' rates of "same"."""
+        kappas = []
+        for name in names:
+            trials = TWINS.remove(pl.col(field) == name).group_by("trial").agg(pl.mean("said_same"), pl.len())
+            p, n = trials[:, 1:].to_numpy().T
+            kappas.append(1 - np.mean(p * (1 - p) * n / (n - 1)) / (p.mean() * (1 - p.mean())))
+        return np.var(kappas) * (len(kappas) - 1)
+
+    se = sum(left_out(field, TWINS[field].unique()) for field in ("pair", "listener")) ** 0.5
+    low, high = ends(found.row(by_predicate=pl.col("coefficient") == "fleiss_kappa", named=True), "agreement")
+    assert (high - low) / 2 == approx(stats.t.ppf(0.975, 14) * se, rel=0.15)

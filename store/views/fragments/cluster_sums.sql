@@ -40,7 +40,7 @@ sampled AS NOT MATERIALIZED (
     LEFT JOIN fixed AS other ON (other.estimate, other.kind, other.speaker_id) = (s.estimate, s.kind, s.partner_id)
 ),
 clusters AS (
-    -- `whole` marks the listeners, items and speakers themselves, as against the corrections for their overlaps.
+    -- `whole` marks the clusters themselves, as against the parts of them that are taken away for sharing an item.
     SELECT estimate, kind, 1 AS sign, true AS whole, pull_a, share_a, pull_b, share_b
     FROM totals
     WHERE kind IN ('listener', 'cell')
@@ -50,7 +50,7 @@ clusters AS (
     WHERE kind = 'point'
     GROUP BY estimate, item_id
     UNION ALL
-    SELECT estimate, kind, sign, sign = 1, sum(pull_a), sum(share_a), sum(pull_b), sum(share_b)
+    SELECT estimate, kind, sign, true, sum(pull_a), sum(share_a), sum(pull_b), sum(share_b)
     FROM sampled
     GROUP BY estimate, kind, sign, speaker_id, partner_id
     UNION ALL
@@ -62,7 +62,9 @@ SELECT
     sum(sign * share_a * share_a) AS tied_aa,
     sum(sign * share_a * share_b) AS tied_ab,
     sum(sign * share_b * share_b) AS tied_bb,
-    effective_clusters(if(whole, share_a * share_a, 0)) AS effective_a,
-    effective_clusters(if(whole, share_b * share_b, 0)) AS effective_b
+    sum(if(whole, sign * share_a * share_a, 0)) AS squares_a,
+    sum(if(whole, sign * share_b * share_b, 0)) AS squares_b,
+    sum(if(whole, sign * share_a * share_a * share_a * share_a, 0)) AS fourths_a,
+    sum(if(whole, sign * share_b * share_b * share_b * share_b, 0)) AS fourths_b
 FROM clusters
 GROUP BY estimate, kind

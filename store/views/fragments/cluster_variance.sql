@@ -6,7 +6,7 @@ WITH entries AS (
         estimate, kind, clusters, unnest(['aa', 'ab', 'bb']) AS entry,
         unnest([aa, ab, bb]) AS products, unnest([tied_aa, tied_ab, tied_bb]) AS tied,
         unnest([clusters_a, least(clusters_a, clusters_b), clusters_b]) AS used,
-        unnest([effective_a, NULL, effective_b]) AS effective
+        unnest([squares_a, NULL, squares_b]) AS squares, unnest([fourths_a, NULL, fourths_b]) AS fourths
     FROM ($cluster_sums)
 ),
 parts AS (
@@ -22,7 +22,12 @@ parts AS (
         max(tied) FILTER (kind = 'item') AS item_tied,
         max(products) FILTER (kind = 'main') AS main_products, max(tied) FILTER (kind = 'main') AS main_tied,
         max(products) FILTER (kind = 'voice') AS voice_products, max(tied) FILTER (kind = 'voice') AS voice_tied,
-        min(effective) FILTER (kind IN ('listener', 'item') AND used > 1 OR kind = 'main' AND tied > 1e-12) AS fewest
+        max(squares) FILTER (kind = 'main') AS main_squares, max(fourths) FILTER (kind = 'main') AS main_fourths,
+        -- The effective number of clusters. Items stand in for the speakers who are not known.
+        least(
+            min(squares * squares / fourths) FILTER (kind IN ('listener', 'item') AND used > 1),
+            CASE WHEN items_used > 1 THEN rate(pow(greatest(main_squares, item_tied), 2), main_fourths) END
+        ) AS fewest
     FROM entries
     GROUP BY estimate, entry
 ),

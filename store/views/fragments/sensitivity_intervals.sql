@@ -23,7 +23,7 @@ accuracy_high = "float: The upper end."
 d_prime = "float: z(H) − z(F), as in the plain view."
 d_prime_low = "float: The lower end of the 95% interval of `d_prime`."
 d_prime_high = "float: The upper end."
-criterion = "float: −(z(H) + z(F))/2, as in the plain view."
+criterion = "float: The lean towards different or absent, as in the plain view."
 criterion_low = "float: The lower end of the 95% interval of `criterion`."
 criterion_high = "float: The upper end."
 adjusted_sensitivity = "float: Sensitivity adjusted for chance."
@@ -34,50 +34,66 @@ adjusted_specificity_low = "float: The lower end of the 95% interval of `adjuste
 adjusted_specificity_high = "float: The upper end."
 */
 WITH plain AS MATERIALIZED (
-    SELECT
-        *, row($keys) AS label, row_number() OVER () AS estimate,
-        rate(target_responses, target_responses + nontarget_responses) AS target_share,
-        (nontarget_responses - correct_rejections + 0.5e0) / (nontarget_responses + 1) AS pick_rate,
-        sqrt(2 * pi()) * exp(z_hit * z_hit / 2) * target_responses / (target_responses + 1) AS hit_slope,
-        sqrt(2 * pi()) * exp(z_false_alarm * z_false_alarm / 2) * nontarget_responses / (nontarget_responses + 1)
-            * false_alarm_rate / pick_rate AS rejection_slope
-    FROM ($sensitivity)
+    SELECT *, row($keys) AS label, row_number() OVER () AS place FROM ($sensitivity)
 ),
-influence AS (
-    SELECT
-        p.estimate, d.listener_id, d.item_id, d.point_id,
-        if(is_target, 1e0 / p.target_responses, 0) AS share_a,
-        if(is_target, 0, 1e0 / p.nontarget_responses) AS share_b,
-        if(is_target, (CAST(correct AS DOUBLE) - p.sensitivity) * share_a, 0) AS pull_a,
-        if(is_target, 0, (CAST(correct AS DOUBLE) - p.specificity) * share_b) AS pull_b
-    FROM (SELECT *, row($keys) AS label FROM decisions WHERE correct IS NOT NULL) AS d
-    JOIN plain AS p ON p.label IS NOT DISTINCT FROM d.label
-),
-sums AS (
-    -- To first order, each statistic is `a` times the rate on targets plus `b` times that on non-targets.
-    -- The floors are those two rates' binomial variances.
-    SELECT estimate, unnest([
-        {'statistic': 'sensitivity', 'a': 1, 'b': 0, 'floor_a': binomial_a, 'floor_b': 0},
-        {'statistic': 'specificity', 'a': 0, 'b': 1, 'floor_a': 0, 'floor_b': binomial_b},
-        {'statistic': 'accuracy', 'a': target_share, 'b': 1 - target_share, 'floor_a': pooled_a, 'floor_b': pooled_b},
-        {'statistic': 'd_prime', 'a': hit_slope, 'b': rejection_slope, 'floor_a': corrected_a, 'floor_b': corrected_b},
-        {'statistic': 'criterion', 'a': hit_slope / 2, 'b': -rejection_slope / 2, 'floor_a': corrected_a, 'floor_b': corrected_b}
+sums AS MATERIALIZED (
+    -- To first order, each statistic is `a` times the rate of a `judged` outcome on targets, plus `b` times that on
+    -- non-targets. For pairs the three outcomes are one. The floors are the two rates' binomial variances.
+    SELECT place, unnest([
+        {'statistic': 'sensitivity', 'judged': 'correct', 'a': 1, 'b': 0, 'floor_a': of_hits, 'floor_b': 0},
+        {'statistic': 'specificity', 'judged': 'correct', 'a': 0, 'b': 1, 'floor_a': 0, 'floor_b': of_rejections},
+        {
+            'statistic': 'accuracy', 'judged': 'correct', 'a': n_a / (n_a + n_b), 'b': n_b / (n_a + n_b),
+            'floor_a': binomial(accuracy, n_a), 'floor_b': binomial(accuracy, n_b)
+        },
+        {
+            'statistic': 'd_prime', 'judged': if(of_pairs, 'correct', 'identified'),
+            'a': probit_slope(z_hit, n_a), 'b': probit_slope(z_false_alarm, n_b),
+            'floor_a': corrected_binomial(hit_rate, 1, n_a),
+            'floor_b': corrected_binomial(false_alarm_rate, per_pick, n_b)
+        },
+        {
+            'statistic': 'criterion', 'judged': if(of_pairs, 'correct', 'said_same'),
+            'a': -probit_slope(z_target_same, n_a) / 2, 'b': probit_slope(z_nontarget_same, n_b) / 2,
+            'floor_a': corrected_binomial(target_same_rate, 1, n_a),
+            'floor_b': corrected_binomial(nontarget_same_rate, 1, n_b)
+        }
     ], recursive := true)
     FROM (
         SELECT
-            *,
-            coalesce(sensitivity * (1 - sensitivity) / target_responses, 0) AS binomial_a,
-            coalesce(specificity * (1 - specificity) / nontarget_responses, 0) AS binomial_b,
-            coalesce(rate(accuracy * (1 - accuracy), target_responses), 0) AS pooled_a,
-            coalesce(rate(accuracy * (1 - accuracy), nontarget_responses), 0) AS pooled_b,
-            hit_rate * (1 - hit_rate) * (target_responses + 1) / pow(target_responses, 2) AS corrected_a,
-            pick_rate * (1 - pick_rate) * (nontarget_responses + 1) / pow(nontarget_responses, 2) AS corrected_b
+            *, task IN ($tasks.judges_pairs) AS of_pairs, target_responses AS n_a, nontarget_responses AS n_b,
+            binomial(sensitivity, n_a) AS of_hits, binomial(specificity, n_b) AS of_rejections,
+            -- What one false pick counts for: the false-alarm rate gains half of one.
+            2 * (false_alarm_rate * (n_b + 1) - false_identification_rate * n_b) AS per_pick
         FROM plain
+        WHERE n_a + n_b > 0
     )
+),
+estimates AS MATERIALIZED (
+    -- Each outcome is turned so that 1 is the right answer, on non-targets too.
+    SELECT
+        label, place, judged, row_number() OVER () AS estimate, target_responses, nontarget_responses,
+        if(judged = 'said_same', (hits + foil_picks) / target_responses, sensitivity) AS rate_a,
+        if(judged = 'identified', 1 - false_identification_rate, specificity) AS rate_b
+    FROM (SELECT DISTINCT place, judged FROM sums)
+    JOIN plain USING (place)
+),
+influence AS (
+    SELECT
+        estimate, listener_id, item_id, point_id,
+        CASE judged
+            WHEN 'correct' THEN CAST(correct AS DOUBLE)
+            WHEN 'identified' THEN if(is_target, identified, 1 - identified)
+            WHEN 'said_same' THEN CAST(said_same = is_target AS DOUBLE)
+        END AS value,
+        if(is_target, 1e0 / target_responses, 0) AS share_a, if(is_target, (value - rate_a) * share_a, 0) AS pull_a,
+        if(is_target, 0, 1e0 / nontarget_responses) AS share_b, if(is_target, 0, (value - rate_b) * share_b) AS pull_b
+    FROM (SELECT *, row($keys) AS label FROM decisions WHERE correct IS NOT NULL) AS d
+    JOIN estimates AS e ON e.label IS NOT DISTINCT FROM d.label
 ),
 errors AS (
     SELECT
-        estimate, statistic, listeners, items,
+        place, statistic, listeners, items,
         sqrt(greatest(
             a * a * variance_a + b * b * variance_b + 2 * a * b * covariance, a * a * floor_a + b * b * floor_b
         )) AS se,
@@ -90,6 +106,7 @@ errors AS (
             )
         END AS df
     FROM sums
+    JOIN estimates USING (place, judged)
     JOIN ($cluster_variance) USING (estimate)
 ),
 bounds AS (
@@ -105,15 +122,15 @@ bounds AS (
     FROM plain
     LEFT JOIN (
         SELECT
-            estimate, max(listeners) AS listeners, max(items) AS items,
+            place, max(listeners) AS listeners, max(items) AS items,
             first({'se': se, 'df': df}) FILTER (statistic = 'accuracy') AS of_accuracy,
             first({'se': se, 'df': df}) FILTER (statistic = 'sensitivity') AS of_hits,
             first({'se': se, 'df': df}) FILTER (statistic = 'specificity') AS of_rejections,
             first(t_critical(df) * se) FILTER (statistic = 'd_prime') AS d_prime_margin,
             first(t_critical(df) * se) FILTER (statistic = 'criterion') AS criterion_margin
         FROM errors
-        GROUP BY estimate
-    ) USING (estimate)
+        GROUP BY place
+    ) USING (place)
 )
 SELECT
     *,

@@ -27,5 +27,11 @@ CREATE MACRO joint_df(variance_a, df_a, variance_b, df_b) AS coalesce(
     whole_df(pow((variance_a + variance_b) / (variance_a / sqrt(df_a) + variance_b / sqrt(df_b)), 2)), df_a, df_b
 );
 
--- How many clusters of equal size are worth as much as these (Carter, Schnepel and Steigerwald 2017).
-CREATE MACRO effective_clusters(squared_share) AS pow(sum(squared_share), 2) / nullif(sum(squared_share * squared_share), 0);
+-- The variance of a rate of n independent responses, or 0 if there are none.
+CREATE MACRO binomial(p, n) AS coalesce(p * (1 - p) / nullif(n, 0), 0);
+
+-- The same from a rate that has gained half a response, where each response counts as 0 or as `most`.
+CREATE MACRO corrected_binomial(p, most, n) AS p * (most - p) * (n + 1) / (n * n);
+
+-- How fast the z of such a rate changes with the plain rate.
+CREATE MACRO probit_slope(z, n) AS sqrt(2 * pi()) * exp(z * z / 2) * n / (n + 1);

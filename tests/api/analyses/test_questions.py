@@ -13,6 +13,7 @@ from earwitness.api import UserError, connect, declared
 
 ANALYSES = {
     "listener_ranking": lambda db, *study, **scope: db.listener_ranking(*study, **scope),
+    "speaker_ranking": lambda db, *study, **scope: db.speaker_ranking(*study, **scope),
     "noise_ceiling": lambda db, *study, **scope: db.noise_ceiling(*study, **scope),
     "type_two_auc": lambda db, *study, **scope: db.type_two_auc(*study, **scope),
     "same_different_d_prime": lambda db, *study, **scope: db.same_different_d_prime(*study, **scope),
@@ -31,6 +32,7 @@ VIEWS = [
     *("task_performance_intervals", "confidence_by_condition_intervals", "confidence_accuracy_intervals"),
     *("human_machine_correlation_intervals", "item_accuracy", "response_distribution", "human_roc"),
     *("listener_agreement", "listener_screening", "speaker_difficulty", "trial_disagreement"),
+    "listener_agreement_intervals",
 ]
 ASKED = ANALYSES | {
     name: lambda db, study, name=name, **scope: db.view(name, study=study, **scope) for name in VIEWS
