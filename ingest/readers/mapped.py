@@ -94,8 +94,8 @@ def _stacked_columns(preset: Preset, mapping: Mapping) -> list[str]:
 
 
 def _for_this_table(mapping: Mapping, table: Table, kind: Kind) -> Mapping:
-    """Set aside what a mapping for a whole study says of its other tables, where this one has none of it."""
-    columns = mapping.columns
+    """Set aside what this table lacks and may lack: optional columns, and those of a study's other tables."""
+    columns = {n: s for n, s in mapping.columns.items() if not s.optional or has_any(table, s.names)}
     of_trials = [n for n in columns if n in STANDARDS["trials"].columns or n.startswith(TRIAL_ATTRIBUTE)]
     groups = [["truth"]] if kind == "scores" else []
     if kind == "responses":

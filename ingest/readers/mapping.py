@@ -40,6 +40,7 @@ class Source:
     pattern: str | None = None
     multiply: float | None = None
     add: float | None = None
+    optional: bool = False
 
     @property
     def names(self) -> list[str]:
@@ -91,7 +92,7 @@ _SOURCE_SETTINGS: dict[str, Any] = {
     **dict.fromkeys(("template", "look", "split", "pattern"), str),
     **dict.fromkeys(("where", "count"), dict),
     **dict.fromkeys(("multiply", "add"), int | float),
-    **{"column": str | int | list, "value": str | int | float, "part": int | list},
+    **{"column": str | int | list, "value": str | int | float, "part": int | list, "optional": bool},
 }
 
 
@@ -240,4 +241,5 @@ def _source(stated: Any, name: str) -> Source:
         pattern=pattern,
         multiply=settings.get("multiply"),
         add=settings.get("add"),
+        optional=settings.get("optional", False),
     )

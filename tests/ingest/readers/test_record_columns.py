@@ -77,6 +77,13 @@ def test_everyday_names_are_standard_columns_only_where_they_hold_such_values(tm
         assert column(tmp_path, name, cells).ignored_columns == (name,)
 
 
+def test_an_optional_column_is_read_where_the_file_has_it(tmp_path):
+    mapping = '[columns]\nlistener = "listener"\ntrial = "trial"\nresponse = "response"\n'
+    mapping += 'trial_number = { column = "n", optional = true }'
+    assert column(tmp_path, "n", [4], mapping).frame["trial_number"].item() == 4
+    assert "trial_number" not in column(tmp_path, "other", [4], mapping).frame.columns
+
+
 def test_attributes_come_from_prefixed_columns_and_from_a_mapping(tmp_path):
     content = (
         "listener,trial,response,Trial.Noise Level,response.device,lang,stim\np1,t,same,6,tablet,cy,0.5\n"
