@@ -3,10 +3,9 @@
 import hashlib
 import math
 import os
-import re
 import stat
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
@@ -16,26 +15,13 @@ import soundfile
 from numpy.typing import NDArray
 
 from ...analysis.acoustics.samples import Samples, resample
-from ...store.errors import UserError
+from .libsndfile import Indexed, knows_length
+from .sound import BadAudio, Sound
 
 #: Channels that correlate at least this well carry the same sound, and are averaged.
 SAME_SOUND = 0.95
 #: A channel with less than this share of the loudest one's energy (60 dB down) is unused.
 UNUSED_CHANNEL = 1e-6
-
-# libsndfile opens a cut-off WAV, AIFF or Ogg file without complaint, and says so only in its log.
-_SHORT_CHUNK = re.compile(r"^ *(?:data|SSND) : (\d+) \(should be (\d+)\)", re.MULTILINE)
-_UNFINISHED_OGG = "Last page lacks an end-of-stream bit"
-# A program that writes to a pipe cannot know the length, and declares 2 or 4 GiB (less a little, in SoX).
-_UNKNOWN_LENGTH = 0x7F000000
-
-
-class BadAudio(UserError):
-    """A file or a span of it cannot be used. `reason` says why, without naming the file."""
-
-    def __init__(self, reason: str) -> None:
-        super().__init__(reason)
-        self.reason = reason
 
 
 class ChangedAudio(BadAudio):
@@ -55,15 +41,15 @@ class AudioInfo:
 
 
 def probe(path: str | Path) -> AudioInfo:
-    """Read a file's header and checksum, without decoding it. Threads can call this side by side.
+    """Find a file's true length and its checksum. Threads can call this side by side.
 
     Raises BadAudio for a file that is missing, unreadable, empty, cut off or not audio.
     """
     with _opened(path) as (sound, status):
         return AudioInfo(
             checksum(path),
-            sound.samplerate,
-            _length(sound, path),
+            sound.rate,
+            _length(sound),
             sound.channels,
             status.st_size,
             status.st_mtime_ns,
@@ -79,12 +65,19 @@ def checksum(path: str | Path) -> str:
     return digest.hexdigest()
 
 
+def is_untouched(path: str, size_bytes: int, modified_ns: int) -> bool:
+    with suppress(OSError):
+        status = os.stat(path)  # noqa: PTH116
+        return (status.st_size, status.st_mtime_ns) == (size_bytes, modified_ns)
+    return False
+
+
 def require_unchanged(path: str | Path, known_checksum: str, size_bytes: int, modified_ns: int) -> None:
     """Raise BadAudio if a file is gone, and ChangedAudio if it differs from when it was probed.
 
     The content is read only where the modification time has changed and the size has not.
     """
-    with _explained():
+    with explained():
         status = os.stat(path)  # noqa: PTH116
         if status.st_size != size_bytes or (
             status.st_mtime_ns != modified_ns and checksum(path) != known_checksum
@@ -114,35 +107,43 @@ def read_windows(
     channel: int | None = None,
     *,
     longest: float,
+    centred: bool = False,
 ) -> Iterator[Samples]:
-    """Decode a span as `read` does, in equal windows of at most `longest` seconds, one at a time."""
+    """Decode a span as `read` does, in equal windows of at most `longest` seconds, one at a time.
+
+    `centred` takes each window's mean away, before resampling can turn an offset into clicks at its ends.
+    """
     with _opened(path) as (sound, _):
-        first = round(start * sound.samplerate)
-        last = _length(sound, path) if end is None else round(end * sound.samplerate)
-        if not 0 <= first < last <= sound.frames:
-            raise BadAudio(
-                f"the span from {start:g} to {last / sound.samplerate:g} s is not within the file's "
-                f"{sound.frames / sound.samplerate:g} s"
-            )
+        first = round(start * sound.rate)
+        last = _length(sound) if end is None else round(end * sound.rate)
+        outside = f"the span from {start:g} to {last / sound.rate:g} s is not within the file's"
+        if not 0 <= first < last:
+            raise BadAudio(f"{outside} {_length(sound) / sound.rate:g} s")
         if channel is not None and not 0 <= channel < sound.channels:
             raise BadAudio(f"there is no channel {channel}: the file has {sound.channels}, counted from 0")
-        windows = max(1, math.ceil((last - first) / sound.samplerate / longest))
+        windows = max(1, math.ceil((last - first) / sound.rate / longest))
         products = np.zeros((sound.channels, sound.channels))
         for edges in pairwise(np.linspace(first, last, windows + 1).round().astype(int).tolist()):
-            block = _decode(sound, *edges)
+            block = sound.read(*edges)
+            if len(block) < edges[1] - edges[0]:
+                raise BadAudio(f"{outside} {_length(sound) / sound.rate:g} s")
+            if not np.isfinite(block).all():
+                raise BadAudio("the file holds samples that are not finite numbers")
             if channel is None and sound.channels > 1:
                 # Summed over the windows, so that speakers who take long turns are not missed.
-                centred = block - block.mean(axis=0, dtype=np.float64).astype(np.float32)
-                products += centred.T @ centred
+                moving = block - block.mean(axis=0, dtype=np.float64).astype(np.float32)
+                products += moving.T @ moving
                 _require_same_sound(products)
                 samples = block.mean(axis=1)
             else:
                 samples = np.ascontiguousarray(block[:, channel or 0])
-            yield resample(samples, sound.samplerate, rate)
+            if centred:
+                samples = samples - np.float32(samples.mean(dtype=np.float64))
+            yield resample(samples, sound.rate, rate)
 
 
 @contextmanager
-def _explained() -> Iterator[None]:
+def explained() -> Iterator[None]:
     try:
         yield
     except FileNotFoundError:
@@ -152,67 +153,41 @@ def _explained() -> Iterator[None]:
 
 
 @contextmanager
-def _opened(path: str | Path) -> Iterator[tuple[soundfile.SoundFile, os.stat_result]]:
-    with _explained():
+def _opened(path: str | Path) -> Iterator[tuple[Sound, os.stat_result]]:
+    with explained():
         status = os.stat(path)  # noqa: PTH116
         if not stat.S_ISREG(status.st_mode):
             raise BadAudio("the path is not a file")
         if status.st_size == 0:
             raise BadAudio("the file is empty")
-        try:
-            sound = soundfile.SoundFile(path)
-        except (soundfile.LibsndfileError, TypeError):  # TypeError is its answer to a headerless .raw file
-            checksum(path)  # Raises the OSError, where that is the cause.
-            raise BadAudio(
-                "the file is not audio in a readable format (WAV, FLAC, Ogg, MP3, AIFF or uncompressed "
-                "SPHERE); convert others, such as M4A, with ffmpeg"
-            ) from None
-        with sound:
-            if _is_cut_off(sound.extra_info):
-                raise BadAudio("the file is cut off: it is shorter than its header says")
-            if sound.frames <= 0:
-                raise BadAudio("the file holds no samples")
-            try:
-                yield sound, status
-            except soundfile.LibsndfileError:
-                raise BadAudio("the file is cut off or damaged: it cannot be decoded to the end") from None
+        with closing(_sound(str(path), status.st_size)) as sound:
+            yield sound, status
 
 
-def _is_cut_off(log: str) -> bool:
-    if chunk := _SHORT_CHUNK.search(log):
-        declared, present = map(int, chunk.groups())
-        # Some writers count the header in the data's length.
-        return present + 64 < declared < _UNKNOWN_LENGTH
-    return _UNFINISHED_OGG in log
+def _sound(path: str, size: int) -> Sound:
+    """libsndfile opens a file several times as fast, and FFmpeg takes what it cannot read or count."""
+    is_wav = False
+    # libsndfile's MP3 decoder would print warnings. TypeError is its answer to a headerless .raw file.
+    with suppress(soundfile.LibsndfileError, TypeError):
+        if not _starts_as_mp3(path):
+            if knows_length(file := soundfile.SoundFile(path)):
+                return Indexed(file, path, size)
+            is_wav = file.format in ("WAV", "WAVEX")
+            file.close()
+    from .ffmpeg import CONTAINERS, Streamed
+
+    return Streamed(path, "wav" if is_wav else CONTAINERS)
 
 
-def _length(sound: soundfile.SoundFile, path: str | Path) -> int:
-    """The number of samples. For an MP3 without a Xing header, libsndfile only guesses it from the size."""
-    if sound.format != "MP3":
-        return sound.frames
-    with Path(path).open("rb") as file:
-        tag = file.read(10)
-        tag_size = sum(byte << shift for byte, shift in zip(tag[6:], (21, 14, 7, 0), strict=False))
-        file.seek(10 + tag_size if tag.startswith(b"ID3") else 0)
-        if re.search(b"Xing|Info", file.read(64)):
-            return sound.frames
-    length = 0
-    while count := len(sound.read(1 << 16, dtype="float32")):
-        length += count
+def _starts_as_mp3(path: str) -> bool:
+    with open(path, "rb", buffering=0) as file:  # noqa: PTH123
+        return file.read(3).startswith((b"ID3", b"\xff"))
+
+
+def _length(sound: Sound) -> int:
+    if (length := sound.length()) == 0:
+        raise BadAudio("the file holds no samples, and may be cut off")
     return length
-
-
-def _decode(sound: soundfile.SoundFile, first: int, last: int) -> Samples:
-    # An MP3 frame borrows bits from earlier ones, so the first few after a seek can be wrong.
-    lead = min(first, sound.samplerate // 2) if sound.format == "MP3" else 0
-    if sound.tell() != first - lead:
-        sound.seek(first - lead)
-    block = sound.read(lead + last - first, dtype="float32", always_2d=True)[lead:]
-    if len(block) < last - first:
-        raise BadAudio("the file is cut off: it is shorter than its header says")
-    if not np.isfinite(block).all():
-        raise BadAudio("the file holds samples that are not finite numbers")
-    return block.astype(np.float32, copy=False)
 
 
 def _require_same_sound(products: NDArray[np.float64]) -> None:

@@ -1,13 +1,12 @@
 """Looking at a corpus's audio files, and fitting each utterance's span and channel to its file."""
 
-import os
-from contextlib import suppress
 from dataclasses import fields
 from typing import Any
 
 import polars as pl
 
-from .decoding import AudioInfo, BadAudio, probe, read
+from .decoding import AudioInfo, is_untouched, probe, read
+from .sound import BadAudio
 from .threads import for_each_file
 
 INFO = tuple(field.name for field in fields(AudioInfo))
@@ -34,18 +33,12 @@ def probe_files(paths: pl.Series, known: pl.DataFrame) -> pl.DataFrame:
 
 def _probe_file(path: str, *known: Any) -> tuple[Any, ...]:
     try:
-        info = AudioInfo(*known) if known[0] and _is_untouched(path, AudioInfo(*known)) else None
-        info = info or probe(path)
+        info = AudioInfo(*known)
+        if not (info.checksum and is_untouched(path, info.size_bytes, info.modified_ns)):
+            info = probe(path)
     except BadAudio as error:
         return (path, *[None] * len(INFO), error.reason, False)
     return (path, *vars(info).values(), None, info.channels > 1 and _channels_differ(path, info))
-
-
-def _is_untouched(path: str, info: AudioInfo) -> bool:
-    with suppress(OSError):
-        status = os.stat(path)  # noqa: PTH116
-        return (status.st_size, status.st_mtime_ns) == (info.size_bytes, info.modified_ns)
-    return False
 
 
 def _channels_differ(path: str, info: AudioInfo) -> bool:

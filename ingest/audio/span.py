@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from typing import TypeVar
 
 from ...analysis.acoustics.samples import Samples
-from .decoding import BadAudio, read_windows
+from .decoding import read_windows
+from .sound import BadAudio
 
 T = TypeVar("T")
 
@@ -30,8 +31,11 @@ class Span:
     def bandwidth(self) -> float:
         return self.sample_rate / 2
 
-    def windows(self, rate: int) -> Iterator[Samples]:
-        """Yield the windows that are not silent. Raises BadAudio if the audio is unusable or has none."""
+    def windows(self, rate: int, *, centred: bool = True) -> Iterator[Samples]:
+        """Yield the windows that are not silent. Raises BadAudio if the audio is unusable or has none.
+
+        A constant offset cannot be heard, so they are `centred` unless a model's maker did otherwise.
+        """
         seconds = round(self.end_s - self.start_s, 6)
         if seconds < SHORTEST_SECONDS:
             raise BadAudio(
@@ -39,7 +43,7 @@ class Span:
             )
         silent = True
         for samples in read_windows(
-            self.path, rate, self.start_s, self.end_s, self.channel, longest=WINDOW_SECONDS
+            self.path, rate, self.start_s, self.end_s, self.channel, longest=WINDOW_SECONDS, centred=centred
         ):
             if samples.std() >= SILENCE:
                 silent = False

@@ -10,7 +10,8 @@ import sqlalchemy as sa
 from ...store import schema
 from ...store.errors import UserError
 from ...store.reader import Reader
-from .decoding import BadAudio, ChangedAudio, require_unchanged
+from .decoding import ChangedAudio, require_unchanged
+from .sound import BadAudio
 from .span import Span
 
 log = logging.getLogger(__name__)

@@ -1,8 +1,8 @@
 """Keeping the stored recordings and their files together: checking them, and following a move."""
 
 import os
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 
 import polars as pl
@@ -11,10 +11,12 @@ from ...store import schema
 from ...store.batch import Batch
 from ...store.errors import UserError, examples
 from ...store.folder import Store
-from .decoding import checksum
+from .decoding import checksum, explained, is_untouched, probe
+from .sound import BadAudio
 from .threads import for_each_file
 
-_COLUMNS = ("id", "corpus_id", "path", "checksum", "size_bytes", "modified_ns")
+_ANOTHER = "the file is not the one that was ingested"
+_COLUMNS = ("id", "corpus_id", "path", "checksum", "size_bytes", "modified_ns", "samples")
 
 
 @dataclass(frozen=True)
@@ -26,10 +28,10 @@ class Checked:
 
 
 def check_recordings(store: Store, *, quick: bool = False) -> Checked:
-    """Compare each file with its checksum. A `quick` check reads only those whose time has changed."""
+    """Compare each file with its checksum and length. A `quick` check skips those with the stored time."""
     with store.reading() as reader:
         files = reader.read(schema.recording, _COLUMNS).unique(["path", "checksum"], maintain_order=True)
-    return _outcome(_inspect(files, quick))
+    return _outcome(_inspect(files, _same_sound, quick))
 
 
 def relocate(store: Store, batch: Batch, old: Path, new: Path, corpus: str | None = None) -> Checked:
@@ -54,7 +56,7 @@ def relocate(store: Store, batch: Batch, old: Path, new: Path, corpus: str | Non
     moving = moving.with_columns(
         before="path", path=target.rstrip(os.sep) + pl.col("path").str.strip_prefix(source.rstrip(os.sep))
     )
-    inspected = _inspect(moving, quick=True)
+    inspected = _inspect(moving, _same_bytes, quick=True)
     found = inspected.filter(pl.col("fault").is_null())
     with batch.transaction() as transaction:
         now = transaction.read(schema.recording, ["id", "path", "checksum"], id=found["id"])
@@ -79,22 +81,32 @@ def _under(recordings: pl.DataFrame, folder: str) -> pl.DataFrame:
     return recordings.filter((path == folder) | path.str.starts_with(folder.rstrip(os.sep) + os.sep))
 
 
-def _inspect(files: pl.DataFrame, quick: bool) -> pl.DataFrame:
+def _inspect(files: pl.DataFrame, look: Callable[..., tuple[str | None, int]], quick: bool) -> pl.DataFrame:
     """Add each file's `fault`, if it has one, and bring its `modified_ns` up to date."""
+
+    def inspect(path: str, known: str, size: int, modified_ns: int, samples: int) -> tuple[str | None, int]:
+        try:
+            if quick and is_untouched(path, size, modified_ns):
+                return None, modified_ns
+            return look(path, known, samples)
+        except BadAudio as error:
+            return error.reason, modified_ns
+
     columns = {"fault": pl.String, "modified_ns": pl.Int64}
-    return files.with_columns(for_each_file(partial(_inspect_file, quick), files[_COLUMNS[2:]], columns))
+    return files.with_columns(for_each_file(inspect, files[_COLUMNS[2:]], columns))
 
 
-def _inspect_file(quick: bool, path: str, known: str, size: int, modified_ns: int) -> tuple[str | None, int]:
-    try:
-        status = Path(path).stat()
-        untouched = quick and status.st_mtime_ns == modified_ns
-        same = status.st_size == size and (untouched or checksum(path) == known)
-    except FileNotFoundError:
-        return "the file is missing", modified_ns
-    except OSError as error:
-        return f"the file cannot be read ({error.strerror})", modified_ns
-    return None if same else "the file is not the one that was ingested", status.st_mtime_ns
+def _same_bytes(path: str, known: str, _samples: int) -> tuple[str | None, int]:
+    with explained():
+        return None if checksum(path) == known else _ANOTHER, Path(path).stat().st_mtime_ns
+
+
+def _same_sound(path: str, known: str, samples: int) -> tuple[str | None, int]:
+    found = probe(path)
+    if found.checksum == known and found.samples != samples:
+        seconds, stored = found.samples / found.sample_rate, samples / found.sample_rate
+        return f"it decodes to {seconds:.3f} s, and is stored as {stored:.3f} s", found.modified_ns
+    return None if found.checksum == known else _ANOTHER, found.modified_ns
 
 
 def _outcome(inspected: pl.DataFrame) -> Checked:

@@ -14,7 +14,7 @@ from ...store.dependence.rules import computed_from_sound
 from ...store.folder import Store
 from ...store.reader import Reader
 from ...store.transaction import Transaction
-from ..audio.decoding import BadAudio
+from ..audio.sound import BadAudio
 from ..audio.utterances import check_files, chunks, warn_of_narrow_band
 from ..progress import progress
 from .workers import Task, Workers

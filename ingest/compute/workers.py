@@ -17,7 +17,7 @@ from typing import Any, Protocol, TypeVar
 from threadpoolctl import threadpool_limits
 
 from ...store.errors import UserError
-from ..audio.decoding import BadAudio
+from ..audio.sound import BadAudio
 from ..audio.span import Span
 
 log = logging.getLogger(__name__)

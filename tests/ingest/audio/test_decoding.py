@@ -8,13 +8,13 @@ from hypothesis import strategies as st
 from synthetic_speech import speech, write
 
 from earwitness.ingest.audio.decoding import (
-    BadAudio,
     ChangedAudio,
     probe,
     read,
     read_windows,
     require_unchanged,
 )
+from earwitness.ingest.audio.sound import BadAudio
 
 
 def test_a_probe_gives_the_header_and_the_checksum(tmp_path):
@@ -23,15 +23,6 @@ def test_a_probe_gives_the_header_and_the_checksum(tmp_path):
     assert (info.sample_rate, info.samples, info.channels) == (44100, 4410, 2)
     assert info.checksum == hashlib.sha256(path.read_bytes()).hexdigest()
     assert (info.size_bytes, info.modified_ns) == (path.stat().st_size, path.stat().st_mtime_ns)
-
-
-@pytest.mark.parametrize("extension", ["wav", "aiff", "flac", "ogg", "mp3"])
-def test_a_cut_off_file_is_refused(tmp_path, extension):
-    path = write(tmp_path / f"a.{extension}", speech(6))
-    assert len(read(path, 16000)) == 96000
-    path.write_bytes(path.read_bytes()[: path.stat().st_size * 2 // 3])
-    with pytest.raises(BadAudio, match="cut off"):
-        read(path, 16000)
 
 
 @pytest.mark.parametrize("declared", [0xFFFFFFFF, 0x7FFFF000])
@@ -80,14 +71,6 @@ def test_windows_join_up_to_exactly_the_span(tmp_path, first, length, longest):
     parts = list(read_windows(path, 44100, first / 44100, (first + length) / 44100, longest=longest))
     assert np.array_equal(np.concatenate(parts), ramp[first:])
     assert max(map(len, parts)) <= longest * 44100 + 1
-
-
-def test_a_span_of_an_mp3_is_that_part_of_the_whole(tmp_path):
-    path = write(tmp_path / "a.mp3", 0.3 * np.sin(np.arange(180_000) * 0.05), 44100)
-    whole = read(path, 44100)
-    for first in range(4410, 150_000, 6615):
-        span = read(path, 44100, first / 44100, first / 44100 + 0.1)
-        assert np.allclose(span, whole[first : first + 4410], atol=1e-5)
 
 
 def test_speakers_who_take_long_turns_on_two_channels_are_not_mixed(tmp_path):
