@@ -7,7 +7,16 @@ from typing import Annotated
 
 import typer
 
-from ..app import DryRunOption, MappingOption, ReplaceOption, StoreOption, ingest
+from ..app import (
+    DryRunOption,
+    EncodingOption,
+    InsteadOfOption,
+    KeepBothOption,
+    MappingOption,
+    ReplaceOption,
+    StoreOption,
+    ingest,
+)
 from ..writing import report_tally, writing
 
 log = logging.getLogger(__name__)
@@ -46,7 +55,10 @@ def corpus_command(
         typer.Option(metavar="FOLDER", help="Where the audio is, if not where the manifest says."),
     ] = None,
     mapping: MappingOption = None,
+    encoding: EncodingOption = None,
     replace: ReplaceOption = False,
+    instead_of: InsteadOfOption = None,
+    keep_both: KeepBothOption = False,
     dry_run: DryRunOption = False,
     store: StoreOption = None,
 ) -> None:
@@ -59,12 +71,16 @@ def corpus_command(
 
     found, manifest = read_corpus(path, corpus_format, pattern=pattern, mapping=mapping, audio=audio)
     with writing(context, [path, mapping]) as (opened, batch):
-        done = ingest_corpus(opened, batch, manifest, corpus, channel)
+        done = ingest_corpus(opened, batch, manifest, corpus, channel, rescan=replace)
     print(f"format: {found}")
     report_tally(batch, done.speakers)
     report_tally(batch, done.utterances)
     if done.without_audio:
         print(f"  {done.without_audio:,} have no audio here")
+    if manifest.other_files:
+        print(f"other files in the folder: {sum(manifest.other_files.values()):,}")
+    for reason, count in manifest.other_files.items():
+        print(f"  {count:,} {reason}")
     for subject, reason in islice(done.failures.items(), FAILURES_SHOWN):
         log.error(f"{subject}: {reason}")
     if done.failures:
@@ -78,7 +94,10 @@ def speakers_command(
     file: Annotated[Path, typer.Argument(help="A table with a row for each speaker.")],
     corpus: Corpus,
     mapping: MappingOption = None,
+    encoding: EncodingOption = None,
     replace: ReplaceOption = False,
+    instead_of: InsteadOfOption = None,
+    keep_both: KeepBothOption = False,
     dry_run: DryRunOption = False,
     store: StoreOption = None,
 ) -> None:

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from ..app import DryRunOption, ReplaceOption, StoreOption, ingest
+from ..app import DryRunOption, EncodingOption, ReplaceOption, StoreOption, ingest
 from ..writing import report_tally, writing
 from .corpus import Corpus, Pattern
 
@@ -14,7 +14,8 @@ from .corpus import Corpus, Pattern
 def embeddings_command(
     context: typer.Context,
     files: Annotated[
-        list[Path], typer.Argument(metavar="FILE...", help="Kaldi ark or scp, NPY, NPZ or Parquet.")
+        list[Path],
+        typer.Argument(metavar="FILE...", help="Kaldi ark or scp, NPY, NPZ, a table or VOCALISE's .vmf."),
     ],
     corpus: Corpus,
     model: Annotated[str, typer.Option(metavar="M", help="A name for the model that made the vectors.")],
@@ -28,6 +29,7 @@ def embeddings_command(
         bool, typer.Option("--add-unknown", help="Add keys that the corpus lacks, without audio.")
     ] = False,
     pattern: Pattern = None,
+    encoding: EncodingOption = None,
     replace: ReplaceOption = False,
     dry_run: DryRunOption = False,
     store: StoreOption = None,
@@ -49,6 +51,7 @@ def enrolments_command(
     context: typer.Context,
     file: Annotated[Path, typer.Argument(help="A Kaldi spk2utt, a list of utterances, or a table.")],
     corpus: Corpus,
+    encoding: EncodingOption = None,
     replace: ReplaceOption = False,
     dry_run: DryRunOption = False,
     store: StoreOption = None,

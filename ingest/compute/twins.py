@@ -13,7 +13,13 @@ from ...store.batch import Batch
 from ...store.errors import UserError, examples
 from ...store.folder import Store
 from ...store.transaction import Transaction
-from ..corpora.selection import select_utterances, warn_of_unknown_sex, with_speakers, with_vectors
+from ..corpora.selection import (
+    select_utterances,
+    warn_of_unknown_sex,
+    with_speakers,
+    with_takes,
+    with_vectors,
+)
 from ..progress import progress
 
 log = logging.getLogger(__name__)
@@ -50,7 +56,9 @@ def search_twins(
         raise UserError(f"Give at most {MOST_EPSILONS} values of --epsilon, each above 0 and at most 2.")
     with store.reading() as reader:
         row = reader.named(schema.model, model)
-        selected = with_speakers(select_utterances(reader, corpus, where)).sort("sex", "speaker", "key")
+        selected = with_takes(reader, with_speakers(select_utterances(reader, corpus, where)))
+        # Two copies of one take would pass for a speaker whose utterances are very alike.
+        selected = selected.filter(pl.col("take").is_first_distinct()).sort("sex", "speaker", "key")
         utterances, vectors = with_vectors(reader, row, selected)
     speakers = utterances.group_by("speaker_id", "speaker", "sex", maintain_order=True).len()
     if speakers.filter(pl.col("len") >= 2)["sex"].is_unique().all():

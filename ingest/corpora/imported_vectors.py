@@ -48,7 +48,9 @@ def ingest_embeddings(
     with batch.transaction() as transaction:
         corpus_id = transaction.put(schema.corpus, {"name": owners.corpus}).id
         adds = owners.add or _is_bare(transaction, corpus_id, owners.enrolments)
-        for block in (block for file in dict.fromkeys(files) for block in read_vector_file(file, keys)):
+        for block in (
+            block for file in dict.fromkeys(files) for block in read_vector_file(file, keys, model)
+        ):
             row = _model(transaction, model, block)
             rows = block.keys.to_frame("name").with_columns(
                 _file=pl.lit(block.file), _line=pl.lit(None, pl.Int64)

@@ -95,6 +95,23 @@ def field_values(reader: Reader, utterances: pl.DataFrame, field: str) -> pl.Ser
     return pl.select(pl.coalesce(found).alias(field)).to_series() if found else None
 
 
+def with_takes(reader: Reader, utterances: pl.DataFrame) -> pl.DataFrame:
+    """Add `take`, the id of the first of the copies that several microphones made of one stretch of speech.
+
+    The attribute `take` names it, or else the key less its microphone, as in `p225_001_mic2`.
+    """
+    stated, microphone = (
+        pl.lit(field_values(reader, utterances, name)).cast(pl.String) for name in ("take", "microphone")
+    )
+    from_key = pl.when(microphone.is_not_null()).then(pl.col("key").str.strip_suffix(microphone))
+    # A value that several speakers have, such as 1, counts repetitions and does not name a stretch of speech.
+    names_speech = pl.col("speaker_id").n_unique().over("take") == 1
+    first_copy = pl.col("id").min().over("take")
+    return utterances.with_columns(take=pl.coalesce(stated, from_key)).with_columns(
+        take=pl.when(pl.col("take").is_not_null() & names_speech).then(first_copy).otherwise("id")
+    )
+
+
 def with_speakers(utterances: pl.DataFrame) -> pl.DataFrame:
     """The utterances whose speaker is known, with a warning about the others. Raises UserError if none is."""
     nameless = utterances.filter(pl.col("speaker_id").is_null())["key"]

@@ -37,10 +37,17 @@ class Ingested:
 
 
 def ingest_corpus(
-    store: Store, batch: Batch, manifest: Manifest, corpus: str, channel: int | None = None
+    store: Store,
+    batch: Batch,
+    manifest: Manifest,
+    corpus: str,
+    channel: int | None = None,
+    *,
+    rescan: bool = False,
 ) -> Ingested:
     """Store a manifest whole. An unusable file is recorded and left out; a missing one loads without audio.
 
+    A file with its stored size and time is read again only to `rescan` it.
     Raises UserError for an impossible span, and Contradiction where a row or file differs from the store's.
     """
     frame, left_out = _checked(manifest.frame), Counter(manifest.left_out)
@@ -54,7 +61,7 @@ def ingest_corpus(
     with store.reading() as reader:
         frame = _consenting(reader, corpus, frame, left_out)
         known = reader.read(schema.recording, corpus_id=(reader.find(schema.corpus, corpus) or {}).get("id"))
-    files = probe_files(frame["path"], known)
+    files = probe_files(frame["path"], known.clear() if rescan else known)
     frame = fit_to_files(frame.join(files, on="path", how="left", maintain_order="left"), channel)
     if files.height and (files["_reason"] == MISSING).sum() == files.height:
         log.warning(
@@ -148,14 +155,21 @@ def _put(
 def _put_recordings(transaction: Transaction, corpus_id: int, frame: pl.DataFrame) -> pl.DataFrame:
     files = frame.drop_nulls("checksum").unique("path", keep="first", maintain_order=True)
     files = files.select("path", *INFO, corpus_id=pl.lit(corpus_id, pl.Int64))
-    stored = transaction.matching(schema.recording, files.select("corpus_id", "path"), ["checksum"])
-    changed = files.join(stored, on="path").filter(pl.col("checksum") != pl.col("checksum_right"))["path"]
-    if len(changed) and not transaction.replace:
-        raise Contradiction(
-            f"{len(changed):,} files have changed since they were ingested: {examples(changed.sort(), 3)}. "
-            "To take the new audio, and drop the vectors, measurements and scores that were computed from "
-            "the old, run the command again with --replace."
-        )
+    stored = transaction.matching(
+        schema.recording, files.select("corpus_id", "path"), ["checksum", "samples"]
+    )
+    both = files.join(stored, on="path")
+    for column, what in (
+        ("checksum", "have changed since they were ingested"),
+        ("samples", "decode to another length than is stored"),
+    ):
+        paths = both.filter(pl.col(column) != pl.col(f"{column}_right"))["path"]
+        if len(paths) and not transaction.replace:
+            raise Contradiction(
+                f"{len(paths):,} files {what}: {examples(paths.sort(), 3)}. To take the audio as it is, and "
+                "drop the vectors, measurements and scores that were computed from it before, run the "
+                "command again with --replace."
+            )
     return transaction.put(schema.recording, files, keep=("size_bytes", "modified_ns")).frame
 
 

@@ -28,9 +28,9 @@ SPEAKER_TABLES = {
 }
 
 
-def list_files(root: Path) -> pl.Series:
-    """Every file under a folder, as sorted relative paths, without hidden files and stores."""
-    files, seen, waiting = [], set(), [(str(root), "")]
+def list_files(root: Path) -> tuple[pl.Series, int]:
+    """The files under a folder, as sorted relative paths, and how many are hidden. Stores are skipped."""
+    files, hidden, seen, waiting = [], 0, set(), [(str(root), "")]
     while waiting:
         folder, prefix = waiting.pop()
         status = os.stat(folder)  # noqa: PTH116
@@ -40,13 +40,13 @@ def list_files(root: Path) -> pl.Series:
         with os.scandir(folder) as entries:
             for entry in sorted(entries, key=lambda entry: entry.name, reverse=True):
                 if entry.name.startswith((".", "__MACOSX")):
-                    continue
-                if not entry.is_dir():
+                    hidden += 1
+                elif not entry.is_dir():
                     files.append(prefix + entry.name)
                 elif prefix or not has_database(Path(entry.path)):
                     waiting.append((entry.path, f"{prefix}{entry.name}/"))
     try:
-        return pl.Series("path", files, dtype=pl.String).sort()
+        return pl.Series("path", files, dtype=pl.String).sort(), hidden
     except UnicodeEncodeError as error:
         raise UserError(f"The name of {root}/{error.object!a} is not valid UTF-8. Rename it.") from None
 
@@ -55,6 +55,22 @@ def audio_files(files: pl.Series) -> pl.DataFrame:
     """The audio among some files, with each one's `_name`: its path without the extension."""
     frame = files.filter(files.str.contains(AUDIO_EXTENSION)).to_frame()
     return frame.with_columns(_name=pl.col("path").str.replace(AUDIO_EXTENSION, ""))
+
+
+def count_others(root: Path, files: pl.Series, hidden: int, used: pl.Series) -> dict[str, int]:
+    """Count the files under a folder whose absolute paths are not among those `used`, by reason."""
+    start = os.path.abspath(root).rstrip(os.sep) + os.sep  # noqa: PTH100 (`resolve` would leave a linked folder)
+    others = files.filter(~(start + files.str.replace_all("/", os.sep)).is_in(used.implode()))
+    is_audio = others.str.contains(AUDIO_EXTENSION)
+    unlisted = others.filter(is_audio)
+    endings = others.filter(~is_audio).str.extract(r"(\.[^./]+)$").fill_null("no extension")
+    commonest = endings.value_counts().sort("count", "path", descending=[True, False])["path"]
+    counts = {
+        f"not named as audio ({examples(commonest, 6)})": len(endings),
+        f"not in the manifest, though audio ({examples(unlisted, 2)})": len(unlisted),
+        "hidden files and folders": hidden,
+    }
+    return {reason: count for reason, count in counts.items() if count}
 
 
 def recognise_layout(root: Path, audio: pl.DataFrame) -> str:

@@ -10,15 +10,13 @@ import polars as pl
 from ....store.errors import UserError
 from ..numbers import parse_numbers, refuse
 from ..text import read_text
+from .kaldi_pipes import without_pipes
 from .manifest import Manifest, folders_above
 
 log = logging.getLogger(__name__)
 
 MARKS = ("utt2spk", "wav.scp")
 SPEAKER_FILES = {"spk2gender": "sex", "spk2age": "age", "spk2accent": "variety"}
-
-# These pipes only decode a file, so the file itself can stand in. No pipe is ever run.
-_DECODING_PIPE = r"^(?:\S*flac(?: +-[cds]+)+|\S*sph2pipe +-f +wav(?: +-p)?(?: +-c +([12]))?) +(\S+) *\|$"
 
 
 def read_keyed(path: Path, key: str, value: str, *, repeats: bool = False) -> pl.DataFrame:
@@ -85,7 +83,7 @@ def _read_folder(folder: Path) -> pl.DataFrame:
         for name, value in SPEAKER_FILES.items():
             frame = joined(frame, name, "speaker", value)
     frame = joined(joined(frame, "text", "utterance", "text"), "utt2lang", "utterance", "language")
-    return _without_pipes(frame, folder) if "path" in frame.columns else frame
+    return _with_files(frame, folder) if "path" in frame.columns else frame
 
 
 def _read_segments(path: Path) -> pl.DataFrame:
@@ -103,14 +101,8 @@ def _read_segments(path: Path) -> pl.DataFrame:
     )
 
 
-def _without_pipes(frame: pl.DataFrame, folder: Path) -> pl.DataFrame:
-    path = pl.col("path")
-    is_pipe = path.str.ends_with("|") | path.str.contains(r"\.ark:\d+$")
-    side = path.str.extract(_DECODING_PIPE, 1).cast(pl.Int64) - 1
-    read = frame.with_columns(
-        path=pl.when(is_pipe).then(path.str.extract(_DECODING_PIPE, 2)).otherwise(path),
-        channel=pl.coalesce(pl.col("^channel$"), side),
-    )
+def _with_files(frame: pl.DataFrame, folder: Path) -> pl.DataFrame:
+    read = without_pipes(frame)
     if pipes := read["path"].null_count() - frame["path"].null_count():
         log.warning(
             f"{folder / 'wav.scp'}: {pipes:,} utterances come from a command or an archive, and load without "

@@ -3,8 +3,11 @@
 import os
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from functools import cache
 from pathlib import Path
+from unicodedata import normalize
 
 import polars as pl
 
@@ -13,7 +16,8 @@ from ..headers import attribute_name
 
 SPEAKER_ATTRIBUTE = "speaker."
 AUDIO_EXTENSION = (
-    r"(?i)\.(wav|wave|flac|ogg|oga|opus|mp3|aif|aiff|aifc|au|caf|sph|nist|w64|m4a|mp4|aac|wma|webm)$"
+    r"(?i)\.(wav|wave|bwf|rf64|w64|flac|ogg|oga|opus|mp3|aif|aiff|aifc|au|caf|sph|nist|wv1|wv2|m4a|mp4|aac|wma"
+    r"|webm|mka)$"
 )
 _SAMPLED_PATHS = 40
 
@@ -23,13 +27,14 @@ class Manifest:
     """The standard corpus table. Other columns are attributes; a speaker's are `speaker.NAME`.
 
     A span may be given in `_start_sample` and `_end_sample` instead of seconds. A relative `path` starts
-    from one of `bases`.
+    from one of `bases`. `other_files` counts, by reason, the files in its folder that gave no utterance.
     """
 
     frame: pl.DataFrame
     bases: Sequence[Path] = ()
     left_out: dict[str, int] = field(default_factory=dict)
     ignored_columns: tuple[str, ...] = ()
+    other_files: dict[str, int] = field(default_factory=dict)
 
 
 def folders_above(folder: Path) -> list[Path]:
@@ -60,9 +65,24 @@ def with_absolute_paths(manifest: Manifest, audio: Path | None) -> Manifest:
     else:
         raise UserError(f"--audio {audio} is not a folder.")
 
+    @cache
+    def entries(folder: str) -> dict[str, str]:
+        with suppress(OSError):
+            return {normalize("NFC", name): name for name in os.listdir(folder)}  # noqa: PTH208
+        return {}
+
+    def as_on_disk(path: str) -> str:
+        """Files from a Mac spell é as e and an accent, and a table that someone typed does not."""
+        folder, name = os.path.split(path)
+        if not name or os.path.exists(path):  # noqa: PTH110
+            return path
+        folder = as_on_disk(folder)
+        return os.path.join(folder, entries(folder).get(normalize("NFC", name), name))  # noqa: PTH118
+
     def under(base: str, dropped: int, path: str) -> str:
         tail = path.lstrip("/").split("/", dropped)[-1] if audio else path
-        return os.path.normpath(os.path.join(base, tail))  # noqa: PTH118 (ten times as quick as Path)
+        joined = os.path.normpath(os.path.join(base, tail))  # noqa: PTH118 (ten times as quick as Path)
+        return joined if joined.isascii() else as_on_disk(joined)
 
     starts = [(os.path.abspath(base), dropped) for base, dropped in choices]  # noqa: PTH100
     start = max(starts, key=lambda start: sum(os.path.exists(under(*start, p)) for p in sample))  # noqa: PTH110

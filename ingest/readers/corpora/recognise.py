@@ -20,6 +20,8 @@ log = logging.getLogger(__name__)
 
 FORMATS = ("folder", "table", "kaldi", "lhotse", "speechbrain", "commonvoice", *folders.LAYOUTS)
 _MANIFEST_DEPTH = 3
+# VCTK 0.92 and WSJ have each sentence from two microphones, as p225_001_mic2 and 011c0201.wv2.
+_TAKES = (r"(?:^|/)([ps]\d+_\d+)_mic\d$", r"(?i)^(.*)\.wv[12]$")
 
 
 def read_corpus(
@@ -41,7 +43,8 @@ def read_corpus(
         raise UserError(f"There is no file or folder {path}.")
     if path.name in kaldi.MARKS:
         path = path.parent
-    chosen, manifest = _read_tree(path, chosen) if path.is_dir() else _read_file(path, chosen, mapping)
+    files, hidden = folders.list_files(path) if path.is_dir() else (pl.Series("path", dtype=pl.String), 0)
+    chosen, manifest = _read_tree(path, files, chosen) if path.is_dir() else _read_file(path, chosen, mapping)
     types = {"start": pl.Float64, "end": pl.Float64, "channel": pl.Int64}
     absent = [name for name in STANDARDS["corpus"].columns if name not in manifest.frame.columns]
     frame = manifest.frame.with_columns(pl.lit(None, types.get(n, pl.String)).alias(n) for n in absent)
@@ -59,7 +62,12 @@ def read_corpus(
             f"the speaker is in the file's name, as in {frame['path'][0]!r}, run this again with --replace "
             r"and a --pattern such as '_(?P<speaker>[a-z]+)_'."
         )
-    return chosen, with_absolute_paths(replace(manifest, frame=frame), audio)
+    takes = pl.select(pl.coalesce(frame["utterance"].str.extract(take) for take in _TAKES)).to_series()
+    if "take" not in frame.columns and takes.count():
+        frame = frame.with_columns(take=takes)
+    manifest = with_absolute_paths(replace(manifest, frame=frame), audio)
+    others = folders.count_others(path, files, hidden, manifest.frame["path"].drop_nulls())
+    return chosen, replace(manifest, other_files=others)
 
 
 def _read_file(path: Path, chosen: str | None, mapping: Path | None) -> tuple[str, Manifest]:
@@ -93,12 +101,11 @@ def _recognise_file(path: Path) -> str:
     return "table"
 
 
-def _read_tree(root: Path, chosen: str | None) -> tuple[str, Manifest]:
+def _read_tree(root: Path, files: pl.Series, chosen: str | None) -> tuple[str, Manifest]:
     if chosen in ("table", "speechbrain"):
         raise UserError(f"{root} is a folder. Name the table's file.")
     if chosen in (None, "kaldi") and any((root / mark).is_file() for mark in kaldi.MARKS):
         return "kaldi", kaldi.read_kaldi(root, [root])
-    files = folders.list_files(root)
     near = files.filter(files.str.count_matches("/") <= _MANIFEST_DEPTH)
 
     def named(*names: str) -> list[Path]:

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import polars as pl
 
+from ..personal import impersonal
 from ..standard import Rows, read_standard
 from ..text import read_text
 from .kaldi import SPEAKER_FILES, read_keyed
@@ -47,4 +48,5 @@ def _rows(path: Path, rows: dict[int, list[str]], names: tuple[str, ...]) -> Row
         [cell.strip() or None for cell in row] + [None] * (len(names) - len(row)) for row in rows.values()
     ]
     frame = pl.DataFrame(cells, dict.fromkeys(names, pl.String), orient="row")
+    frame = frame.select(impersonal(frame, names))
     return Rows(frame.with_columns(_line=pl.Series(list(rows), dtype=pl.Int64), _file=pl.lit(str(path))))

@@ -6,9 +6,8 @@ from pathlib import Path
 import polars as pl
 
 from ..numbers import parse_numbers
-from ..platforms import column
 from ..standard import read_standard
-from ..table import Layout, Table, read_table
+from ..table import Layout, Table, column, read_table
 from .manifest import AUDIO_EXTENSION, Manifest, folders_above
 
 SPEECHBRAIN_MARKS = ("ID", "duration", "wav")

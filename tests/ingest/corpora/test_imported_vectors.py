@@ -125,7 +125,7 @@ def test_an_enrolment_is_the_plain_mean_of_its_listed_utterances(earwitness, loa
     assert scores(earwitness) == pytest.approx([1, -5 / 13])
 
     assert "--replace" in load("embeddings", "b1 [ 0 1 ]\n", fails=True).err
-    assert "1 scores" in load("embeddings", "b1 [ 0 1 ]\n", "--replace").out
+    assert "1 scores" in load("embeddings", "b1 [ 0 1 ]\n", "--replace").err
     assert scores(earwitness) == pytest.approx([1])
 
 

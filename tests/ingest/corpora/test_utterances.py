@@ -224,7 +224,7 @@ def test_librispeech(earwitness, ingest, audio):
     )
     assert "format: librispeech" in ingest(audio / "dev-clean").out
     assert rows(earwitness, "utterance, speaker, session, text") == [("60-121-0001", "60", "121", "GOOD DAY")]
-    assert rows(earwitness, "sex, attributes['name']", "speakers") == [("f", "|A|B")]
+    assert rows(earwitness, "sex, attributes['name']", "speakers") == [("f", None)]
 
 
 def test_vctk(earwitness, ingest, audio):
@@ -289,7 +289,7 @@ def test_a_speaker_table_fills_gaps_and_shows_both_sides_of_a_contradiction(earw
         "stored 0, updated 2, already had 1" in load("Speaker,Gender,Home Town\n007,,Hull\n7,f,\nNA,m,\n").out
     )
     assert "has sex 'm' here, but is stored with sex 'f'" in load("speaker,sex\n007,m\n", fails=True).err
-    load("speaker,sex\n007,m\n", "--replace")
+    load("speaker,sex\n007,m\n", "--replace", "--keep-both")
     expected = [("007", "m", "Hull"), ("7", "f", None), ("NA", "m", None)]
     assert rows(earwitness, "speaker, sex, attributes['home_town']", "speakers") == expected
 
