@@ -3,6 +3,7 @@
 import json
 import logging
 
+import numpy as np
 import polars as pl
 import sqlalchemy as sa
 
@@ -12,8 +13,8 @@ from ...store import schema
 from ...store.batch import Batch
 from ...store.errors import UserError
 from ...store.folder import Store
+from ...store.pairs import UNORDERED
 from ...store.reader import Reader
-from .pairs import UNORDERED
 from .score import Scored, put_scores
 
 log = logging.getLogger(__name__)
@@ -34,6 +35,9 @@ def calibrate_system(
                 f"System {source!r} has no scores in study {study!r}. Run `earwitness score` first."
             )
         values, first, second, truth = (column.to_numpy() for column in _label(reader, study_id, scores))
+    if raw["scale"] == "lr":
+        # A calibration is a straight line in the logarithm. A ratio of 0 is one too small to be written.
+        values = np.log(values.clip(values[values > 0].min(initial=1.0)))
     try:
         ratios = cross_calibrate(values, truth, first, second, folds, seed)
     except Undefined as reason:
@@ -53,7 +57,7 @@ def calibrate_system(
 
 
 def _label(reader: Reader, study_id: int, scores: pl.DataFrame) -> pl.DataFrame:
-    """Each pair's score, its two speakers numbered from 0, and its truth: 1, 0, or -1 if unknown."""
+    """Each pair's score, its two speakers numbered from 0, and its truth: 1, 0, or -1 to stay out of fits."""
     ids = pl.concat([scores["a_id"].unique(), scores["b_id"].unique()]).unique()
     stimuli = reader.read(schema.utterance, ["id", "key", "speaker_id"], id=ids).sort("key", "id")
     if nameless := stimuli["speaker_id"].null_count():
@@ -81,8 +85,14 @@ def _label(reader: Reader, study_id: int, scores: pl.DataFrame) -> pl.DataFrame:
             trial.c.study_id == study_id, trial.c.truth.is_not(None), trial.c.b_id.is_not(None)
         )
     )
-    stated = stated.select(*UNORDERED, stated=pl.col("truth") == "same").unique(["low", "high"])
-    same = pl.coalesce(pl.col("speaker_a") == pl.col("speaker_b"), "stated")
+    stated = (
+        stated.select(*UNORDERED, "truth")
+        .group_by("low", "high")
+        .agg(stated=(pl.col("truth") == "same").first(), spoof=(pl.col("truth") == "spoof").any())
+    )
+    # Neither a spoof nor a recording paired with itself shows how real speakers' recordings score.
+    apart = pl.col("spoof").fill_null(False) | (pl.col("a_id") == pl.col("b_id"))
+    same = pl.when(~apart).then(pl.coalesce(pl.col("speaker_a") == pl.col("speaker_b"), "stated"))
     return (
         scores.with_columns(UNORDERED)
         .join(stated, on=["low", "high"], how="left", maintain_order="left")

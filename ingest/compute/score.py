@@ -19,11 +19,11 @@ from ...store import schema
 from ...store.batch import Batch
 from ...store.errors import UserError, examples
 from ...store.folder import Store
+from ...store.pairs import needed_pairs
 from ...store.reader import Reader
 from ...store.transaction import Transaction
 from ...store.vectors import VECTORS_PER_READ, read_vectors
 from .embed import embed_utterances
-from .pairs import needed_pairs
 from .trained import load_trained, warn_of_training_speakers
 
 log = logging.getLogger(__name__)
@@ -60,7 +60,7 @@ def score_study(store: Store, batch: Batch, study: str, system: str, scoring: Sc
     """
     with store.reading() as reader:
         study_id, model = reader.named(schema.study, study)["id"], reader.named(schema.model, scoring.model)
-        backend, cohort, binding = _load_scoring(reader, model, scoring)
+        backend, cohort, binding = _load_scoring(reader, model, system, scoring)
         _require_same_binding(reader, system, binding)
         pairs = needed_pairs(reader, study_id)
         if pairs.is_empty():
@@ -134,7 +134,7 @@ def put_scores(
 
 
 def _load_scoring(
-    reader: Reader, model: Mapping[str, Any], scoring: Scoring
+    reader: Reader, model: Mapping[str, Any], system: str, scoring: Scoring
 ) -> tuple[Backend, Voices | None, dict[str, Any]]:
     """The back end, the cohort, and the columns that bind a system's name to them."""
     settings = {}
@@ -153,6 +153,10 @@ def _load_scoring(
         means = backend.project(load("cohort", scoring.cohort)["means"])
         cohort = Voices(means, np.ones(len(means), dtype=np.int64))
         settings["top"] = min(scoring.top, len(cohort))
+        # A cohort shrinks when a speaker is forgotten, and the system is then still the same one.
+        bound = json.loads((reader.find(schema.system, system) or {}).get("settings") or "{}").get("top", 0)
+        if min(bound, len(cohort)) == settings["top"]:
+            settings["top"] = bound
     binding = {
         "scale": "llr" if isinstance(backend, Plda) and cohort is None else "similarity",
         "model_id": model["id"],
