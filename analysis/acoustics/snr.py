@@ -17,8 +17,11 @@ _SPREAD = np.array([
 
 def amplitude_sums(samples: Samples) -> NDArray[np.float64]:
     """The count, sum and log sum of the amplitudes. Those of a recording's parts add up to its own."""
-    # Digital silence is padding or a noise gate, and has no logarithm.
-    sounding = samples[np.abs(samples) > 1e-7]
+    # Digital silence is padding or a noise gate, and has no logarithm. An offset moves it away from 0, so it
+    # is taken to be the commonest value, leaving out the extremes, where clipped samples gather.
+    extreme = len(samples) // 20
+    values, counts = np.unique(np.sort(samples)[extreme : len(samples) - extreme], return_counts=True)
+    sounding = samples[np.abs(samples - values[counts.argmax()]) > 1e-7] if len(values) else samples
     if len(sounding) == 0:
         return np.zeros(3)
     amplitudes = np.abs(sounding - sounding.mean()).clip(1e-7)

@@ -11,6 +11,7 @@ import typer
 from ..app import (
     COMPUTE,
     DryRunOption,
+    EncodingOption,
     MappingOption,
     ReplaceOption,
     StoreOption,
@@ -43,7 +44,7 @@ class Features(StrEnum):
 
 Corpus = Annotated[str, typer.Option("--corpus", metavar="C", help="The corpus's name.")]
 Device = Annotated[
-    str, typer.Option(metavar="D", help="cpu, cuda or cuda:N. With auto, CUDA where there is one.")
+    str, typer.Option(metavar="D", help="cpu, cuda or cuda:N. With auto, a GPU that works, or else the CPU.")
 ]
 Jobs = Annotated[int | None, typer.Option(metavar="N", min=1, help="Cores to use here. Default: all.")]
 Cluster = Annotated[
@@ -78,6 +79,12 @@ def embed(
     ] = None,
     jobs: Jobs = None,
     cluster: Cluster = None,
+    replace: Annotated[
+        bool,
+        typer.Option(
+            "--replace", help="Drop this model's vectors, if an earlier version made them otherwise."
+        ),
+    ] = False,
     store: StoreOption = None,
 ) -> None:
     """Compute a speaker vector for each utterance. A second run does only what is left.
@@ -99,6 +106,9 @@ def measure(
     corpus: Corpus,
     jobs: Jobs = None,
     cluster: Cluster = None,
+    replace: Annotated[
+        bool, typer.Option("--replace", help="Measure again what is measured already.")
+    ] = False,
     store: StoreOption = None,
 ) -> None:
     """Measure each utterance's F0, formants, syllable rate, net speech and SNR.
@@ -109,7 +119,7 @@ def measure(
     from ...ingest.compute.workers import Workers
 
     with writing(context, create=False) as (opened, batch):
-        outcome = measure_corpus(opened, batch, corpus, Workers(jobs, cluster))
+        outcome = measure_corpus(opened, batch, corpus, Workers(jobs, cluster), again=replace)
     _conclude(batch, "measured utterances", outcome)
 
 
@@ -125,6 +135,7 @@ def measurements(
         str, typer.Option(metavar="NAME", help="How the values were found, such as praat.")
     ] = "supplied",
     mapping: MappingOption = None,
+    encoding: EncodingOption = None,
     replace: ReplaceOption = False,
     dry_run: DryRunOption = False,
     store: StoreOption = None,

@@ -1,6 +1,7 @@
 """Compute and store a model's vector for each utterance."""
 
 import json
+import logging
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -10,6 +11,7 @@ import polars as pl
 
 from ...store import schema
 from ...store.batch import Batch
+from ...store.dependence.commit import drop
 from ...store.errors import UserError
 from ...store.folder import Store
 from ...store.reader import Reader
@@ -18,11 +20,13 @@ from ...store.vectors import put_vectors
 from ..audio.span import WINDOW_SECONDS
 from ..audio.utterances import of_corpus, with_audio
 from ..models.choice import choose, stored_spec
-from ..models.encoder import ModelSpec, Vectors
+from ..models.encoder import Encoder, ModelSpec, Vectors
 from ..models.registry import FAMILIES, load
 from ..models.task import EmbeddingTask
 from .audio_job import Outcome, run_job
 from .workers import Workers
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -50,9 +54,9 @@ def embed_corpus(
     job = _Embedding(name, spec, workers)
     if known and (known["family"] != spec.family or known["precision"] != spec.precision):
         raise _taken(known)
-    if known and known["weights_hash"] != spec.weights_hash:
-        # The name was not given as the model, so only the weights can show that they are one.
-        job.task()
+    # Where the name was not given as the model, only the weights can show that they are one.
+    if known and (known["weights_hash"] != spec.weights_hash or _prepared_otherwise(known)):
+        job.inspect()
         with batch.transaction() as transaction:
             job.register(transaction)
     return name, run_job(store, batch, job, utterances, workers)
@@ -81,30 +85,46 @@ class _Embedding:
         self._workers = workers
         self._row: dict[str, Any] = {"name": model, "source": spec.source, "precision": spec.precision}
 
-    def task(self) -> EmbeddingTask:
+    def inspect(self) -> Encoder:
+        """Load the model, and complete its row."""
         spec, remote = self._spec, self._workers.cluster is not None
         # For a cluster the model is only inspected here, where there may be no GPU.
         encoder = load(replace(spec, device="cpu", precision="float32") if remote else spec)
         self._spec = replace(spec, weights_hash=encoder.weights_hash)
         preprocessing = {"features": encoder.features, "rate": encoder.rate, "window_s": WINDOW_SECONDS}
+        preprocessing |= {"centred": True} if FAMILIES[spec.family].centred else {}
         self._row |= {
             "family": spec.family,
             "weights_hash": encoder.weights_hash,
             "preprocessing": json.dumps(preprocessing),
             "dimensions": encoder.dimensions,
         }
+        return encoder
+
+    def task(self) -> EmbeddingTask:
+        encoder, spec, remote = self.inspect(), self._spec, self._workers.cluster is not None
+        log.info(f"Embedding on {f'the cluster, with --device {spec.device}' if remote else encoder.device}.")
         if not FAMILIES[spec.family].threaded:
             return EmbeddingTask(self._spec, chunk_seconds=600, threaded=False)
-        seconds = 1200 if encoder.on_gpu or spec.device.startswith("cuda") else 120 if remote else 36
+        seconds = 1200 if "cuda" in (encoder.device[:4], spec.device[:4]) else 120 if remote else 36
         return EmbeddingTask(self._spec, chunk_seconds=seconds, threaded=True)
 
     def register(self, transaction: Transaction) -> dict[str, Any]:
         """Store the model, or the new place of its files. Raises UserError if the name is another's."""
         known = transaction.find(schema.model, self._row["name"])
-        if known and any(known[column] != value for column, value in self._row.items() if column != "source"):
-            raise _taken(known)
-        if known and known["source"] == self._row["source"]:
+        differing = {column for column, value in self._row.items() if known and known[column] != value}
+        if known and not differing:
             return known
+        if known and differing - {"source"} == {"preprocessing"} and _prepared_otherwise(known):
+            if not transaction.replace:
+                raise UserError(
+                    f"The vectors of {known['name']!r} come from an earlier earwitness, which let a constant "
+                    "offset in the audio change them, and old and new must not mix. To drop them in every "
+                    f"corpus and start afresh, run `earwitness embed --model {known['name']} --replace`."
+                )
+            drop(transaction, [(schema.embedding.c.model_id, pl.Series([known["id"]]))])
+        elif known and differing != {"source"}:
+            raise _taken(known)
         return self._row | {"id": transaction.put(schema.model, self._row, replace=True).id}
 
     def done(self, reader: Reader, ids: pl.Series) -> pl.Series:
@@ -115,6 +135,10 @@ class _Embedding:
 
     def save(self, transaction: Transaction, ids: pl.Series, results: Sequence[Vectors]) -> None:
         put_vectors(transaction, self.register(transaction), ids.to_frame("utterance_id"), np.stack(results))
+
+
+def _prepared_otherwise(model: Mapping[str, Any]) -> bool:
+    return json.loads(model["preprocessing"]).get("centred", False) != FAMILIES[model["family"]].centred
 
 
 def _taken(model: Mapping[str, Any]) -> UserError:

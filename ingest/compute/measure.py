@@ -12,19 +12,26 @@ from ...store.folder import Store
 from ...store.reader import Reader
 from ...store.schema import OWN_METHOD
 from ...store.transaction import Transaction
-from ..audio.decoding import BadAudio
+from ..audio.sound import BadAudio
 from ..audio.span import Span
-from ..audio.utterances import of_corpus
+from ..audio.utterances import check_files, of_corpus
 from .audio_job import Outcome, run_job
 from .workers import Workers
 
 Values = dict[str, float]
 
 
-def measure_corpus(store: Store, batch: Batch, corpus: str, workers: Workers) -> Outcome:
+def measure_corpus(
+    store: Store, batch: Batch, corpus: str, workers: Workers, *, again: bool = False
+) -> Outcome:
     """Measure what is not yet measured. Raises UserError for an unknown corpus, or one without audio."""
     with store.reading() as reader:
         utterances = of_corpus(reader, corpus)
+    if again:  # What has no audio at hand is kept, since it could not be measured.
+        ids = check_files(utterances.drop_nulls("path")).filter(pl.col("reason").is_null())["id"]
+        with batch.transaction() as transaction:
+            stored = transaction.read(schema.measurement, ["id"], utterance_id=ids, method=OWN_METHOD)
+            transaction.delete(schema.measurement, stored["id"])
     return run_job(store, batch, _Measuring(), utterances, workers)
 
 

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import logging
 from collections.abc import Iterator, Sequence
 from contextlib import closing
 from dataclasses import asdict, dataclass, replace
@@ -20,7 +21,7 @@ from ...store.batch import Batch
 from ...store.errors import UserError
 from ...store.folder import Store
 from ...store.reader import Reader
-from ..audio.decoding import BadAudio
+from ..audio.sound import BadAudio
 from ..audio.span import Span
 from ..audio.utterances import check_files, chunks, of_corpus, warn_of_narrow_band
 from ..corpora.selection import select_utterances, with_speakers
@@ -30,6 +31,8 @@ from ..progress import progress
 from .audio_job import Outcome, reasons, record_failures
 from .trained import store_trained
 from .workers import Workers
+
+log = logging.getLogger(__name__)
 
 #: With fewer speakers than this, the published width of 512 only learns them by heart.
 SPEAKERS_FOR_FULL_WIDTH = 500
@@ -70,9 +73,10 @@ def train_xvector(
     with importing(FAMILIES["trained"]):
         import torch
 
-        from ..models.networks.device import choose_device
+        from ..models.networks.device import choose_device, describe, explained
         from ..models.networks.fitting import Examples, fit
     device = choose_device(recipe.device)
+    log.info(f"Training on {describe(device)}.")
     torch.set_num_threads(workers.cores)
     warn_of_narrow_band(utterances)
     # The features of a large corpus do not fit in memory, and the system's temporary folder may be memory.
@@ -89,7 +93,7 @@ def train_xvector(
             usable["speaker_id"].rank("dense").cast(pl.Int64).to_numpy() - 1,
         )
         steps = examples.steps(recipe.epochs)
-        with progress(f"train {name}", steps) as advance:
+        with progress(f"train {name}", steps) as advance, explained():
             arrays = fit(examples, recipe.features, channels, steps, recipe.seed, device, advance).arrays()
     with batch.transaction() as transaction:
         added = store_trained(transaction, name, "xvector", usable, settings, arrays).added

@@ -43,7 +43,7 @@ class Encoder(Protocol):
     dimensions: int
     weights_hash: str
     features: str
-    on_gpu: bool
+    device: str  # for users to read. A GPU's starts with `cuda`.
 
     def encode(self, clips: Sequence[Clip]) -> Vectors:
         """A row for each clip, which does not depend on the others. It is NaN for a clip without speech."""
@@ -67,6 +67,7 @@ class Family:
     libraries: tuple[str, ...] = ()
     extra: str = ""  # which installs the libraries
     precisions: tuple[str, ...] = ("float32",)
+    centred: bool = False  # each clip's mean is taken away, which a model's maker may not have done
     cpu_only: bool = False
     threaded: bool = True  # it releases Python's lock, so threads can share one loaded model
     kept_in_store: bool = False  # its weights are in the table `trained`, under the model's name

@@ -38,7 +38,7 @@ class Phonetic:
     dimensions = TYPICAL_CEPSTRUM.size + TYPICAL_HZ.size
     weights_hash = hashlib.sha256(DEFINITION.encode()).hexdigest()
     features = "mean cepstra, and quartiles of log F0 to F4"
-    on_gpu = False
+    device = "cpu"
 
     def encode(self, clips: Sequence[Clip]) -> Vectors:
         vectors = np.full((len(clips), self.dimensions), np.nan, np.float32)
@@ -62,6 +62,7 @@ FAMILY = Family(
     takes="phonetic, which is built in",
     load=lambda _: Phonetic(),
     built_in={"phonetic": "phonetic"},
+    centred=True,
     cpu_only=True,
     threaded=False,
 )

@@ -2,7 +2,6 @@
 
 import hashlib
 import logging
-import os
 import re
 import threading
 from collections.abc import Sequence
@@ -15,10 +14,16 @@ import numpy as np
 from ...store.errors import UserError, examples
 from ...store.reader import Reader
 from .encoder import CannotLoad, Clip, Family, ModelSpec, Vectors
-
-os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")  # The hub's client reads this as it is imported.
+from .hub import cached_first
 
 log = logging.getLogger(__name__)
+
+ECAPA, XVECTOR = "speechbrain/spkrec-ecapa-voxceleb", "speechbrain/spkrec-xvect-voxceleb"
+#: A model's files can run code, so those that earwitness names are taken at a fixed commit.
+REVISIONS = {
+    ECAPA: "0f99f2d0ebe89ac095bcc5903c4dd8f72b367286",
+    XVECTOR: "56895a2df401be4150a159f3a1c653f00051d477",
+}
 
 #: The least cosine with SpeechBrain's own vector of a test signal, for the packed pass to be used.
 AGREEMENT = {"float32": 0.99999, "tf32": 0.9999, "int8": 0.98}
@@ -29,13 +34,13 @@ class Pretrained:
 
     def __init__(self, spec: ModelSpec) -> None:
         """Raises UserError if the model cannot be loaded, or cannot run at this precision on this device."""
-        from .networks.device import choose_device
+        from .networks.device import choose_device, describe, explained
         from .networks.ecapa import PackedEcapa, can_pack
 
         device = choose_device(spec.device, spec.precision)
-        self.on_gpu = device.type == "cuda"
+        self.device = describe(device)
         # Threads decode side by side, and take turns on a GPU.
-        self._turn = threading.Lock() if self.on_gpu else nullcontext()
+        self._turn = threading.Lock() if device.type == "cuda" else nullcontext()
         self._packed: PackedEcapa | None = None
         try:
             self._model = _fetch(spec.source)
@@ -47,6 +52,8 @@ class Pretrained:
                 np.sign(np.sin(2 * np.pi * sweep * (100 + 100 * sweep))).astype(np.float32), self.rate / 2
             )
             (expected,) = self.encode([probe])
+        except CannotLoad:
+            raise
         except Exception as error:  # A model's files can name any code, so they can raise anything.
             cause = str(error).strip().partition("\n")[0]
             raise CannotLoad(f"{type(error).__name__}: {cause}") from None
@@ -55,7 +62,8 @@ class Pretrained:
         self.weights_hash = _weights_hash(self._model.mods.embedding_model)
 
         if can_pack(self._model.mods):
-            self._packed = PackedEcapa(self._model.mods, device, int8=spec.precision == "int8")
+            with explained():
+                self._packed = PackedEcapa(self._model.mods, device, int8=spec.precision == "int8")
             (found,) = self.encode([probe])
             cosine = found @ expected / np.linalg.norm(found) / np.linalg.norm(expected)
             if cosine >= AGREEMENT[spec.precision]:
@@ -65,14 +73,17 @@ class Pretrained:
         if spec.precision == "int8":
             raise UserError(f"--precision int8 is for ECAPA models, and does not suit {spec.source}.")
         self._model.device = str(device)
-        for module in self._model.mods.values():
-            module.to(device)
+        with explained():
+            for module in self._model.mods.values():
+                module.to(device)
 
     def encode(self, clips: Sequence[Clip]) -> Vectors:
         import torch
 
+        from .networks.device import explained
+
         torch.set_num_threads(1)  # A thread per core is quicker than all cores on each product.
-        with torch.inference_mode():
+        with torch.inference_mode(), explained():
             if self._packed:
                 return self._packed.encode([clip.samples for clip in clips], self._turn)
             with self._turn:
@@ -85,19 +96,28 @@ def _fetch(source: str) -> Any:
     """Without a `savedir`, SpeechBrain reads the files where they are, and makes no link or copy."""
     import torch
     from speechbrain.inference.classifiers import EncoderClassifier
+    from speechbrain.utils.fetching import FetchConfig
 
     from .networks.xvector import without_noise
 
     is_folder = Path(source).is_absolute()
     if is_folder and not Path(source).is_dir():
         raise FileNotFoundError("the folder is gone; give its new place as --model, with the same --name")
-    model: Any = EncoderClassifier.from_hparams(
-        source,
-        # A published hyperparams.yaml points at the hub, even from a folder.
-        overrides={"pretrained_path": source} if is_folder else {},
-        overrides_must_match=False,
-        run_opts={"device": "cpu"},
-    )
+    revision = REVISIONS.get(source)
+
+    def load(online: bool) -> Any:
+        # SpeechBrain's default, False, sends no token. With None, the hub's client finds the user's.
+        how: dict[str, Any] = {"allow_network": online, "token": None, "revision": revision}
+        return EncoderClassifier.from_hparams(
+            source,
+            # A published hyperparams.yaml points at the hub, even from a folder.
+            overrides={"pretrained_path": source} if is_folder else {},
+            overrides_must_match=False,
+            run_opts={"device": "cpu"},
+            fetch_config=FetchConfig(**how),
+        )
+
+    model = load(True) if is_folder else cached_first(load, source, revision, "hyperparams.yaml")
     if path := model.hparams.pretrainer.paths.get("embedding_model"):
         # SpeechBrain would only warn, and leave those layers random.
         wanted = dict(model.mods.embedding_model.named_parameters())
@@ -127,7 +147,7 @@ FAMILY = Family(
     "speechbrain",
     takes="ecapa, xvector, or a SpeechBrain model's hub id or folder (with its hyperparams.yaml)",
     load=Pretrained,
-    built_in={"ecapa": "speechbrain/spkrec-ecapa-voxceleb", "xvector": "speechbrain/spkrec-xvect-voxceleb"},
+    built_in={"ecapa": ECAPA, "xvector": XVECTOR},
     recognise=_recognise,
     libraries=("torch", "speechbrain"),
     extra="embed",

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..audio.decoding import BadAudio
+from ..audio.sound import BadAudio
 from ..audio.span import WINDOW_SECONDS, Span
 from .encoder import Clip, ModelSpec, Vectors
-from .registry import load
+from .registry import FAMILIES, load
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,7 @@ class EmbeddingTask:
         owners, clips, samples_held = [], [], 0
         for index, span in enumerate(spans):
             try:
-                for samples in span.windows(rate):
+                for samples in span.windows(rate, centred=FAMILIES[self.spec.family].centred):
                     owners.append(index)
                     clips.append(Clip(samples, span.bandwidth))
                     samples_held += len(samples)

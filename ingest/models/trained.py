@@ -19,7 +19,7 @@ class TrainedXvector:
     rate = RATE
 
     def __init__(self, spec: ModelSpec) -> None:
-        from .networks.device import choose_device
+        from .networks.device import choose_device, describe, explained
         from .networks.xvector import Network
 
         with np.load(io.BytesIO(spec.parameters), allow_pickle=False) as archive:
@@ -27,8 +27,9 @@ class TrainedXvector:
         self.features, self.dimensions = self._network.features, self._network.channels
         self.weights_hash = hashlib.sha256(spec.parameters).hexdigest()
         device = choose_device(spec.device)
-        self.on_gpu = device.type == "cuda"
-        self._network.to(device).eval()
+        self.device = describe(device)
+        with explained():
+            self._network.to(device).eval()
 
     def encode(self, clips: Sequence[Clip]) -> Vectors:
         import torch
@@ -55,5 +56,6 @@ FAMILY = Family(
     load=TrainedXvector,
     libraries=("torch", "speechbrain"),
     extra="embed",
+    centred=True,
     kept_in_store=True,
 )

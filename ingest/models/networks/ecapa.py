@@ -18,13 +18,17 @@ from torch import Tensor
 
 from ....analysis.acoustics.samples import Samples
 from ..encoder import Vectors
-from .packing import Group, Packing, packs
+from .device import lacks_memory
+from .packing import Group, Packing, padded
 from .products import GRANULE, Product, plain, quantised, strassen
 
 Multiplier = Callable[[Tensor], Product]
 
 CPU_FRAMES = 2000  # enough for efficient products, and few enough for the cache
-GPU_FRAMES = 40_000  # about 3 GB of activations
+GPU_FRAMES = 40_000  # with their padding
+#: A frame's activations at their peak are about six float32 copies of the widest layer: 74 kB in ECAPA.
+BYTES_PER_CHANNEL = 6 * 4
+SHARE_OF_FREE_MEMORY = 0.7
 GPU_GRANULE = 32
 
 
@@ -62,17 +66,45 @@ class PackedEcapa:
         self._blocks = [_Block(block, multiplier) for block in network.blocks[1:]]
         self._aggregate = _Layer(network.mfa, multiplier)
         self._pool = _Pooling(network)
+        self._widest = network.mfa.conv.conv.out_channels
+        self._pack_frames = GPU_FRAMES if self._wide else CPU_FRAMES
+        if device.type == "cuda":
+            self.fit_into(torch.cuda.mem_get_info(device)[0])
+
+    def fit_into(self, free_bytes: int) -> None:
+        """Make packs smaller, if they would not fit in this much memory."""
+        fitting = SHARE_OF_FREE_MEMORY * free_bytes / (BYTES_PER_CHANNEL * self._widest)
+        self._pack_frames = min(self._pack_frames, int(fitting))
 
     def encode(self, clips: Sequence[Samples], turn: AbstractContextManager[Any]) -> Vectors:
-        """A vector for each clip. `turn` is held while the device is in use."""
+        """A vector for each clip. `turn` is held while the device is in use.
+
+        Running out of memory halves the packs from then on, and is raised only for a single clip.
+        """
         frames = [1 + len(samples) // self._stft.hop_length for samples in clips]
-        vectors = []
-        for pack in packs(frames, GPU_FRAMES if self._wide else CPU_FRAMES):
-            packing = Packing(frames[pack], GPU_GRANULE if self._wide else GRANULE, self._wide, self._device)
-            waves = [self._waves(clips[pack][group.clips], group) for group in packing.groups]
-            with turn:
-                vectors.append(self._forward(waves, packing))
+        granule = GPU_GRANULE if self._wide else GRANULE
+        slots = padded(frames, granule)
+        vectors, done = [], 0
+        while done < len(clips):
+            # The first clip goes alone if it is longer than the limit.
+            count = max(1, int(np.searchsorted(slots[done:].cumsum(), self._pack_frames, side="right")))
+            pack = slice(done, done + count)
+            try:
+                vectors.append(self._encode_pack(clips[pack], frames[pack], granule, turn))
+                done += count
+            except RuntimeError as error:
+                if count == 1 or not lacks_memory(error):
+                    raise
+                self._pack_frames = min(self._pack_frames, int(slots[pack].sum()) // 2)
         return torch.cat(vectors).cpu().numpy()
+
+    def _encode_pack(
+        self, clips: Sequence[Samples], frames: Sequence[int], granule: int, turn: AbstractContextManager[Any]
+    ) -> Tensor:
+        packing = Packing(frames, granule, self._wide, self._device)
+        waves = [self._waves(clips[group.clips], group) for group in packing.groups]
+        with turn:
+            return self._forward(waves, packing)
 
     def _waves(self, clips: Sequence[Samples], group: Group) -> Tensor:
         """The clips with zeros to the end of their slots, as the STFT would itself have padded them."""

@@ -1,11 +1,12 @@
 """Clips laid end to end as the rows of one matrix, so that a layer is one product for all of them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor
 
 
@@ -36,7 +37,7 @@ class Packing:
 
     def __init__(self, frames: Sequence[int], granule: int, merge: bool, device: torch.device) -> None:
         lengths = np.array(frames)
-        slots = -(-lengths // granule) * granule
+        slots = padded(frames, granule)
         starts = np.append(0, np.cumsum(slots))
         first, length = (torch.from_numpy(np.repeat(v, slots)).to(device) for v in (starts[:-1], lengths))
         self._first, self._last = first[:, None], length[:, None] - 1
@@ -62,12 +63,6 @@ class Packing:
         return matrix.index_select(0, self._taps[size, dilation]).view(len(matrix), -1)
 
 
-def packs(frames: Sequence[int], limit: int) -> Iterator[slice]:
-    """Split clips, in order, into runs of at most `limit` frames. A longer clip goes alone."""
-    start = total = 0
-    for index, count in enumerate(frames):
-        if total and total + count > limit:
-            yield slice(start, index)
-            start, total = index, 0
-        total += count
-    yield slice(start, len(frames))
+def padded(frames: Sequence[int], granule: int) -> NDArray[np.int64]:
+    """The rows that each clip takes up."""
+    return -(-np.array(frames) // granule) * granule

@@ -10,6 +10,7 @@ from speechbrain.nnet.pooling import StatisticsPooling
 
 from ....analysis.acoustics.features import FEATURES
 from ..encoder import Vectors
+from .device import explained
 
 #: The frames that one output of the network's convolutions sees.
 CONTEXT = 15
@@ -40,7 +41,7 @@ class Network(torch.nn.Module):
     def embed(self, frames: NDArray[np.floating]) -> Vectors:
         """The vector of one utterance's frames. A few frames are repeated to fill the context."""
         filled = np.tile(frames, (-(-CONTEXT // len(frames)), 1))
-        with torch.inference_mode():
+        with torch.inference_mode(), explained():
             return self(torch.from_numpy(filled).float().to(self.mean.device)[None])[0].cpu().numpy()
 
     def arrays(self) -> dict[str, NDArray[Any]]:

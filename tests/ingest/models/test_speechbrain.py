@@ -15,6 +15,7 @@ from synthetic_speech import cosine, speechbrain_model, speechbrain_vector, stor
 
 from earwitness.ingest.models.networks import products
 from earwitness.ingest.models.networks.device import choose_device
+from earwitness.ingest.models.speechbrain import REVISIONS
 
 EMBED = ("embed", "--corpus", "c", "--model")
 
@@ -34,7 +35,7 @@ def hub(tmp_path, monkeypatch):
         repository = tmp_path / "cache" / f"models--{hub_id.replace('/', '--')}"
         (repository / "refs").mkdir(parents=True)
         (repository / "refs/main").write_text("a" * 40)
-        return write_model(repository / "snapshots" / ("a" * 40), network, hub_id=hub_id)
+        return write_model(repository / "snapshots" / REVISIONS.get(hub_id, "a" * 40), network, hub_id=hub_id)
 
     return cache
 
