@@ -157,12 +157,17 @@ def _expanded(sql: str, inputs: Mapping[str, str] = {}) -> str:
         header, text = _named(name, folder)
         return f"\n{_expanded(text, header.get('inputs', {}))}\n"
 
+    def piece(task: str, name: str) -> str:
+        # DuckDB groups by a constant three times as fast as by the stored column.
+        rows = fragment(f"tasks/{task}", name)
+        return f"SELECT * REPLACE ({literal(task)} AS task) FROM ({rows}) WHERE task = {literal(task)}"
+
     def written_out(match: re.Match[str]) -> str:
         kind, name = match.groups()
         if kind == "tasks":
             return ", ".join(literal(task.name) for task in TASKS.values() if getattr(task, name))
         if kind == "each_task":
-            return " UNION ALL BY NAME ".join(f"({fragment(f'tasks/{task}', name)})" for task in TASKS)
+            return " UNION ALL BY NAME ".join(piece(task, name) for task in TASKS)
         return f"(SELECT {inputs[name]} FROM {name})" if name in inputs else fragment("fragments", name)
 
     return re.sub(r"\$(?!(?:keys|studies|system)\b)(?:(tasks|each_task)\.)?(\w+)", written_out, sql)
