@@ -49,10 +49,11 @@ counts AS (
         max(chance) FILTER (is_target) AS hit_chance,
         max(chance) FILTER (NOT is_target) AS rejection_chance,
         rate(sum(chance * scored), sum(scored)) AS chance,
+        max(per_pick) FILTER (NOT is_target) AS per_pick,
         max(identifications / scored) FILTER (NOT is_target) AS false_identification_rate,
         -- The rates behind d′ and the criterion gain half a response, which keeps them from 0 and 1.
         max((identifications + 0.5e0) / (scored + 1)) FILTER (is_target) AS hit_rate,
-        max((identifications + 0.5e0 * per_pick) / (scored + 1)) FILTER (NOT is_target) AS false_alarm_rate,
+        max((identifications + 0.5e0 * by_class.per_pick) / (scored + 1)) FILTER (NOT is_target) AS false_alarm_rate,
         max((sames + 0.5e0) / (scored + 1)) FILTER (is_target AND scored > 0) AS target_same_rate,
         max((sames + 0.5e0) / (scored + 1)) FILTER (NOT is_target AND scored > 0) AS nontarget_same_rate,
         rate(sum(rt_sum), sum(timed)) AS rt_ms_mean,
