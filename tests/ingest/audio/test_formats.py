@@ -156,3 +156,33 @@ def test_a_playlist_does_not_lead_to_another_file(tmp_path):
     (tmp_path / "list.m4a").write_text("ffconcat version 1.0\nfile a.m4a\n")
     with pytest.raises(BadAudio, match="not audio"):
         probe(tmp_path / "list.m4a")
+
+
+RECORD = """async type => {
+    const audio = new AudioContext(), sink = audio.createMediaStreamDestination(), parts = [];
+    const tone = new OscillatorNode(audio, {frequency: 440});
+    tone.connect(sink);
+    tone.start();
+    await audio.resume();
+    const recorder = new MediaRecorder(sink.stream, {mimeType: type});
+    recorder.ondataavailable = ({data}) => {
+        parts.push(data);
+        if (audio.currentTime > 2 && recorder.state == "recording") recorder.stop();
+    };
+    await new Promise(stopped => { recorder.onstop = stopped; recorder.start(250); });
+    return [...new Uint8Array(await new Blob(parts).arrayBuffer())];
+}"""
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("container", ["webm", "mp4"])
+def test_what_a_browser_records_is_read(page, tmp_path, container):
+    page.mouse.click(1, 1)  # A page makes no sound until it has been touched.
+    content = bytes(page.evaluate(RECORD, f"audio/{container}"))
+    (path := tmp_path / f"a.{container}").write_bytes(content)
+    samples = read(path, 16000)
+    assert len(samples) > 8000
+    assert np.abs(np.fft.rfft(samples)).argmax() * 16000 / len(samples) == pytest.approx(440, abs=3)
+    path.write_bytes(content[: len(content) * 2 // 3])
+    with pytest.raises(BadAudio, match="cut off"):
+        probe(path)
