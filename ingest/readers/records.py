@@ -62,19 +62,22 @@ def _records(text: str, path: Path) -> Iterator[tuple[int, Record]]:
 
 def read_json_table(
     text: str, path: Path, known: Collection[str], rows: str | None
-) -> tuple[pl.DataFrame, str | None]:
+) -> tuple[pl.DataFrame, str | None, dict[str, int]]:
     """Read records as text columns. A nested field is `outer.inner`, and a list is joined by `|`.
 
     Each item of the list called `rows` is a row, with the fields around it. Unless it is stated, that is the
-    list with the most `known` names, if any. Returns the list's name too.
+    list with the most `known` names, if any. Also returns its name, and counts the records that lack it.
     """
     records = _records(text, path)
     first = list(islice(records, SAMPLE_ROWS))
     rows = _choose_rows([record for _, record in first], path, known, rows)
     records = chain(first, records)
-    if rows:
-        records = ((line, row) for line, record in records for row in _items(record, rows, {}))
-    return _frame(records, path), rows
+    if not rows:
+        return _frame(records, path), None, {}
+    items = [(line, list(_items(record, rows, {}))) for line, record in records]
+    lacking = sum(not found for _, found in items)
+    frame = _frame(((line, row) for line, found in items for row in found), path)
+    return frame, rows, {f"a record without {rows!r}": lacking} if lacking else {}
 
 
 def _lists(record: Record, outer: str = "", depth: int = 1) -> Iterator[tuple[str, Record]]:

@@ -33,8 +33,8 @@ class Rows:
 
     `frame` has the standard columns that the input gave, and `_file` and `_line`. Keys are text, and an
     empty cell is null. `truth` is `same`, `different` or `spoof`. `response` is a decision, a position as
-    text ("0" for absent), or null. `lineup` and `listens_lineup` are joined by `|`. `answered_at` is in
-    ISO 8601. Attributes are text, called `listener.NAME`, `trial.NAME` and `response.NAME`.
+    text ("0" for absent), a voice's name, or null. `lineup` and `listens_lineup` are joined by `|`.
+    `answered_at` is in ISO 8601. Attributes are text: `listener.NAME`, `trial.NAME` and `response.NAME`.
     """
 
     frame: pl.DataFrame
@@ -127,14 +127,8 @@ def _map(table: Table, kind: Kind, mapping: Mapping) -> Mapped:
         return apply_mapping(table, mapping, kind)
     found = find_columns(table, kind, mapping)
     sources = {name: Source((c,)) for name, c in found.items()} | mapping.columns
-    if (
-        mapping.columns
-        or mapping.names_columns
-        or mapping.keep
-        or mapping.drop
-        or mapping.values
-        or mapping.non_answers
-    ):
+    changes_rows = mapping.keep or mapping.drop or mapping.values or mapping.non_answers
+    if mapping.columns or mapping.names_columns or changes_rows:
         return apply_mapping(table, replace(mapping, columns=sources), kind)
     frame = table.frame.select(*(column(c).alias(name) for name, c in found.items()), "_line")
     return Mapped(frame, sources, set(found.values()), Counter(), mapping.time_unit or "ms")

@@ -117,8 +117,8 @@ def read_table(path: Path, known: Iterable[str] = (), layout: Layout | None = No
     else:
         text = read_text(path, layout.encoding)
         if kind in JSON_FILES or is_json(text):
-            frame, rows = read_json_table(text, path, names, layout.rows)
-            table = Table(file, tidy(frame), rows=rows)
+            frame, rows, left_out = read_json_table(text, path, names, layout.rows)
+            table = Table(file, tidy(frame), left_out=left_out, rows=rows)
         elif is_ibex(text):
             table = Table(file, tidy(read_ibex(text, file)), separator=",")
         else:

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 from ..mapping import Mapping
 from ..table import Table
-from ..table import column as column
 from .gorilla import gorilla
 from .jspsych import jspsych
 from .pcibex import pcibex

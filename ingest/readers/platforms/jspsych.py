@@ -20,11 +20,11 @@ def jspsych(table: Table, mapping: Mapping) -> Preset:
     plugin = column(table.require("trial_type"))
     listener, index, rt = table.find(*_LISTENERS), table.find("trial_index"), table.find("rt")
     has_several_runs = index and (table.frame[index] == "0").sum() > 1
-    if (
-        has_several_runs
-        and "listener" not in mapping.columns
-        and not (listener := listener or table.find(*_JATOS_RUNS))
-    ):
+    if has_several_runs or table.file.endswith(
+        ".txt"
+    ):  # JATOS names a download for its time, not its listener
+        listener = listener or table.find(*_JATOS_RUNS)
+    if has_several_runs and not listener and "listener" not in mapping.columns:
         raise UserError(
             f"{table.file} holds several runs, but no column that is known to identify the listener. "
             'Name it under [columns] in the mapping: `listener = "…"`.'

@@ -153,6 +153,12 @@ def test_a_list_that_only_describes_a_row_does_not_multiply_it(tmp_path):
     assert read(tmp_path, json.dumps([row]), name="t.json").frame.height == 1
 
 
+def test_records_that_lack_the_list_are_counted(tmp_path):
+    records = [{"listener": "p1", "trials": TRIALS}, {"listener": "p2", "consent": False}]
+    rows = read(tmp_path, "\n".join(map(json.dumps, records)), name="results.txt")
+    assert (rows.frame.height, rows.left_out) == (2, {"a record without 'trials'": 1})
+
+
 def test_of_two_lists_that_fit_neither_is_guessed(tmp_path):
     content = json.dumps({"listener": "p1", "practice": TRIALS, "main": TRIALS})
     with pytest.raises(UserError, match="several lists that fit: 'practice', 'main'"):
