@@ -24,7 +24,8 @@ def exclude(
     where: Annotated[
         list[str] | None,
         typer.Option(
-            metavar="FILTER", help="Choose listeners by attribute, as in hearing=impaired or 'age<18'."
+            metavar="FILTER",
+            help="Choose by attribute, as in 'age<18'. The study remembers it, for later listeners.",
         ),
     ] = None,
     lift: Annotated[bool, typer.Option("--lift", help="Take the listeners back in.")] = False,
@@ -35,7 +36,7 @@ def exclude(
 
     Example: earwitness exclude p07 p12 --study pilot --reason "failed the headphone check"
     """
-    from ...ingest.studies.exclusions import set_exclusions
+    from ...ingest.studies.exclusions import exclude_named, exclude_passing
 
     if task is not None and task not in TASKS:
         raise unknown("task", task, TASKS)
@@ -44,7 +45,8 @@ def exclude(
     if lift == bool(reason and reason.strip()):
         raise UserError("Give either a --reason for the exclusion, or --lift to reverse one.")
     with writing(context, create=False) as (_, batch), batch.transaction() as tx:
-        done = set_exclusions(tx, study, listeners or (), where or (), task, None if lift else reason)
+        choose = exclude_passing if where else exclude_named
+        done = choose(tx, study, where or listeners or (), task, None if lift else reason)
     verbs = ("took back", "would take back") if lift else ("excluded", "would exclude")
     named = f" ({examples(done.changed, 10)})" if done.changed else ""
     print(

@@ -1,16 +1,29 @@
 """`ingest trials`, `responses`, `scores` and `listeners`: the tables of a study."""
 
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from ..app import DryRunOption, MappingOption, ReplaceOption, StoreOption, ingest
+from ...store.errors import UserError
+from ..app import (
+    DryRunOption,
+    EncodingOption,
+    InsteadOfOption,
+    KeepBothOption,
+    MappingOption,
+    ReplaceOption,
+    StoreOption,
+    ingest,
+)
+from ..confirmation import YesOption, confirm
 from ..writing import report_tally, writing
 
 if TYPE_CHECKING:
     from ...ingest.studies.account import Ingested
     from ...store.batch import Batch
+    from ...store.transaction import Transaction
 
 File = Annotated[Path, typer.Argument(metavar="FILE", help="A CSV, TSV, XLSX, Parquet or JSON Lines table.")]
 Study = Annotated[
@@ -29,6 +42,29 @@ Pattern = Annotated[
         "--pattern", metavar="REGEX", help=r"Reads a stimulus's speaker from its name: '(?P<speaker>id\d+)/'."
     ),
 ]
+Question = Annotated[
+    Literal["identity", "likeness"] | None,
+    typer.Option(
+        help="What listeners were asked: whether it is one person (the default), or how alike the voices are."
+    ),
+]
+Merge = Annotated[
+    bool,
+    typer.Option(
+        "--merge", help="Where this overlaps other files, it has the same people, recordings and answers."
+    ),
+]
+Site = Annotated[
+    str | None,
+    typer.Option(metavar="NAME", help="Put NAME/ before the listeners' keys, which another site also uses."),
+]
+OtherPeople = Annotated[
+    bool,
+    typer.Option(
+        "--other-people",
+        help="These are not the people who withdrew from another study under the same keys.",
+    ),
+]
 
 
 @ingest.command("trials")
@@ -37,10 +73,17 @@ def trials(
     file: File,
     study: Study,
     corpus: Corpora = None,
+    question: Question = None,
+    merge: Merge = False,
+    other_people: OtherPeople = False,
     add_stimuli: AddStimuli = False,
     pattern: Pattern = None,
     mapping: MappingOption = None,
+    encoding: EncodingOption = None,
     replace: ReplaceOption = False,
+    instead_of: InsteadOfOption = None,
+    keep_both: KeepBothOption = False,
+    yes: YesOption = False,
     dry_run: DryRunOption = False,
     store: StoreOption = None,
 ) -> None:
@@ -53,19 +96,34 @@ def trials(
     from ...ingest.studies.trials.describing import ingest_trials
 
     rows = read_standard([file], "trials", mapping)
-    with writing(context, [file, mapping]) as (_, batch), batch.transaction() as tx:
-        ingested = ingest_trials(tx, rows, StudyOptions(study, corpus or (), add_stimuli, pattern))
-    _report(batch, ingested)
+    options = StudyOptions(
+        study, corpus or (), add_stimuli, pattern, question, merge, other_people=other_people
+    )
+    _load(context, [file, mapping], lambda tx: ingest_trials(tx, rows, options))
 
 
 @ingest.command("responses")
 def responses(
     context: typer.Context,
-    files: Annotated[list[Path], typer.Argument(metavar="FILE...", help="Tables, or a platform's exports.")],
     study: Study,
+    files: Annotated[
+        list[Path] | None, typer.Argument(metavar="[FILE]...", help="Tables, or a platform's exports.")
+    ] = None,
     corpus: Corpora = None,
     sitting: Annotated[
-        str | None, typer.Option(metavar="NAME", help="Names a sitting in which listeners repeat trials.")
+        str | None,
+        typer.Option(
+            metavar="NAME",
+            help="Names a sitting in which listeners repeat trials, or (file) or (folder).",
+        ),
+    ] = None,
+    site: Site = None,
+    merge: Merge = False,
+    other_people: OtherPeople = False,
+    question: Question = None,
+    lineup_answers: Annotated[
+        Literal["position", "name"] | None,
+        typer.Option(help="What an answer gives, where the voices' names are numbers."),
     ] = None,
     confidence_scale: Annotated[
         str | None, typer.Option(metavar="LOW:HIGH", help="Such as 1:5. The study remembers it.")
@@ -79,11 +137,17 @@ def responses(
     add_stimuli: AddStimuli = False,
     pattern: Pattern = None,
     mapping: MappingOption = None,
+    encoding: EncodingOption = None,
     replace: ReplaceOption = False,
+    instead_of: InsteadOfOption = None,
+    keep_both: KeepBothOption = False,
+    yes: YesOption = False,
     dry_run: DryRunOption = False,
     store: StoreOption = None,
 ) -> None:
     """Load listeners' answers. Loading a longer download again adds only its new rows.
+
+    Without a file, it gives a stored study its question or scales.
 
     Example: earwitness ingest responses answers.csv --study pilot --corpus voices --confidence-scale 1:5
     """
@@ -91,16 +155,26 @@ def responses(
     from ...ingest.readers.standard import read_standard
     from ...ingest.studies.opening import StudyOptions
     from ...ingest.studies.responses import ingest_responses
+    from ...ingest.studies.scales import describe_study
 
     confidence = parse_scale("--confidence-scale", confidence_scale) if confidence_scale else None
     rating = parse_scale("--rating-scale", rating_scale) if rating_scale else None
-    rows = read_standard(files, "responses", mapping)
-    options = StudyOptions(study, corpus or (), add_stimuli, pattern)
-    with writing(context, [*files, mapping]) as (_, batch), batch.transaction() as tx:
-        ingested = ingest_responses(
-            tx, rows, options, sitting=sitting, confidence_scale=confidence, rating_scale=rating
+    options = StudyOptions(
+        study, corpus or (), add_stimuli, pattern, question, merge, site, other_people, lineup_answers
+    )
+    if files:
+        rows = read_standard(files, "responses", mapping)
+        _load(
+            context,
+            [*files, mapping],
+            lambda tx: ingest_responses(
+                tx, rows, options, sitting=sitting, confidence_scale=confidence, rating_scale=rating
+            ),
         )
-    _report(batch, ingested)
+    elif question or confidence or rating:
+        _load(context, [], lambda tx: describe_study(tx, options, confidence, rating))
+    else:
+        raise UserError("Name the files of answers to load.")
 
 
 @ingest.command("scores")
@@ -111,13 +185,20 @@ def scores(
     system: Annotated[str, typer.Option(metavar="NAME", help="The system that gave the scores.")],
     corpus: Corpora = None,
     scale: Annotated[
-        Literal["similarity", "distance", "llr"] | None,
-        typer.Option(help="What a score is. Default: the system's own, or similarity for a new one."),
+        Literal["similarity", "distance", "llr", "log10_lr", "lr"] | None,
+        typer.Option(
+            help="What a score is; llr is a natural log. Default: the header's or system's, or similarity."
+        ),
     ] = None,
+    other_people: OtherPeople = False,
     add_stimuli: AddStimuli = False,
     pattern: Pattern = None,
     mapping: MappingOption = None,
+    encoding: EncodingOption = None,
     replace: ReplaceOption = False,
+    instead_of: InsteadOfOption = None,
+    keep_both: KeepBothOption = False,
+    yes: YesOption = False,
     dry_run: DryRunOption = False,
     store: StoreOption = None,
 ) -> None:
@@ -130,11 +211,8 @@ def scores(
     from ...ingest.studies.opening import StudyOptions
 
     rows = read_standard([file], "scores", mapping)
-    with writing(context, [file, mapping]) as (_, batch), batch.transaction() as tx:
-        ingested = ingest_scores(
-            tx, rows, StudyOptions(study, corpus or (), add_stimuli, pattern), system, scale
-        )
-    _report(batch, ingested)
+    options = StudyOptions(study, corpus or (), add_stimuli, pattern, other_people=other_people)
+    _load(context, [file, mapping], lambda tx: ingest_scores(tx, rows, options, system, scale))
 
 
 @ingest.command("listeners")
@@ -142,8 +220,13 @@ def listeners(
     context: typer.Context,
     file: File,
     study: Study,
+    site: Site = None,
+    other_people: OtherPeople = False,
     mapping: MappingOption = None,
+    encoding: EncodingOption = None,
     replace: ReplaceOption = False,
+    instead_of: InsteadOfOption = None,
+    keep_both: KeepBothOption = False,
     dry_run: DryRunOption = False,
     store: StoreOption = None,
 ) -> None:
@@ -153,10 +236,24 @@ def listeners(
     """
     from ...ingest.readers.standard import read_standard
     from ...ingest.studies.listeners import ingest_listeners
+    from ...ingest.studies.opening import StudyOptions
 
     rows = read_standard([file], "listeners", mapping)
-    with writing(context, [file, mapping]) as (_, batch), batch.transaction() as tx:
-        ingested = ingest_listeners(tx, rows, study)
+    options = StudyOptions(study, site=site, other_people=other_people)
+    _load(context, [file, mapping], lambda tx: ingest_listeners(tx, rows, options))
+
+
+def _load(
+    context: typer.Context, inputs: Sequence[Path | None], job: Callable[["Transaction"], "Ingested"]
+) -> None:
+    """Run an ingest, ask before it changes what earlier answers mean, and report."""
+    from ...ingest.studies.rescoring import rescoring
+
+    with writing(context, inputs, create=bool(inputs)) as (_, batch), batch.transaction() as tx:
+        ingested = job(tx)
+        if change := rescoring(tx):
+            print(change)
+            confirm("Go ahead?", context.params.get("yes") or batch.dry_run)
     _report(batch, ingested)
 
 

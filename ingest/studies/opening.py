@@ -9,17 +9,22 @@ import sqlalchemy as sa
 from ...store import schema
 from ...store.errors import UserError
 from ...store.reader import Reader
-from ...store.transaction import Transaction
+from ...store.transaction import REMEDY, Transaction
 
 
 @dataclass(frozen=True)
 class StudyOptions:
-    """Where a table's rows go, and where its stimuli are looked for."""
+    """Where a table's rows go, where its stimuli are looked for, and what the user says of it."""
 
     name: str
     corpora: Sequence[str] = ()
     add_stimuli: bool = False
     pattern: str | None = None
+    question: str | None = None
+    merge: bool = False  # what it has in common with other files is the same people, recordings and answers
+    site: str | None = None  # comes before its listeners' keys
+    other_people: bool = False  # its keys are not those of the people who withdrew from another study
+    lineup_answers: str | None = None  # `position` or `name`
 
 
 @dataclass(frozen=True)
@@ -32,12 +37,13 @@ class Study:
     home: str
     adds: bool
     pattern: re.Pattern[str] | None
+    options: StudyOptions
 
 
 def open_study(tx: Transaction, options: StudyOptions, **scales: tuple[float, float] | None) -> Study:
-    """Find or create the study, and remember its corpora and any `confidence` or `rating` scale.
+    """Find or create the study, and remember its corpora, question and `confidence` or `rating` scale.
 
-    Raises UserError for an unknown corpus, and Contradiction for a second scale.
+    Raises UserError for an unknown corpus, and Contradiction for a second scale or question.
     """
     if not all(name.strip() for name in (options.name, *options.corpora)):
         raise UserError("The name of a study or corpus cannot be empty.")
@@ -46,7 +52,9 @@ def open_study(tx: Transaction, options: StudyOptions, **scales: tuple[float, fl
         for measure, scale in scales.items()
         for end, value in zip(("min", "max"), scale or (), strict=False)
     }
-    study_id = tx.put(schema.study, {"name": options.name, **ends}).id
+    row = {"name": options.name, "question": options.question, **ends}
+    remedy = f"A question column can give a trial its own. {REMEDY}"
+    study_id = tx.put(schema.study, row, remedy=remedy if options.question else REMEDY).id
     remembered = tx.read(schema.study_corpus, ["corpus_id"], study_id=study_id)["corpus_id"]
     own = tx.find(schema.corpus, options.name)
     elsewhere = options.corpora and options.name not in options.corpora
@@ -67,9 +75,11 @@ def open_study(tx: Transaction, options: StudyOptions, **scales: tuple[float, fl
     corpora |= dict(tx.read(schema.corpus, ["name", "id"], id=remembered).iter_rows())
     pattern = _compile(options.pattern) if options.pattern else None
     if corpora:
-        return Study(study_id, options.name, corpora, next(iter(corpora)), options.add_stimuli, pattern)
+        return Study(
+            study_id, options.name, corpora, next(iter(corpora)), options.add_stimuli, pattern, options
+        )
     return Study(
-        study_id, options.name, {options.name: own["id"]} if own else {}, options.name, True, pattern
+        study_id, options.name, {options.name: own["id"]} if own else {}, options.name, True, pattern, options
     )
 
 

@@ -1,7 +1,7 @@
 """A study's confidence and rating scales: declared once, remembered, and held to."""
 
 import logging
-from typing import Literal
+from typing import Literal, get_args
 
 import polars as pl
 import sqlalchemy as sa
@@ -10,13 +10,25 @@ from ...store import schema
 from ...store.errors import UserError
 from ...store.reader import Reader
 from ...store.transaction import Transaction
+from ..tally import Tally
+from .account import Ingested
 from .cells import refuse
-from .opening import Study
+from .opening import Study, StudyOptions, open_study
 
 log = logging.getLogger(__name__)
 
 Scale = tuple[float, float]
 Measure = Literal["confidence", "rating"]
+
+
+def describe_study(
+    tx: Transaction, options: StudyOptions, confidence: Scale | None, rating: Scale | None
+) -> Ingested:
+    """Give a stored study its question or scales. Raises UserError if there is no such study."""
+    tx.named(schema.study, options.name)
+    check_stored_values(tx, open_study(tx, options, confidence=confidence, rating=rating))
+    changed = bool(tx.updated)
+    return Ingested([Tally("studies", 0, int(not changed), int(changed))], pl.DataFrame())
 
 
 def check_values(reader: Reader, study: Study, frame: pl.DataFrame, measure: Measure) -> None:
@@ -42,8 +54,13 @@ def check_values(reader: Reader, study: Study, frame: pl.DataFrame, measure: Mea
     )
 
 
-def check_stored_values(tx: Transaction, study: Study, measure: Measure) -> None:
+def check_stored_values(tx: Transaction, study: Study) -> None:
     """Raises UserError if a scale that this transaction set leaves stored responses outside it."""
+    for measure in get_args(Measure):
+        _check_stored(tx, study, measure)
+
+
+def _check_stored(tx: Transaction, study: Study, measure: Measure) -> None:
     if not tx.updated & {("study", f"{measure}_min"), ("study", f"{measure}_max")}:
         return
     low, high = tx.read(schema.study, [f"{measure}_min", f"{measure}_max"], id=study.id).row(0)

@@ -7,13 +7,14 @@ from dataclasses import dataclass
 import polars as pl
 
 from ...store import schema
-from ...store.consent import Kind, withdrawn
+from ...store.consent import Kind, question_namesakes, withdrawn
 from ...store.errors import PLACE, UserError, examples, locate, unknown
 from ...store.reader import Reader
 from ...store.transaction import Transaction
 from ..corpora import stimulus_names
 from ..tally import Tally
-from .cells import refuse
+from .cells import first_in_each_file, refuse
+from .folders import require_one_folder
 from .opening import Study
 from .tasks import STIMULUS_COLUMNS
 
@@ -75,8 +76,12 @@ def resolve_stimuli(
             new.append(stimulus_names.new_keys(rest).with_columns(corpus_id=_home(tx, study)))
     stimuli = pl.concat([found, *new], how="diagonal")
     stimulus_names.require_one_recording(stimuli)
+    if not only_known:
+        require_one_folder(tx, study, found)
     _check_pattern(study, stimuli)
-    ids, tally = _store(tx, stimuli, mentions)
+    ids, tally = _store(tx, study, stimuli, mentions)
+    if study.adds:
+        tx.supply(schema.utterance, mentions.join(ids, on="name").select("id", "_file"))
     resolved = Stimuli(ids, gone, tally)
     if "stimulus_a" in frame.columns and "stimulus_b" in frame.columns and ids["id"].is_duplicated().any():
         a, b = pl.col("stimulus_a"), pl.col("stimulus_b")
@@ -153,17 +158,14 @@ def _home(tx: Transaction, study: Study) -> pl.Expr:
 
 
 def _mentions(frame: pl.DataFrame) -> pl.DataFrame:
-    """Each distinct `name` and stated `speaker` of each `_column`, with the place where it first appears."""
+    """Each distinct `name` and stated `speaker` of each `_column`, where it first is in each file."""
     types = {"name": pl.String, "speaker": pl.String, "_column": pl.String}
     parts = [pl.DataFrame(schema=types).hstack(frame.select(PLACE).clear())]
     for stimuli in STIMULUS_COLUMNS:
         column, speakers = stimuli.name, stimuli.speaker
         if column in frame.columns and frame[column].count():
             stated = {"speaker": speakers} if speakers in frame.columns and frame[speakers].count() else {}
-            mention = pl.struct(column, *stated.values()) if stated else pl.col(column)
-            part = frame.select(*PLACE, name=column, **stated).filter(
-                frame.select(mention.is_first_distinct()).to_series()
-            )
+            part = first_in_each_file(frame.select(*PLACE, name=column, **stated), "name", *stated)
             if stimuli.joined:
                 refuse(
                     part.rename({"name": column}),
@@ -229,9 +231,11 @@ def _enrolments(
     )
 
 
-def _store(tx: Transaction, stimuli: pl.DataFrame, mentions: pl.DataFrame) -> tuple[pl.DataFrame, Tally]:
+def _store(
+    tx: Transaction, study: Study, stimuli: pl.DataFrame, mentions: pl.DataFrame
+) -> tuple[pl.DataFrame, Tally]:
     """Store new utterances with their speakers, and the speakers of old ones. Returns `name` and `id`."""
-    stated = mentions.drop_nulls("speaker").select("name", "speaker", *PLACE)
+    stated = first_in_each_file(mentions, "name", "speaker").select("name", "speaker", *PLACE)
     rows = stimuli.join(stated, on="name", how="left", suffix="_stated", maintain_order="left_right")
     readable = pl.col("speaker_id").is_null() | pl.col("recording_id").is_null()
     read = pl.when(readable & pl.col("speaker").is_null().all().over("corpus_id", "key")).then("read_speaker")
@@ -239,8 +243,14 @@ def _store(tx: Transaction, stimuli: pl.DataFrame, mentions: pl.DataFrame) -> tu
         *(pl.coalesce(f"{name}_stated", name).alias(name) for name in PLACE),
         speaker=pl.coalesce("speaker", read),
     ).filter(pl.col("id").is_null() | pl.col("speaker").is_not_null())
-    speakers = rows.drop_nulls("speaker").select("corpus_id", key="speaker").unique(maintain_order=True)
-    speakers = tx.put(schema.speaker, speakers).frame.select("corpus_id", speaker="key", speaker_id="id")
+    if study.adds and not study.options.other_people:
+        question_namesakes(tx, "speaker", study.home, rows.filter(pl.col("id").is_null())["speaker"])
+    speakers = (
+        rows.drop_nulls("speaker").select("corpus_id", "_file", key="speaker").unique(maintain_order=True)
+    )
+    speakers = (
+        tx.put(schema.speaker, speakers).frame.select("corpus_id", speaker="key", speaker_id="id").unique()
+    )
     rows = rows.select("name", "corpus_id", "key", "speaker", pl.col("^kind$"), *PLACE)
     stored = tx.put(
         schema.utterance, rows.join(speakers, on=["corpus_id", "speaker"], how="left", maintain_order="left")

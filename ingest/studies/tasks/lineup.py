@@ -5,11 +5,16 @@ from collections.abc import Sequence
 import polars as pl
 
 from ....store import schema
-from ....store.errors import UserError, locate
+from ....store.errors import PLACE, UserError, locate
 from ....store.reader import Reader
 from ....store.tasks import LINEUP
+from ....store.transaction import Transaction
+from ...readers.numbers import parse_numbers
+from ...tally import Tally
 from ..cells import any_of, cell, refuse
 from ..trials.items import name_stimuli, speaker_of
+from .lineup_answers import read_answers
+from .listens import store_listens
 from .rules import Identify, Rules, StimulusColumn
 
 _COLUMNS = ("probe", "lineup", "lineup_size", "target_position")
@@ -22,7 +27,7 @@ def describe(rows: pl.DataFrame, identify: Identify, _: Sequence[str]) -> pl.Dat
 
 
 def settle_truth(reader: Reader, rows: pl.DataFrame) -> pl.DataFrame:
-    stated, truth = pl.col("target_position"), pl.col("truth")
+    stated, truth, suspect = pl.col("target_position"), pl.col("truth"), pl.col("suspect_position")
     voices = (
         rows.drop_nulls("item_ids")
         .select("_row", "a_id", "target_position", "item_ids", at=pl.int_ranges(1, pl.col("lineup_size") + 1))
@@ -43,14 +48,22 @@ def settle_truth(reader: Reader, rows: pl.DataFrame) -> pl.DataFrame:
     )
     checked = rows.join(found, on="_row", how="left", maintain_order="left")
     position = pl.coalesce("_position", stated)
+    stored = reader.read(
+        schema.trial, ["id", "target_position"], id=rows.drop_nulls("suspect_position")["id"].drop_nulls()
+    )
+    target = pl.coalesce(position, pl.col("id").replace_strict(*stored, default=None, return_dtype=pl.Int64))
+    present = pl.coalesce(target > 0, truth == "same", False)
     faults = {
         "the probe's speaker is in the lineup more than once": pl.col("_targets") > 1,
+        "only a pair can be a spoof": truth == "spoof",
         "a lineup needs its probe and voices, or lineup_size": pl.col("lineup_size").is_null(),
         "target_position must be from 1 to the lineup's size, or 0 for absent": ~stated.is_between(
             0, "lineup_size"
         ),
         "target_position is not where the speakers put the probe's speaker": pl.col("_denied"),
         "the truth contradicts the target's position": (position > 0) != (truth == "same"),
+        "suspect_position must be from 1 to the lineup's size": ~suspect.is_between(1, "lineup_size"),
+        "a lineup that has the target has no other suspect": (target > 0) & (suspect != target),
     }
     for fault, test in faults.items():
         if (wrong := checked.filter(test)).height:
@@ -60,32 +73,38 @@ def settle_truth(reader: Reader, rows: pl.DataFrame) -> pl.DataFrame:
     known = pl.col("_known").fill_null(False)
     absent = pl.when(truth == "different").then(0)
     return checked.with_columns(
+        suspect_position=pl.when(~present).then(suspect),
         target_position=pl.when(~known).then(pl.coalesce(stated, absent)),
         truth=pl.when(pl.coalesce(position, absent).is_null()).then(truth),
     ).select(rows.columns)
 
 
-def read_answers(reader: Reader, rows: pl.DataFrame) -> pl.DataFrame:
-    rows = rows.with_columns(choice=cell(rows, "response").cast(pl.Int64, strict=False))
-    choice = pl.col("choice")
-    refuse(
-        rows,
-        any_of(rows, "response") & choice.is_null(),
-        "response",
-        "is not a position from 1, or 'absent'.",
-    )
-    sizes = reader.read(schema.trial, ["id", "lineup_size"], id=rows["trial_id"].unique())
+def store_parts(tx: Transaction, rows: pl.DataFrame) -> list[Tally]:
+    """Store the listens of the probe, and those of each voice, which are joined by `|`."""
+    probes = store_listens(tx, rows, {"listens_probe": 0})
+    if "listens_lineup" not in rows.columns:
+        return probes
+    rows, counts = rows.drop_nulls("listens_lineup"), pl.col("listens_lineup").str.split("|")
+    sizes = tx.read(schema.trial, ["id", "lineup_size"], id=rows["trial_id"].unique())
     size = pl.col("trial_id").replace_strict(sizes["id"], sizes["lineup_size"], return_dtype=pl.Int64)
     refuse(
-        rows, choice > size, "response", "is past the end of its lineup. Give a position from 1, or 'absent'."
+        rows,
+        counts.list.len() != size,
+        "listens_lineup",
+        "does not have a count for each of the lineup's voices, joined by |.",
     )
-    return rows.with_columns(_answered=choice.is_not_null())
+    voices = rows.select("response_id", *PLACE, counts, _at=pl.int_ranges(1, size + 1)).explode(
+        "listens_lineup", "_at"
+    )
+    voices = voices.with_columns(pl.col("listens_lineup").replace("", None))
+    voices = voices.with_columns(parse_numbers(voices, "listens_lineup"))
+    return [*probes, *store_listens(tx, voices, {"listens_lineup": pl.col("_at")})]
 
 
 RULES = Rules(
     LINEUP,
     stimuli=(StimulusColumn("probe", "speaker_a"), StimulusColumn("lineup", joined=True)),
-    columns=_COLUMNS,
+    columns=(*_COLUMNS, "suspect_position", "listens_probe", "listens_lineup"),
     answers=("response",),
     implied=lambda frame, _: any_of(frame, *_COLUMNS),
     describe=describe,
@@ -97,4 +116,5 @@ RULES = Rules(
     derived={"lineup_size": pl.coalesce(_VOICES, "lineup_size")},
     settle_truth=settle_truth,
     read_answers=read_answers,
+    store_parts=store_parts,
 )

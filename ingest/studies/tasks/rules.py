@@ -9,6 +9,7 @@ from ....store.reader import Reader
 from ....store.tasks import Task
 from ....store.transaction import Transaction
 from ...tally import Tally
+from ..opening import Study
 
 SECOND_SITTING = "If this is a second sitting, load its file with --sitting NAME."
 
@@ -24,7 +25,7 @@ class StimulusColumn:
 
 @dataclass(frozen=True)
 class Rules:
-    """The steps are in the order in which they run. All but `implied` get the task's own rows alone."""
+    """A task's columns, and the steps that read them. All but `implied` get the task's own rows alone."""
 
     task: Task
     stimuli: Sequence[StimulusColumn]
@@ -37,8 +38,10 @@ class Rules:
     """Gives one row a trial or response, with `a_id`, `b_id` or `item_ids`. The names say who answered."""
     settle_truth: Callable[[Reader, pl.DataFrame], pl.DataFrame]
     """Refuses a stated truth that the speakers deny, and keeps only what they do not give."""
-    read_answers: Callable[[Reader, pl.DataFrame], pl.DataFrame]
+    read_answers: Callable[[Reader, Study, pl.DataFrame], pl.DataFrame]
     """Adds the stored form of the answer, and `_answered`."""
+    store_parts: Callable[[Transaction, pl.DataFrame], list[Tally]]
+    """Stores what belongs to each `response_id` in other tables, such as its listens."""
     faults: Mapping[str, pl.Expr] = field(default_factory=dict)
     """What can be wrong with a described trial, and the test for it."""
     derived: Mapping[str, pl.Expr] = field(default_factory=dict)
@@ -47,5 +50,3 @@ class Rules:
     """Listeners may get other stimuli under one key, unless a trials table lists it."""
     after_declaring: Callable[[Transaction, int, pl.DataFrame], None] = lambda *_: None
     before_storing: Callable[[Transaction, int, pl.DataFrame], None] = lambda *_: None
-    store_parts: Callable[[Transaction, pl.DataFrame], list[Tally]] | None = None
-    """Stores what belongs to each `response_id` in other tables."""

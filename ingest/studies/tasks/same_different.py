@@ -9,11 +9,16 @@ from ....store import schema
 from ....store.errors import Contradiction, locate
 from ....store.reader import Reader
 from ....store.tasks import SAME_DIFFERENT
+from ...readers.columns import TRIAL_ATTRIBUTE
 from ..cells import any_of, cell, refuse
+from ..opening import Study
 from ..trials.items import name_stimuli, speaker_of
+from .listens import store_listens
 from .rules import Identify, Rules, StimulusColumn
 
 log = logging.getLogger(__name__)
+
+_LISTENS = {"listens_a": 1, "listens_b": 2}
 
 
 def describe(rows: pl.DataFrame, identify: Identify, _: Sequence[str]) -> pl.DataFrame:
@@ -24,12 +29,22 @@ def describe(rows: pl.DataFrame, identify: Identify, _: Sequence[str]) -> pl.Dat
         return rows
     log.warning(
         f"{count:,} rows have speakers but no stimuli, so speaker_a and speaker_b give only the truth, "
-        "and are not stored. For results by speaker, give the stimuli or a target."
+        "and are kept as the trial's attributes. For results by speaker, give the stimuli or a target."
     )
     same = pl.when(unheard).then(cell(rows, "speaker_a") == cell(rows, "speaker_b"))
     truth = same.replace_strict({True: "same", False: "different"}, default=None)
-    refuse(rows, truth != cell(rows, "truth"), "truth", "contradicts speaker_a and speaker_b. Correct one.")
-    return rows.with_columns(truth=pl.coalesce(cell(rows, "truth"), truth))
+    stated = cell(rows, "truth")
+    refuse(
+        rows,
+        (truth != stated) & (stated != "spoof"),
+        "truth",
+        "contradicts speaker_a and speaker_b. Correct one.",
+    )
+    kept = {
+        f"{TRIAL_ATTRIBUTE}stated_{name}": pl.when(unheard).then(cell(rows, name))
+        for name in ("speaker_a", "speaker_b")
+    }
+    return rows.with_columns(truth=pl.coalesce(stated, truth), **kept)
 
 
 def settle_truth(reader: Reader, rows: pl.DataFrame) -> pl.DataFrame:
@@ -37,7 +52,8 @@ def settle_truth(reader: Reader, rows: pl.DataFrame) -> pl.DataFrame:
         return rows
     speakers = speaker_of(reader, pl.concat([rows["a_id"], rows["b_id"]]))
     same = speakers.head(rows.height) == speakers.tail(rows.height)
-    if (wrong := rows.filter(same != (pl.col("truth") == "same"))).height:
+    spoof = pl.col("truth") == "spoof"  # it claims to be the speaker, so they cannot deny it
+    if (wrong := rows.filter(same != (pl.col("truth") == "same"), ~spoof)).height:
         row = wrong.row(0, named=True)
         ids = speaker_of(reader, pl.Series([row["a_id"], row["b_id"]]))
         keys = " and ".join(map(repr, reader.read(schema.speaker, ["key"], id=ids)["key"]))
@@ -46,10 +62,15 @@ def settle_truth(reader: Reader, rows: pl.DataFrame) -> pl.DataFrame:
             f"{locate(row, 'truth')}: the truth is {row['truth']!r}, but the stimuli "
             f"{name_stimuli(reader, row)} are spoken by {keys}.{others} Correct the truth or the speakers."
         )
-    return rows.with_columns(truth=pl.when(same.is_null()).then("truth"))
+    # Another truth for a spoof is kept too, so that the two are seen to disagree.
+    spoofs = reader.read(schema.trial, ["id"], id=rows["id"].drop_nulls(), truth="spoof")["id"]
+    disputed = pl.col("id").is_in(spoofs.implode())
+    if rows.select(spoof.any()).item():
+        disputed = disputed.fill_null(False) | spoof.any().over("a_id", "b_id")
+    return rows.with_columns(truth=pl.when(same.is_null() | disputed).then("truth"))
 
 
-def read_answers(_: Reader, rows: pl.DataFrame) -> pl.DataFrame:
+def read_answers(_: Reader, __: Study, rows: pl.DataFrame) -> pl.DataFrame:
     answer = cell(rows, "response")
     refuse(rows, (answer != "same") & (answer != "different"), "response", "is not 'same' or 'different'.")
     rows = rows.with_columns(_answered=any_of(rows, "response", "rating"))
@@ -59,7 +80,7 @@ def read_answers(_: Reader, rows: pl.DataFrame) -> pl.DataFrame:
 RULES = Rules(
     SAME_DIFFERENT,
     stimuli=(StimulusColumn("stimulus_a", "speaker_a"), StimulusColumn("stimulus_b", "speaker_b")),
-    columns=("stimulus_a", "stimulus_b", "speaker_b"),
+    columns=("stimulus_a", "stimulus_b", "speaker_b", *_LISTENS),
     answers=("response", "rating"),
     implied=lambda frame, _: any_of(frame, "stimulus_a", "stimulus_b"),
     describe=describe,
@@ -68,4 +89,5 @@ RULES = Rules(
     },
     settle_truth=settle_truth,
     read_answers=read_answers,
+    store_parts=lambda tx, rows: store_listens(tx, rows, _LISTENS),
 )

@@ -11,15 +11,26 @@ from ....store.errors import PLACE, Contradiction, examples, locate
 from ....store.reader import Reader
 from ....store.tasks import SORT
 from ....store.transaction import Transaction
+from ...readers.columns import RESPONSE_ATTRIBUTE, TRIAL_ATTRIBUTE
 from ...tally import Tally
-from ..cells import any_of, cell, refuse
+from ..cells import any_of, cell, refuse, require_counts
+from ..opening import Study
 from ..trials.items import name_stimuli, with_items
 from ..trials.keys import clash, delete_trials, keyed_trials
 from .rules import SECOND_SITTING, Identify, Rules, StimulusColumn
 
 log = logging.getLogger(__name__)
 
-_OF_A_WHOLE_SORT = ("condition", "item", "target", "confidence", "rt_ms", "listens", "reason")
+_OF_A_WHOLE_SORT = (
+    "condition",
+    "item",
+    "target",
+    "confidence",
+    "rt_ms",
+    "reason",
+    "question",
+    "trial_number",
+)
 
 
 def implied(frame: pl.DataFrame, responses: bool) -> pl.Expr:
@@ -50,10 +61,24 @@ def describe(placed: pl.DataFrame, identify: Identify, sorter: Sequence[str]) ->
     label = pl.col("group").str.to_lowercase().str.replace(r"^(\d+)[.,]0+$", "$1")
     placed = placed.with_columns(pl.col("group").first().over(*sort, label))
 
-    values = [name for name in _OF_A_WHOLE_SORT if name in placed.columns]
+    values = [
+        name
+        for name in placed.columns
+        if name in _OF_A_WHOLE_SORT or name.startswith((TRIAL_ATTRIBUTE, RESPONSE_ATTRIBUTE))
+    ]
+    listens = []
+    if "listens" in placed.columns:
+        require_counts(placed, "listens")
+        # A file's listens are those of whole sorts, unless they vary within one.
+        each = (pl.col("listens").drop_nulls().n_unique().over(sort) > 1).any().over("_file")
+        placed = placed.with_columns(pl.when(~each).then("listens"), _listens=pl.when(each).then("listens"))
+        values.append("listens")
+        listens = [pl.col("_listens").filter(utterance.is_not_null())]
     sorts = placed.group_by(sort, maintain_order=True).agg(
         *(pl.col(name).first(ignore_nulls=True) for name in ("task", PLACE[1], *values)),
         *((pl.col(name).drop_nulls().n_unique() > 1).alias(f"_varies_{name}") for name in values),
+        pl.col("^answered_at$").max(),
+        *listens,
         item_ids=utterance.drop_nulls(),
         groups=pl.col("group").filter(utterance.is_not_null()),
     )
@@ -84,14 +109,19 @@ def absorb_partial_sorts(tx: Transaction, study_id: int, rows: pl.DataFrame) -> 
     tx.update(schema.response, responses.select("id", trial_id="to"))
     unplaced = responses.select("utterance_id", response_id="id").explode("utterance_id")
     tx.insert(schema.placement, unplaced)
-    stated = tx.read(schema.trial, ["id", "condition", "item", "target_id"], id=moves["trial_id"])
+    stated = tx.read(schema.trial, ["id", "condition", "item", "target_id", "question"], id=moves["trial_id"])
+    attributes = tx.read(schema.trial_attribute, ["trial_id", "name", "value"], trial_id=moves["trial_id"])
+    tx.put(
+        schema.trial_attribute,
+        attributes.with_columns(pl.col("trial_id").replace(moves["trial_id"], moves["to"])),
+    )
     tx.put(
         schema.trial, stated.with_columns(pl.col("id").replace(moves["trial_id"], moves["to"])), key=["id"]
     )
     delete_trials(tx, moves["trial_id"])
 
 
-def read_answers(_: Reader, sorts: pl.DataFrame) -> pl.DataFrame:
+def read_answers(_: Reader, __: Study, sorts: pl.DataFrame) -> pl.DataFrame:
     return sorts.with_columns(_answered=pl.col("groups").list.drop_nulls().list.len() > 0)
 
 
@@ -126,7 +156,8 @@ def require_one_sort_each(tx: Transaction, study_id: int, sorts: pl.DataFrame) -
         raise _two_sorts(
             tx, wrong, "in the store", "If the stored one is wrong or incomplete, add --replace."
         )
-    tx.delete(schema.placement, tx.read(schema.placement, ["id"], response_id=stored["response_id"])["id"])
+    for table in (schema.placement, schema.response_attribute):
+        tx.delete(table, tx.read(table, ["id"], response_id=stored["response_id"])["id"])
     tx.delete(response, stored["response_id"])
     implied = stored.filter(~pl.col("declared"))["id"].unique()
     in_use = pl.concat([tx.read(response, ["trial_id"], trial_id=implied)["trial_id"], sorts["trial_id"]])
@@ -136,11 +167,10 @@ def require_one_sort_each(tx: Transaction, study_id: int, sorts: pl.DataFrame) -
 def store_placements(tx: Transaction, sorts: pl.DataFrame) -> list[Tally]:
     """Store the `groups` of each `response_id`, with the trial's other recordings as unplaced."""
     items = tx.read(schema.trial_item, ["trial_id", "utterance_id"], trial_id=sorts["trial_id"].unique())
-    placed = (
-        sorts.drop_nulls("item_ids")
-        .select("response_id", "_file", utterance_id="item_ids", group_label="groups")
-        .explode("utterance_id", "group_label")
-    )
+    lists = {"utterance_id": "item_ids", "group_label": "groups"}
+    if "_listens" in sorts.columns:
+        lists["listens"] = "_listens"
+    placed = sorts.drop_nulls("item_ids").select("response_id", "_file", **lists).explode(*lists)
     placements = (
         sorts.select("response_id", "trial_id", *PLACE)
         .join(items, on="trial_id", maintain_order="left_right")

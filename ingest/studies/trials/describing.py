@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import polars as pl
 import sqlalchemy as sa
@@ -13,10 +13,12 @@ from ....store.errors import UserError, locate, unknown
 from ....store.reader import Reader
 from ....store.tasks import LINEUP, SAME_DIFFERENT
 from ....store.transaction import Transaction
+from ...readers.columns import TRIAL_ATTRIBUTE
 from ...readers.standard import Rows
 from ...spellings import one_case
 from ...tally import Tally
 from ..account import REPEATED, WITHDRAWN, Ingested, preview, require_rows
+from ..attributes import attribute_columns, stored_values
 from ..cells import any_of, cell, refuse
 from ..opening import Study, StudyOptions, has_trials, open_study
 from ..stimuli import has_withdrawn, resolve_stimuli, resolve_targets, without_unknown_speakers
@@ -26,7 +28,19 @@ from .storing import store_trials
 
 log = logging.getLogger(__name__)
 
-SHOWN = ("key", "task", "stimuli", "condition", "item", "target", "truth", "lineup_size", "target_position")
+SHOWN = (
+    "key",
+    "task",
+    "stimuli",
+    "condition",
+    "item",
+    "target",
+    "truth",
+    "lineup_size",
+    "target_position",
+    "suspect_position",
+    "question",
+)
 
 
 @dataclass(frozen=True)
@@ -40,13 +54,14 @@ class Described:
 
 def ingest_trials(tx: Transaction, rows: Rows, options: StudyOptions) -> Ingested:
     """Store a trials table. Raises UserError for a row that is malformed or contradicts another."""
-    study = open_study(tx, options)
+    study = open_study(tx, replace(options, question=options.question or rows.question))
     described = describe_trials(tx, study, require_rows(rows))
     stored = store_trials(tx, study.id, described.frame)
     repeats = stored.frame.height - stored.frame["trial_id"].n_unique()
     left_out = rows.left_out | {WITHDRAWN: described.withdrawn, REPEATED: repeats}
     return Ingested(
-        [described.stimuli, Tally.of("trials", stored, left_out)], preview(tx, stored.frame, SHOWN)
+        [described.stimuli, *stored.attributes, Tally.of("trials", stored, left_out)],
+        preview(tx, stored.frame, SHOWN),
     )
 
 
@@ -62,9 +77,14 @@ def describe_trials(
         frame = frame.with_columns(
             one_case(frame, "condition", tx.query(conditions)["condition"].drop_nulls())
         )
+    frame = frame.with_columns(
+        one_case(frame, column, stored_values(tx, schema.trial_attribute, study.id, name))
+        for column, name in attribute_columns(frame, TRIAL_ATTRIBUTE).items()
+    )
     frame = _without_foreign_cells(_with_tasks(tx, study, frame, bool(sorter)))
-    if "target" in frame.columns:
-        frame = frame.filter(~has_withdrawn(tx, study, "speaker", frame["target"]))
+    for name in {"target", "speaker_a", "speaker_b"} & set(frame.columns):
+        if (gone := has_withdrawn(tx, study, "speaker", frame[name])).any():
+            frame = frame.filter(~gone)
     stimuli = resolve_stimuli(tx, study, frame, enrolments=not sorter)
     frame = stimuli.without_withdrawn(frame)
     withdrawn = before - frame.height

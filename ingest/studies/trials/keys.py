@@ -55,8 +55,7 @@ def find_by_key(
 
 def delete_trials(tx: Transaction, ids: pl.Series) -> None:
     """Delete trials that have no responses."""
-    for table in (schema.trial_item, schema.trial_attribute):
-        tx.delete(table, tx.read(table, ["id"], trial_id=ids)["id"])
+    tx.delete(schema.trial_attribute, tx.read(schema.trial_attribute, ["id"], trial_id=ids)["id"])
     tx.delete(schema.trial, ids)
 
 
@@ -90,7 +89,7 @@ def _replace_stimuli(tx: Transaction, altered: pl.DataFrame, declared: bool, sha
         raise clash(tx, clashes.row(0, named=True), REMEDY)
     tx.delete(schema.trial_item, tx.read(schema.trial_item, ["id"], trial_id=clashes["id"])["id"])
     # What was stated about the old stimuli says nothing about the new.
-    tx.update(schema.trial, clashes.select("id", truth=None, target_position=None))
+    tx.update(schema.trial, clashes.select("id", truth=None, target_position=None, suspect_position=None))
     tx.update(schema.trial, altered.select("id", "stimuli", "a_id", "b_id"))
     store_items(tx, altered)
 

@@ -6,15 +6,21 @@ from dataclasses import dataclass
 import polars as pl
 
 from ....store import schema
+from ....store.conflicts import CORRECT_ONE
 from ....store.consent import with_pseudonyms
-from ....store.errors import UserError, locate
-from ....store.transaction import Transaction
-from ..cells import any_of
+from ....store.errors import PLACE, UserError, locate
+from ....store.transaction import REMEDY, Transaction
+from ...readers.columns import TRIAL_ATTRIBUTE
+from ...tally import Tally
+from ..attributes import store_attributes
+from ..cells import any_of, first_in_each_file, has_several_files
 from ..tasks import RULES, by_task, split_by_task
 from ..tasks.rules import Rules
 from . import identity
 from . import keys as trial_keys
 from .items import spell, store_items
+from .labels import labels_of
+from .vagueness import Answers
 
 MOST_ITEMS = 999
 
@@ -30,8 +36,12 @@ COLUMNS = {
     "truth": pl.String,
     "lineup_size": pl.Int64,
     "target_position": pl.Int64,
+    "suspect_position": pl.Int64,
+    "question": pl.String,
 }
-_VALUES = ("key", "condition", "item", "target_id", "truth", "lineup_size", "target_position")
+_STIMULI = ("a_id", "b_id", "item_ids")
+_VALUES = tuple(name for name in COLUMNS if name not in ("task", *_STIMULI))
+_OF_A_RESPONSE = "If it varies between the answers to one trial, call it response.NAME."
 
 
 @dataclass(frozen=True)
@@ -42,6 +52,7 @@ class StoredTrials:
     added: int
     updated: int
     unchanged: int
+    attributes: Sequence[Tally] = ()
 
 
 def store_trials(
@@ -51,6 +62,7 @@ def store_trials(
     *,
     declared: bool = True,
     attributes: Sequence[str] = (),
+    merge: bool = False,
 ) -> StoredTrials:
     """Find or store the trial that each row describes. Rows may repeat a trial.
 
@@ -61,18 +73,27 @@ def store_trials(
         a_id, b_id            a pair's utterances; a lineup's probe is `a_id`
         item_ids              a list of utterances: a lineup's voices in order, or a sort's recordings
         condition, item       text
+        question              identity or likeness
+        trial.NAME            an attribute, as text
         target_id             the speaker whom the design tests
-        truth                 same or different; checked against the speakers, and kept only without them
+        truth                 same, different or spoof; checked, and kept if the speakers do not give it
         target_position       the same for a lineup, from 1, with 0 for absent
+        suspect_position      that of the innocent suspect, in a lineup without the target
         lineup_size           needed only where the voices are unknown
+        listener_id, sitting  who answered, if the rows are responses
         _file, _line          where the row came from, for messages
 
-    `attributes` names further columns, such as `block`, to store as text. `declared` is for trial
-    tables and designs, as against trials that are only implied by responses or scores.
+    `attributes` names further columns, such as `block`, to store as attributes. `declared` is for trial
+    tables and designs, as against trials that are only implied by responses or scores. With `merge`,
+    a listener's answers to the same stimuli in two files are known to be the same answers.
     Raises UserError for a malformed or ambiguous trial, and Contradiction for one that disagrees.
     """
     frame = with_pseudonyms(tx, study_id, frame)
-    stated = [n for n in (*COLUMNS, *attributes) if n in frame.columns and frame[n].count()]
+    frame = frame.with_columns(
+        pl.col(n).cast(pl.String).alias(TRIAL_ATTRIBUTE + n) for n in attributes if n in frame.columns
+    )
+    labels = labels_of(frame)
+    stated = [n for n in dict.fromkeys([*COLUMNS, *labels]) if n in frame.columns and frame[n].count()]
     if not frame.height:
         return StoredTrials(frame.with_columns(trial_id=pl.lit(None, pl.Int64)), 0, 0, 0)
     places = [name for name in ("_file", "_line") if name in frame.columns]
@@ -84,17 +105,21 @@ def store_trials(
         for name, kind in COLUMNS.items()
     )
     rows = spell(by_task(rows, _checked))
+    rows = rows.with_columns(_described=pl.col("stimuli") != "", _sized=pl.col("lineup_size").is_not_null())
 
     added, updated, parts = 0, [], []
+    answers = None
+    if "listener_id" in frame.columns:
+        answers = Answers(frame.select("listener_id", "sitting", "_file", _row=first), merge, parts)
     protected = pl.Series(dtype=pl.Int64)
     shares_keys = pl.col("task").is_in([name for name, rules in RULES.items() if rules.shares_keys])
     for kind, part in identity.by_precision(rows):
         if kind == "keyed":
             part, rewritten = trial_keys.find_by_key(tx, study_id, part, declared, shares_keys)
             updated.append(rewritten)
-        part = identity.find_by_description(tx, study_id, part, kind, protected)
+        part = identity.find_by_description(tx, study_id, part, kind, labels, protected, answers)
         part = by_task(part, lambda rules, rows: rules.settle_truth(tx, rows))
-        part, new, changed = _write(tx, study_id, part, declared)
+        part, new, changed = _write(tx, study_id, part, labels, declared)
         added += new
         updated.append(changed)
         parts.append(part)
@@ -103,12 +128,25 @@ def store_trials(
     rows = pl.concat(parts, how="diagonal")
     for rules, listed in split_by_task(rows) if declared else ():
         rules.after_declaring(tx, study_id, listed)
-    _store_attributes(tx, rows, [name for name in attributes if name in stated])
+    each_file = rows
+    if has_several_files(frame):
+        others = first_in_each_file(frame.select(*PLACE, _row=first), "_row")
+        each_file = others.join(rows.drop(PLACE), on="_row", maintain_order="left")
+    _credit(tx, each_file, declared)
+    names = {name: name.removeprefix(TRIAL_ATTRIBUTE) for name in labels if name.startswith(TRIAL_ATTRIBUTE)}
+    remedies = (f"{remedy} {_OF_A_RESPONSE}" for remedy in (REMEDY, CORRECT_ONE))
+    tallies = store_attributes(
+        tx, schema.trial_attribute, each_file.rename({"id": "trial_id"}), names, *remedies
+    )
 
     ids = pl.zeros(frame.height, pl.Int64, eager=True).scatter(rows["_row"], rows["id"]).gather(first)
     changed = pl.concat(updated).n_unique()
     return StoredTrials(
-        frame.with_columns(trial_id=ids), added, changed, max(rows["id"].n_unique() - added - changed, 0)
+        frame.with_columns(trial_id=ids),
+        added,
+        changed,
+        max(rows["id"].n_unique() - added - changed, 0),
+        tallies,
     )
 
 
@@ -128,12 +166,12 @@ def _checked(rules: Rules, rows: pl.DataFrame) -> pl.DataFrame:
 
 
 def _write(
-    tx: Transaction, study_id: int, rows: pl.DataFrame, declared: bool
+    tx: Transaction, study_id: int, rows: pl.DataFrame, labels: Sequence[str], declared: bool
 ) -> tuple[pl.DataFrame, int, pl.Series]:
     """Insert rows without an `id`, and compare the rest. Also returns the number added and ids changed."""
     values = [name for name in _VALUES if rows[name].count()]
     known, new = rows.filter(pl.col("id").is_not_null()), rows.filter(pl.col("id").is_null()).drop("id")
-    key = ["task", "stimuli", "key" if "key" in values else "condition"]
+    key = ["task", "stimuli", *(["key"] if "key" in values else labels)]
     distinct = new
     if new.n_unique(key) < new.height:
         distinct = new.group_by(key, maintain_order=True).agg(pl.all().first(ignore_nulls=True))
@@ -147,7 +185,8 @@ def _write(
 
     before = tx.read(schema.trial, ["id", "declared", *values], id=known["id"].unique())
     if values and compared.height:
-        tx.put(schema.trial, compared.select("id", *values, pl.col("^_(file|line)$")), key=["id"])
+        stated = compared.with_columns(pl.when("_sized").then("lineup_size"))
+        tx.put(schema.trial, stated.select("id", *values, pl.col("^_(file|line)$")), key=["id"])
     if declared:
         tx.update(schema.trial, before.filter(~pl.col("declared")).select("id", declared=True))
     gained = known.join(before, on="id", suffix="_before").filter(
@@ -158,9 +197,11 @@ def _write(
     return pl.concat([known, new.select(known.columns)]), distinct.height, gained["id"]
 
 
-def _store_attributes(tx: Transaction, rows: pl.DataFrame, names: Sequence[str]) -> None:
-    for name in names:
-        values = rows.select(
-            pl.col("^_(file|line)$"), trial_id="id", name=pl.lit(name), value=pl.col(name).cast(pl.String)
-        )
-        tx.put(schema.trial_attribute, values.drop_nulls("value"))
+def _credit(tx: Transaction, rows: pl.DataFrame, declared: bool) -> None:
+    """Record what each file itself says of its trials, and not what its rows took from the stored ones."""
+    stated = rows.with_columns(
+        pl.when("_described").then(pl.col("stimuli", "a_id", "b_id")),
+        pl.when("_sized").then("lineup_size"),
+        declared=pl.lit(declared or None, pl.Boolean),
+    )
+    tx.supply(schema.trial, stated)

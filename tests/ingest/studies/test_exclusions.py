@@ -1,5 +1,7 @@
 import pytest
-from table_fixtures import SPEAKER, says
+from table_fixtures import PAIRS, SPEAKER, says
+
+from earwitness.store.tasks import TASKS
 
 COUNTS = ("task_performance", "task, target_responses")
 
@@ -51,3 +53,56 @@ def test_an_attribute_changes_only_with_replace(study, exclude):
     assert says(study.ingest("listeners", table, fails=True), "'18' here", "'17'")
     study.ingest("listeners", table, "--replace")
     assert study.rows("listeners WHERE listener = 'x'", "attributes['age']") == [("18",)]
+
+
+EXCLUDED = ("listeners WHERE excluded", "listener")
+
+
+def test_a_rule_excludes_those_who_come_or_gain_the_attribute_later(study, exclude):
+    exclude("--where", "age<18", "--reason", "minor")
+    outcome = study.responses(f"{PAIRS},listener.age", "w,a1,a2,same,15", "v,a1,a2,same,", "u,a1,a2,same,30")
+    assert says(outcome, "excluded (minor)", "listener.age<18", "1 ('w')")
+    assert says(study.ingest("listeners", study.file("listener,age", "v,16")), "1 ('v')")
+    assert study.rows(*EXCLUDED) == [("v",), ("w",), ("x",)]
+    exclude("--where", "age<18", "--lift")
+    study.ingest("listeners", study.file("listener,age", "t,12"))
+    assert study.rows(*EXCLUDED) == []
+
+
+def test_a_limit_may_be_set_before_anyone_passes_it_and_again_without_a_trace(study, exclude):
+    assert says(exclude("--where", "age>65", "--reason", "old"), "excluded 0")
+    batches = study.rows("batches", "count(*)")
+    exclude("--where", "Age > 65", "--reason", "old")
+    assert study.rows("batches", "count(*)") == batches
+    study.ingest("listeners", study.file("listener,age", "w,70"))
+    assert study.rows(*EXCLUDED) == [("w",)]
+
+
+def test_a_corrected_attribute_gives_the_standing_of_a_fresh_store(study, exclude):
+    study.ingest("listeners", study.file("listener,age", "v,15", "w,16"))
+    exclude("w", "--task", "lineup", "--reason", "asleep")
+    exclude("--where", "age<18", "--reason", "minor")
+    exclude("v", "--reason", "minor")
+    exclude("y", "--task", "sort", "--reason", "late")
+    corrected = study.file("listener,age", "v,51", "w,61", "x,71", "y,14")
+    assert says(study.ingest("listeners", corrected, "--replace"), "taken back in", "'x'")
+    assert study.rows("exclusions", "listener, task, reason") == [
+        *(("v", task, "minor") for task in sorted(TASKS)),
+        ("w", "lineup", "asleep"),
+        *(("y", task, "late" if task == "sort" else "minor") for task in sorted(TASKS)),
+    ]
+
+
+def test_one_who_was_taken_back_by_name_stays_in(study, exclude):
+    exclude("--where", "age<18", "--reason", "minor")
+    exclude("x", "--lift")
+    study.ingest("listeners", study.file("listener,age", "w,15"))
+    assert study.rows(*EXCLUDED) == [("w",)]
+
+
+def test_numbers_count_however_they_are_spelt(study, earwitness):
+    study.ingest(
+        "listeners", study.file("listener;hours", "p1;1.200,25", "p2;1 200,25", "p3;1200,25", "p4;0,5")
+    )
+    earwitness("exclude", "--study", "s", "--where", "hours>100", "--reason", "expert")
+    assert study.rows(*EXCLUDED) == [("p1",), ("p2",), ("p3",)]

@@ -98,7 +98,8 @@ def test_lineups_of_unknown_voices_are_scored_by_position(study):
 @pytest.mark.parametrize(
     ("column", "row", "message"),
     [
-        ("rt_ms", "x,a,b,same,-5", "negative time"),
+        ("trial_number", "x,a,b,same,-5", "not a count"),
+        ("listens_b", "x,a,b,same,0.5", "not a count"),
         ("listens", "x,a,b,same,1.5", "not a count"),
         ("rt_ms", ",a,b,same,300", "names no listener"),
         ("rt_ms", "x,,,same,300", "names no trial"),

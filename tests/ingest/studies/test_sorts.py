@@ -64,10 +64,18 @@ def test_a_sort_that_was_cut_short_is_never_kept_beside_the_whole_one(study):
     assert study.rows("placements", PLACED) == [("x", "a", "1"), ("x", "b", "1"), ("x", "c", "2")]
 
 
-def test_a_value_is_kept_only_if_it_is_of_the_whole_sort(study):
-    outcome = study.responses(f"{SORTS},rt_ms,listens", "x,t,a,1,9000,2", "x,t,b,1,9000,3")
-    assert says(outcome, "Ignored 'listens' in sorts")
-    assert study.rows("responses", "rt_ms, listens") == [(9000, None)]
+def test_listens_are_kept_for_each_recording_and_other_values_if_they_are_of_the_whole_sort(study):
+    header = f"{SORTS},rt_ms,listens,trial_number,answered_at,response.device,response.x"
+    outcome = study.responses(
+        header,
+        "x,t,a,1,9000,2,4,2024-05-12T09:30:00,phone,10",
+        "x,t,b,1,9000,3,4,2024-05-12T09:31:00,phone,20",
+    )
+    assert says(outcome, "Ignored 'response.x' in sorts")
+    assert study.rows(
+        "responses", "rt_ms, listens, trial_number, minute(answered_at::TIMESTAMP), map_keys(attributes)"
+    ) == [(9000, None, 4, 31, ["response.device"])]
+    assert study.rows("placements", "stimulus, stimulus_listens") == [("a", 2), ("b", 3)]
 
 
 def test_declaring_a_sort_keeps_what_earlier_responses_said_of_it(study):

@@ -3,7 +3,7 @@
 from collections import Counter
 
 from commands import Commands
-from hypothesis import given, settings
+from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 from table_fixtures import PAIRS, SPEAKER, Study
 
@@ -21,17 +21,41 @@ def lines(rows):
     return [",".join(cell or "" for cell in row) for row in rows]
 
 
-@settings(max_examples=5)
+@settings(max_examples=5, phases=[Phase.generate])
 @given(studies, st.lists(st.integers(1, 12), min_size=1, max_size=2), st.booleans())
 def test_any_downloads_of_one_export_leave_each_row_once(tmp_path_factory, rows, cuts, together):
     study = fresh(tmp_path_factory)
     downloads = [study.file(PAIRS, *lines(rows[:cut])) for cut in (cuts[0], len(rows), *cuts[1:])]
     for files in [downloads] if together else [[each] for each in downloads]:
-        study.ingest("responses", *files)
+        study.ingest("responses", *files, "--merge")
     assert Counter(study.rows("responses", "listener, stimulus_a, stimulus_b, response")) == Counter(rows)
 
 
-@settings(max_examples=5)
+@settings(max_examples=6, phases=[Phase.generate])
+@given(
+    studies,
+    st.sampled_from(["trial_number", "rt_ms", "answered_at"]),
+    st.booleans(),
+    st.randoms(use_true_random=False),
+)
+def test_marked_answers_are_stored_once_from_any_shuffled_downloads(
+    tmp_path_factory, rows, mark, together, random
+):
+    study = fresh(tmp_path_factory)
+    spell = (lambda n: f"2024-05-12T09:30:{n:02}") if mark == "answered_at" else str
+    rows = [(who, "a1", b, said, spell(n)) for n, (who, _, b, said) in enumerate(rows * 2, 1)]
+    cut = random.randint(1, len(rows))
+    # A time shows that two answers are one, but only a stamp shows that they are two.
+    parts = [rows[:cut], rows] if mark == "rt_ms" else [rows[cut - 1 :], rows[:cut], rows[::2]]
+    downloads = [study.file(f"{PAIRS},{mark}", *lines(random.sample(part, len(part)))) for part in parts]
+    for files in [downloads] if together else [[each] for each in downloads]:
+        study.ingest("responses", *files, "--merge")
+    assert Counter(study.rows("responses", "listener, stimulus_a, stimulus_b, response")) == Counter(
+        row[:4] for row in rows
+    )
+
+
+@settings(max_examples=5, phases=[Phase.generate])
 @given(studies, st.permutations(["trials", "responses", "scores"]))
 def test_the_order_of_ingests_does_not_matter_and_a_rerun_changes_nothing(tmp_path_factory, rows, order):
     study = fresh(tmp_path_factory)
