@@ -7,15 +7,16 @@ import sqlalchemy as sa
 
 from ...store import schema
 from ...store.errors import PLACE, UserError, examples
+from ...store.pairs import UNORDERED, needed_pairs
 from ...store.reader import Reader
 from ...store.tasks import SAME_DIFFERENT
 from ...store.transaction import Transaction
-from ..compute.pairs import UNORDERED, needed_pairs
 from ..readers.standard import Rows
 from ..tally import Tally
 from .account import REPEATED, WITHDRAWN, Ingested, preview, require_rows
 from .cells import refuse
 from .opening import Study, StudyOptions, has_trials, open_study
+from .score_scales import check_direction, stated_scale
 from .stimuli import resolve_stimuli
 from .tasks import same_different
 from .trials.storing import store_trials
@@ -37,7 +38,14 @@ def ingest_scores(
     for column in _PAIR:
         refuse(frame, pl.col(column).is_null(), column, "names no stimulus. A score needs two.")
     study = open_study(tx, options)
-    system_id = _bind_system(tx, study, system, scale)
+    stated = stated_scale(scale, rows.score_scale)
+    assumed = not stated and not tx.find(schema.system, system)
+    system_id, bound = _bind_system(tx, study, system, stated)
+    if bound == "lr":
+        problem = (
+            "is no likelihood ratio, which is above 0. For logarithms, use --scale llr or --scale log10_lr."
+        )
+        refuse(frame, pl.col("score") <= 0, "score", problem)
     creates = not has_trials(tx, study.id)
     stimuli = resolve_stimuli(tx, study, frame, enrolments=True, only_known=not creates)
     kept = stimuli.without_withdrawn(frame).with_columns(
@@ -56,6 +64,10 @@ def ingest_scores(
         tallies = _store_truths(tx, study, kept)
 
     scored = kept.drop_nulls("score")
+    if not scale:
+        check_direction(tx, study.id, scored, bound, assumed)
+    if assumed:
+        log.info("Took the scores for similarities. For distances or likelihood ratios, give their --scale.")
     values = scored.select("a_id", "b_id", *PLACE, study_id=study.id, system_id=system_id, value="score")
     stored = tx.put(
         schema.score,
@@ -70,7 +82,7 @@ def ingest_scores(
     )
 
 
-def _bind_system(tx: Transaction, study: Study, name: str, scale: str | None) -> int:
+def _bind_system(tx: Transaction, study: Study, name: str, scale: str | None) -> tuple[int, str]:
     if not name.strip():
         raise UserError("The name of a system cannot be empty.")
     stored = tx.find(schema.system, name)
@@ -90,7 +102,7 @@ def _bind_system(tx: Transaction, study: Study, name: str, scale: str | None) ->
             )
     row = {"name": name, "scale": scale or (stored["scale"] if stored else "similarity")}
     remedy = "Choose another --system or, if the stored scale is the wrong one, add --replace."
-    return tx.put(schema.system, row, remedy=remedy).id
+    return tx.put(schema.system, row, remedy=remedy).id, row["scale"]
 
 
 def _split(

@@ -1,3 +1,6 @@
+from math import log2
+
+import pytest
 from table_fixtures import PAIRS, SPEAKER, says
 
 SCORES = "stimulus_a,stimulus_b,score"
@@ -60,3 +63,50 @@ def test_truths_in_a_score_list_are_checked_and_fill_unknown_ones(study):
     assert says(study.scores(f"{SCORES},truth", "a1,b1,0.5,same", fails=True), "'a' and 'b'")
     study.scores(f"{SCORES},truth", "v,u,0.5,same")
     assert study.rows("responses", "outcome") == [("hit",)]
+
+
+DISTANCES = (
+    f"{SCORES},truth",
+    "a1,a2,0.1,same",
+    "b1,b2,0.2,same",
+    "c1,c2,0.25,same",
+    "a1,b1,0.9,different",
+    "a2,b2,0.8,different",
+    "a2,c2,0.7,different",
+)
+
+
+@pytest.mark.parametrize(("scale", "eer"), [("distance", 0), ("similarity", 1)])
+def test_scores_that_run_against_the_truth_are_questioned_until_a_scale_is_given(study, scale, eer):
+    assert says(study.scores(*DISTANCES, fails=True), "--scale distance")
+    study.scores(*DISTANCES, options=["--scale", scale])
+    assert study.rows("system_performance", "eer") == [(eer,)]
+
+
+@pytest.mark.parametrize("options", [[], ["--pattern", SPEAKER]], ids=["stated truths", "speakers"])
+def test_the_direction_is_checked_against_the_stored_trials(study, options):
+    study.trials(*(row.replace("score", "other") for row in DISTANCES), options=options)
+    assert says(study.scores(*(row.rpartition(",")[0] for row in DISTANCES), fails=True), "--scale distance")
+
+
+@pytest.mark.parametrize(
+    ("header", "values", "options"),
+    [
+        ("log10LR", (2, 1, -2, -1), []),
+        ("score", (2, 1, -2, -1), ["--scale", "log10_lr"]),
+        ("score", (100, 10, 0.01, 0.1), ["--scale", "lr"]),
+    ],
+)
+def test_likelihood_ratios_have_their_own_scales(study, header, values, options):
+    pairs = ("a1,a2,same", "b1,b2,same", "a1,b1,different", "a2,b2,different")
+    rows = (f"{pair},{value}" for pair, value in zip(pairs, values, strict=True))
+    study.scores(f"stimulus_a,stimulus_b,truth,{header}", *rows, options=options)
+    assert study.rows("system_performance", "cllr") == [(pytest.approx((log2(1.01) + log2(1.1)) / 2),)]
+
+
+def test_a_ratio_on_the_wrong_scale_is_refused(study):
+    assert says(
+        study.scores("stimulus_a,stimulus_b,log10LR", "a,b,2", options=["--scale", "llr"], fails=True),
+        "--scale log10_lr",
+    )
+    assert says(study.scores(SCORES, "a,b,-2", options=["--scale", "lr"], fails=True), "line 2", "above 0")
