@@ -7,7 +7,7 @@ import polars as pl
 
 from ..store import filters
 from ..store.errors import UserError, unknown
-from ..store.filters import MISSING, Condition, predicate
+from ..store.filters import MISSING, Condition, passes, predicate
 from ..store.quoting import literal, quote
 from ..store.snapshot import catalog, fields, selects
 from ..store.snapshot.catalog import View
@@ -222,13 +222,16 @@ def _require_attribute(snapshot: Snapshot, owner: str, name: str, columns: Seque
 
 
 def _require_values(snapshot: Snapshot, condition: Condition, stored: str) -> None:
-    values = [value for value in condition.values if condition.exact or value.lower() != MISSING]
-    known = f"SELECT DISTINCT value FROM ({stored}) WHERE value <> ''"
-    tests = (predicate("value", replace(condition, operator="=", values=(value,))) for value in values)
-    found = snapshot.cached_frame(
-        f"SELECT count(*){''.join(f', bool_or({test})' for test in tests)} FROM ({known})"
+    asked = pl.Series(
+        [text for text in condition.values if condition.exact or text.lower() != MISSING], dtype=str
     )
-    for value, is_stored in zip(values, found.row(0)[1:], strict=True):
-        if not is_stored:
-            others = snapshot.cached_frame(f"{known} ORDER BY value LIMIT {MOST_SUGGESTIONS}")
-            raise unknown(condition.field, value, others["value"])
+    known = f"SELECT DISTINCT value FROM ({stored}) WHERE value <> ''"
+    equal = replace(condition, operator="=")
+    if found := tuple(snapshot.cached_frame(f"{known} AND {predicate('value', equal)}")["value"]):
+        # Matching works both ways, so what was found tells which of the values found nothing.
+        asked = (
+            asked.filter(~passes(asked, replace(equal, values=found))) if len(asked) > 1 else asked.clear()
+        )
+    if len(asked):
+        others = snapshot.cached_frame(f"{known} ORDER BY value LIMIT {MOST_SUGGESTIONS}")
+        raise unknown(condition.field, asked[0], others["value"])

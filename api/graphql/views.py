@@ -30,7 +30,7 @@ _ENTITIES = {
 Subset = Annotated[
     list[str] | None,
     strawberry.argument(
-        description="Use only the responses that pass, as in `listener.age>30` or `condition=VT|SS`."
+        description="Use only the responses that pass, as in `rt_ms>200` or `condition=VT|SS`."
     ),
 ]
 GroupBy = Annotated[

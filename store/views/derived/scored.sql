@@ -2,7 +2,7 @@
 -- A task adds `said_same`, `decision`, `identified`, `correct`, `outcome` and `chance`, as `decisions` describes them.
 -- How alike two voices sound has no right answer.
 SELECT
-    * REPLACE (
+    * EXCLUDE (answer) REPLACE (
         CASE WHEN question = 'identity' THEN correct END AS correct,
         CASE WHEN question = 'identity' THEN outcome END AS outcome
     ),

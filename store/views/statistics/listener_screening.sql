@@ -10,7 +10,7 @@ non_answers = "int!: Responses without either."
 rt_ms_mean = "float: The listener's mean response time, in milliseconds."
 rt_z = "float: That mean, in standard deviations from the mean of the task's listeners who are not excluded."
 time_outlier = "bool!: Whether it is more than 3 standard deviations away (O'Brien et al. 2023)."
-one_answer = "bool!: Whether two or more decisions were all the same one (Gerlach et al. 2023)."
+one_answer = "bool!: Whether two or more decisions, or ratings of likeness, were all the same one (Gerlach et al. 2023)."
 catch_responses = "int!: Decisions on catch trials, which play one recording twice."
 catch_errors = "int!: Those in which the listener took it for different voices."
 failed_catch = "bool!: Whether that is more than a quarter of them. Guessing gives half."
@@ -20,10 +20,11 @@ excluded_responses = "int!: Responses of excluded listeners in the whole task. T
 WITH by_response AS (
     SELECT
         $keys, listener AS who, catch, bool_or(answered) AS answered, max(rt_ms) AS rt_ms, count_if(excluded) AS dropped,
-        count(said_same) AS decided,
-        min(coalesce(choice, CAST(said_same AS INTEGER))) AS lowest,
-        max(coalesce(choice, CAST(said_same AS INTEGER))) AS highest
-    FROM decisions
+        bool_or(said_same) AS said_same, count(given) AS decided, min(given) AS lowest, max(given) AS highest
+    FROM (
+        SELECT *, coalesce(CASE WHEN question = 'likeness' THEN rating END, choice, CAST(said_same AS INTEGER)) AS given
+        FROM decisions
+    )
     GROUP BY $keys, listener, response_id, catch
 ),
 by_listener AS (
@@ -33,8 +34,8 @@ by_listener AS (
         count(*) FILTER (NOT answered AND NOT catch) AS non_answers,
         avg(rt_ms) FILTER (NOT catch) AS rt_ms_mean,
         sum(decided) > 1 AND min(lowest) = max(highest) AS one_answer,
-        count(lowest) FILTER (catch) AS catch_responses,
-        count(*) FILTER (catch AND lowest = 0) AS catch_errors
+        count(said_same) FILTER (catch) AS catch_responses,
+        count(*) FILTER (catch AND NOT said_same) AS catch_errors
     FROM by_response
     GROUP BY $keys, who
 )
