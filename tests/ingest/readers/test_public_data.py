@@ -30,7 +30,7 @@ def one(earwitness, query):
     return tuple(row.values())
 
 
-def test_common_voice_audit(earwitness, load):
+def test_common_voice_audit(earwitness, load, test_data):
     load("commonvoice_audit", "audit_r2.csv")
     load("commonvoice_audit", "audit_r2.csv", "scores", "--system", "asv")
     assert one(earwitness, "SELECT count(*), count(response), count(DISTINCT trial_id) FROM responses") == (
@@ -43,14 +43,17 @@ def test_common_voice_audit(earwitness, load):
     assert one(earwitness, query) == (146, approx(0.4787, abs=5e-5))
     kappas = one(earwitness, "SELECT fleiss_kappa, fleiss_kappa_with_reasons FROM listener_agreement")
     assert kappas == approx((0.4877, 0.4464), abs=5e-5)
+    query = '{ taskPerformance(study: "s", groupBy: ["trial.language"]) { totalCount } }'
+    with (test_data / "listeners/commonvoice_audit/audit_r2.csv").open(encoding="utf-8") as file:
+        languages = {row["lang"] for row in csv.DictReader(file)}
+    assert earwitness.graphql(query)["taskPerformance"]["totalCount"] == len(languages)
 
 
-def test_the_shipped_mappings_keep_order_language_and_question(test_data):
+def test_the_shipped_mappings_give_language_and_question(test_data):
     def read(name, file):
         return read_standard([test_data / "listeners" / name / file], "responses", MAPPINGS / f"{name}.toml")
 
     ratings = read("nzilbb_pairwise", "pairwise_ratings.csv")
-    assert sorted(ratings.frame.filter(listener="35")["trial_number"]) == list(range(1, 39))
     assert ratings.question == read("nzilbb_sorting", "groupings.csv").question == "likeness"
     audit = read("commonvoice_audit", "audit_r2.csv").frame
     assert audit["trial.language"].equals(audit["stimulus_a"].str.extract("common_voice_([^_]+)_"))
@@ -103,13 +106,16 @@ def test_slider_ratings(earwitness, load):
         140,
         703,
     )
+    order = "SELECT list(trial_number ORDER BY trial_number) FROM responses WHERE listener = '35'"
+    assert one(earwitness, order) == (list(range(1, 39)),)
 
 
 @pytest.mark.parametrize(
     ("file", "count", "speaker", "expected"),
     [
         ("voxceleb1/vox1_meta.csv", 1251, "id10001", ("m", None, None, "nationality", "Ireland")),
-        ("librispeech/SPEAKERS.TXT", 2484, "60", ("m", None, None, "name", "|CBW|Simon")),
+        ("librispeech/SPEAKERS.TXT", 2484, "60", ("m", None, None, "subset", "train-clean-100")),
+        ("librispeech/SPEAKERS.TXT", 2484, "60", ("m", None, None, "name", None)),  # a name is personal
         ("vctk/speaker-info.txt", 109, "p225", ("f", 23, "English", "region", "Southern England")),
         ("crema-d/VideoDemographics.csv", 91, "1001", ("m", 51, None, "race", "Caucasian")),
     ],
