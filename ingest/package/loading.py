@@ -34,10 +34,20 @@ def load_package(
     Raises UserError if that name belongs to a study without all of its rows, if it contradicts a stored
     corpus or system, or if it has a speaker who withdrew. Listeners who withdrew are left out.
     """
-    study = study or str(tables[schema.study]["name"].item())
-    tables = tables | {schema.study: tables[schema.study].with_columns(name=pl.lit(study))}
+    own_name: str = tables[schema.study]["name"].item()
+    study = study or own_name
+    tables = _renamed(tables, own_name, study) if study != own_name else tables
     _require_consent(tx, tables, study, other_people)
     return list(_Loading(tx, tables, folder, study).tallies())
+
+
+def _renamed(tables: Tables, old: str, new: str) -> Tables:
+    """A study that names no corpus finds its stimuli in the one of its own name, which it must now name."""
+    links, own = tables[schema.study_corpus], tables[schema.corpus].filter(name=old)
+    if links.is_empty():
+        links = own.select(id=pl.lit(1, pl.Int64), study_id=pl.lit(1, pl.Int64), corpus_id="id")
+    study = tables[schema.study].with_columns(name=pl.lit(new))
+    return tables | {schema.study: study, schema.study_corpus: links}
 
 
 def _require_consent(tx: Transaction, tables: Tables, study: str, other_people: bool) -> None:

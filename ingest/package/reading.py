@@ -6,7 +6,7 @@ from pathlib import Path
 import polars as pl
 import sqlalchemy as sa
 
-from ...store import schema
+from ...store import filters, schema
 from ...store.errors import UserError, locate
 from ...store.package.descriptor import DESCRIPTOR, OURS, checksum
 from ...store.package.tables import STEP, TABLES, Tables, file_name, types
@@ -33,7 +33,19 @@ def read_package(folder: Path) -> Tables:
     # A path is joined to the package's folder, and must not lead out of it.
     outside = pl.col("path").str.contains(r"^([/\\]|\w:)|(^|[/\\])\.\.([/\\]|$)")
     _refuse(tables[schema.recording], "path", outside, "is not a path within the corpus")
+    # These would fail only when publishing, after they were stored.
+    rules = tables[schema.exclusion_rule]
+    readable = pl.Series(map(_are_filters, rules["filters"]), dtype=pl.Boolean)
+    _refuse(rules, "filters", ~pl.lit(readable), "is not a list of filters on listeners")
     return tables
+
+
+def _are_filters(text: str) -> bool:
+    try:
+        fields = [filters.parse(each).field for each in json.loads(text)]
+    except (UserError, ValueError, TypeError):
+        return False
+    return bool(fields) and all(field.partition(".")[0] == schema.listener.name for field in fields)
 
 
 def _checksums(path: Path) -> dict[str, str]:

@@ -138,6 +138,14 @@ def test_its_own_store_takes_it_as_known_or_as_another_study_but_never_merges(so
     assert "stored 0" in filled("ingest", "package", tmp_path / "own").out.splitlines()[-1]
 
 
+def test_a_renamed_study_that_has_no_corpus_of_audio_still_knows_its_stimuli(earwitness, tmp_path):
+    earwitness("ingest", "responses", lab.export(tmp_path / "first.csv", ["kim"]), *STUDY)
+    earwitness("export", "package", *STUDY, "--out", tmp_path / "package")
+    earwitness("ingest", "package", tmp_path / "package", "--study", "copy")
+    later = earwitness("ingest", "responses", lab.export(tmp_path / "later.csv", ["lee"]), "--study", "copy")
+    assert "trials: stored 0, already had 20" in later.out
+
+
 def test_people_who_withdrew_are_neither_written_nor_brought_back(source, filled, tmp_path):
     filled("export", "package", *STUDY, "--out", tmp_path / "before")
     forget = "forget", "--listener", LISTENERS[0], "--yes"
@@ -182,6 +190,7 @@ def edit(package, name, old, new, *, with_checksum=False):
         (lambda p: edit(p, "listener.csv", "\n1,1,", "\nx,1,", with_checksum=True), "listener.csv: "),
         (lambda p: edit(p, "listener.csv", "key", "name", with_checksum=True), "listener.csv: "),
         (lambda p: edit(p, "recording.csv", "\n1,1,", "\n1,1,../", with_checksum=True), "within the corpus"),
+        (lambda p: edit(p, "exclusion_rule.csv", "<18", "<x", with_checksum=True), "not a list of filters"),
     ],
 )
 def test_a_changed_or_partial_package_is_refused(source, earwitness, sqlite_only, tmp_path, spoil, message):
