@@ -77,6 +77,8 @@ def plan_forgetting(reader: Reader, person: Person, blank: Collection[str] = ())
     own = own_files(reader, person)
     edits = own_records(reader, person, doomed, own)
     mentions = find_mentions(reader, person.key, _scopes(reader, person, doomed), doomed, edits)
+    if person.ids.is_empty():  # the command may be finishing a stopped run, which blanked its places
+        blank = set(blank) & {mention.place for mention in mentions}
     studies = [person.scope_id] if person.role == "listener" else []
     shortened = reader.read(schema.trial_item, ["trial_id"], id=doomed.ids[schema.trial_item])["trial_id"]
     trained = reader.read(

@@ -142,8 +142,8 @@ def test_a_renamed_study_that_has_no_corpus_of_audio_still_knows_its_stimuli(ear
     earwitness("ingest", "responses", lab.export(tmp_path / "first.csv", ["kim"]), *STUDY)
     earwitness("export", "package", *STUDY, "--out", tmp_path / "package")
     earwitness("ingest", "package", tmp_path / "package", "--study", "copy")
-    later = earwitness("ingest", "responses", lab.export(tmp_path / "later.csv", ["lee"]), "--study", "copy")
-    assert "trials: stored 0, already had 20" in later.out
+    earwitness("ingest", "responses", lab.export(tmp_path / "later.csv", ["lee"]), "--study", "copy")
+    assert earwitness.sql("SELECT count(*) AS n FROM trials WHERE study = 'copy'") == [{"n": 20}]
 
 
 def test_people_who_withdrew_are_neither_written_nor_brought_back(source, filled, tmp_path):

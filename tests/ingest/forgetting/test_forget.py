@@ -146,11 +146,11 @@ def test_a_short_key_takes_nobody_elses_data_with_it(earwitness, tmp_path):
 def test_a_key_that_stays_in_someone_elses_row_is_reported(filled, tmp_path):
     moved = lab.table(tmp_path / "m.csv", [{"utterance": f"{GONE}/3", "speaker": SPEAKERS[11]}])
     filled("ingest", "corpus", moved, *CORPUS, "--replace")
+    for place, message in (("utterance.key", "cannot be blanked"), ("utterance.kye", "Did you mean")):
+        assert message in filled("forget", "--speaker", GONE, "--blank", place, "--yes", fails=True).err
     shown = filled("forget", "--speaker", GONE, "--yes").out
     assert f"utterance.key (1): '{GONE}/3'" in shown
     assert "recording.path (1)" in shown
-    for place, message in (("utterance.key", "cannot be blanked"), ("utterance.kye", "Did you mean")):
-        assert message in filled("forget", "--speaker", GONE, "--blank", place, "--yes", fails=True).err
     # Undoing the correction would give the utterance back to nobody.
     before = lab.contents(filled)
     assert "has since been forgotten" in filled("undo", 8, "--yes", fails=True).err
@@ -184,8 +184,9 @@ def test_a_forget_that_was_stopped_says_so_and_is_finished_by_running_it_again(f
     def stop(_):
         raise KeyboardInterrupt
 
+    words = "forget", "--listener", LISTENERS[0], "--blank", "listener.invited_by", "--yes"
     with monkeypatch.context() as patch:
         patch.setattr(forgetting, "vacuum", stop)
-        assert "again to finish" in filled("forget", "--listener", LISTENERS[0], "--yes", fails=True).err
-    filled("forget", "--listener", LISTENERS[0], "--blank", "listener.invited_by", "--yes")
+        assert "again to finish" in filled(*words, fails=True).err
+    filled(*words)
     assert lab.files_with(filled.folder, LISTENERS[0]) == []
