@@ -13,6 +13,7 @@ from ...store.folder import Store
 from ...store.reader import Reader
 from ...store.transaction import Transaction
 from ...store.upkeep.backup import backups_since
+from ...store.upkeep.ownership import with_owners
 from ...store.upkeep.removal import Removal, removing
 from ...store.upkeep.vacuum import require_right_to_vacuum, vacuum
 from ..corpora import stimulus_names
@@ -67,6 +68,9 @@ def plan_forgetting(reader: Reader, person: Person, blank: Collection[str] = ())
     )
     doomed.add(schema.recording, files.filter(~files.is_in(sharing["recording_id"].implode())))
 
+    scopes = _scopes(reader, person, doomed)
+    if person.role == "speaker":
+        doomed.add(schema.trial, _pairs_known_by_speaker(reader, person.key, scopes))
     closed = doomed.ids[schema.trial]
     if person.role == "listener":
         doomed.add(schema.trial, _trials_of_theirs_alone(reader, doomed))
@@ -76,7 +80,7 @@ def plan_forgetting(reader: Reader, person: Person, blank: Collection[str] = ())
 
     own = own_files(reader, person)
     edits = own_records(reader, person, doomed, own)
-    mentions = find_mentions(reader, person.key, _scopes(reader, person, doomed), doomed, edits)
+    mentions = find_mentions(reader, person.key, scopes, doomed, edits)
     if person.ids.is_empty():  # the command may be finishing a stopped run, which blanked its places
         blank = set(blank) & {mention.place for mention in mentions}
     studies = [person.scope_id] if person.role == "listener" else []
@@ -137,6 +141,14 @@ def forget(store: Store, plan: Forgetting) -> Forgetting:
             error.__notes__ = [UNFINISHED]
         raise
     return plan
+
+
+def _pairs_known_by_speaker(reader: Reader, key: str, studies: Collection[str]) -> pl.Series:
+    """A pair that was loaded without its stimuli has its speakers as attributes."""
+    attribute = schema.trial_attribute
+    select = sa.select(attribute.c.trial_id).select_from(with_owners(attribute))
+    names_them = attribute.c.name.in_(("stated_speaker_a", "stated_speaker_b")) & (attribute.c.value == key)
+    return reader.query(select.where(names_them, schema.study.c.name.in_(studies)))["trial_id"]
 
 
 def _trials_of_theirs_alone(reader: Reader, doomed: Doomed) -> pl.Series:

@@ -45,8 +45,27 @@ def test_a_withdrawn_key_is_known_as_a_spreadsheet_respells_it_unless_it_is_anot
     study.responses(PAIRS, "007,a,b,same", "08,a,b,same", "8,a,b,same")
     for key in ("007", "08"):
         earwitness("forget", "--listener", key, "--yes")
-    assert says(study.responses(PAIRS, "7,a,b,same", "8,a,b,same"), "already had 1, left out 1", "withdrew")
+    again = study.responses(PAIRS, "7,a,b,same", "8,a,b,same", options=["--merge"])
+    assert says(again, "already had 1, left out 1", "withdrew")
     assert study.rows("listeners", "listener") == [("8",)]
+
+
+def test_a_pair_that_is_known_only_by_its_speakers_goes_with_one_of_them(study, earwitness):
+    answers = study.file(
+        "listener,trial,speaker_a,speaker_b,response", "x,t1,ann,bea,same", "x,t2,ann,quin,same"
+    )
+    study.ingest("responses", answers)
+    earwitness("forget", "--speaker", "quin", "--corpus", "s", "--absent", "--yes")
+    assert says(study.ingest("responses", answers), "left out 1", "withdrew")
+    assert study.rows("trials", "trial") == [("t1",)]
+
+
+def test_a_withdrawn_speaker_is_questioned_under_a_new_study_name(study, earwitness):
+    answers = study.file(PAIRS, "x,a1,q1,same")
+    study.ingest("responses", answers, *BY_NAME)
+    earwitness("forget", "--speaker", "q", "--yes")
+    again = earwitness("ingest", "responses", answers, *BY_NAME, "--study", "renamed", fails=True)
+    assert says(again, "speaker with the key 'q' withdrew consent from corpus 's'")
 
 
 def test_a_mistyped_trial_is_still_an_error_after_a_speaker_withdrew(study, earwitness):
