@@ -11,7 +11,7 @@ from scipy import sparse, special
 
 from .cluster_robust import Clusters, Codes, Estimate, codes
 from .correlation import standardise
-from .mixed.logistic import logistic_regression
+from .mixed.laplace import logistic_regression
 from .undefined import Undefined
 
 _SPLITS = 200

@@ -7,7 +7,7 @@ import polars as pl
 from scipy import special
 
 from .cluster_robust import Clusters
-from .mixed import fit_linear, fixed_effects
+from .mixed import regress
 from .undefined import Undefined
 
 
@@ -18,11 +18,11 @@ def rank_listeners(responses: pl.DataFrame, others: Sequence[str] = ("trial",)) 
     then absorb nearly all the variance. Raises `Undefined` where listeners differ by no more than chance.
     """
     random = ["listener", *(name for name in others if 1 < responses[name].n_unique() < responses.height)]
-    fit = fit_linear(responses, "correct", fixed_effects(responses, []), random)
-    if fit.variances["listener"] < 1e-9:
+    fit = regress(responses, "correct ~ 1" + "".join(f" + (1 | {name})" for name in random))
+    if fit.units["listener"].variance < 1e-9:
         raise Undefined("The listeners differ by no more than chance would give, so they cannot be ranked.")
-    advantage = fit.modes["listener"]
-    margin = special.ndtri(0.975) * np.sqrt(fit.mode_variances["listener"])
+    advantage = fit.units["listener"].modes
+    margin = special.ndtri(0.975) * np.sqrt(fit.units["listener"].mode_variances)
     whole = np.hypot(margin, _margin_of_voices(responses))
     shrunk, low, high = np.clip(fit.coefficients[0] + advantage + np.outer([0, -1, 1], whole), 0, 1)
     raw = responses.group_by("listener").agg(decisions=pl.len().cast(pl.Int64), accuracy=pl.mean("correct"))

@@ -1,104 +1,81 @@
-"""What the linear and the logistic model share: the search for the variances, and the result."""
+"""A fitted model, whatever its family."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
-from scipy import optimize
 
-from ..undefined import Undefined
-from .fixed_effects import FixedEffects, Floats
-from .random_effects import RandomEffects
-
-_MOST_CELLS = 40_000_000
-_LARGEST_VARIANCE = 1e6
+from .fixed_effects import FixedEffects
+from .posterior import Posterior
+from .search import SINGULAR, Sensitivity
+from .variables import Floats
 
 
 @dataclass(frozen=True)
-class Satterthwaite:
-    """How uncertain the covariance of the coefficients is, through the estimated variances."""
+class UnitFit:
+    """How one unit's effects vary."""
 
-    residual_df: int
-    covariance_slopes: Floats
-    """The derivative of that covariance in each variance parameter."""
-    inverse_curvature: Floats
-    """The inverse Hessian of the profiled REML criterion in those parameters."""
+    effects: list[str]
+    covariance: Floats
+    estimated: Floats
+    """1 for the entries of `covariance`, on or below its diagonal, that were not fixed at 0."""
+    singular: bool
+    """Whether a variance is 0, or the effects are perfectly correlated."""
+    modes: Floats
+    """The first effect's prediction for each level, in their sorted order."""
+    mode_variances: Floats
+
+    @property
+    def variance(self) -> float:
+        """Of the first effect, which is the intercept where there is one."""
+        return float(self.covariance[0, 0])
+
+    def correlation(self, first: int, second: int) -> float:
+        """NaN where one of the two effects does not vary."""
+        spread = np.sqrt(self.covariance[first, first] * self.covariance[second, second])
+        return float(np.clip(self.covariance[first, second] / spread, -1, 1)) if spread else np.nan
 
 
 @dataclass(frozen=True)
 class MixedFit:
-    """A fitted model. Coefficients belong to the design's kept columns."""
+    """The coefficients belong to the design's kept columns. An ordinal model's thresholds follow them."""
 
     design: FixedEffects
     coefficients: Floats
     covariance: Floats
     criterion: float
     """The REML criterion, or the Laplace approximation to the deviance."""
-    variances: dict[str, float]
-    modes: dict[str, Floats]
-    """Each random factor's predicted effects, in the sorted order of its levels."""
-    mode_variances: dict[str, Floats]
+    units: dict[str, UnitFit]
+    sensitivity: Sensitivity
+    """How uncertain `covariance` is, through the estimated variances."""
     residual_variance: float | None = None
-    satterthwaite: Satterthwaite | None = None
+    residual_df: float = np.inf
+    shortfall: Floats | None = None
+    """What `covariance` lacks, to first order, because maximum likelihood underestimates variances."""
+    thresholds: dict[str, Floats] = field(default_factory=dict)
+    """Each threshold of an ordinal model, as a combination of the coefficients."""
 
     @property
     def singular(self) -> bool:
-        """Whether a variance is estimated as zero."""
-        return min(self.variances.values()) < 1e-8 * (self.residual_variance or 1)
+        return any(unit.singular for unit in self.units.values())
 
 
-def by_factor(effects: RandomEffects, values: Floats) -> dict[str, Floats]:
-    """Split a value per level by factor."""
-    return dict(zip(effects.names, np.split(values, effects.starts[1:]), strict=True))
-
-
-def check_size(design: FixedEffects, effects: RandomEffects) -> None:
-    """Raise `Undefined` where Z'X, which is held dense, would not fit in memory."""
-    levels, coefficients = int(effects.sizes.sum()), len(design.kept)
-    if levels * coefficients > _MOST_CELLS:
-        raise Undefined(
-            f"{coefficients:,} coefficients with {levels:,} random intercepts are too many. "
-            "Use fewer factors, or a subset."
-        )
-
-
-class VarianceScale:
-    """Coordinates for the variances in which the criterion's curvature is near 1, and 0 stays 0.
-
-    In a balanced design the criterion is about levels × log(1 + variance × weight per level).
-    """
-
-    def __init__(self, effects: RandomEffects, total_weight: float) -> None:
-        self._weight, self._stretch = total_weight / effects.sizes, np.sqrt(effects.sizes)
-        self.start = self._stretch * np.log1p(0.25 * self._weight)
-        self.upper = self._stretch * np.log1p(_LARGEST_VARIANCE * self._weight)
-
-    def variances(self, position: Floats) -> Floats:
-        """The variances at these coordinates."""
-        return np.expm1(position / self._stretch) / self._weight
-
-    def slope(self, position: Floats) -> Floats:
-        """The derivative of `variances`."""
-        return np.exp(position / self._stretch) / (self._weight * self._stretch)
-
-
-def minimise(criterion: Callable[[Floats], tuple[float, Floats]], scale: VarianceScale, free: int) -> Floats:
-    """Minimise over the variances' coordinates, followed by `free` unbounded ones that start at zero.
-
-    Raises `Undefined` where no minimum is found.
-    """
-    lower = np.concatenate([np.zeros_like(scale.start), np.full(free, -np.inf)])
-    upper = np.concatenate([scale.upper, np.full(free, np.inf)])
-    found = optimize.minimize(
-        criterion,
-        np.concatenate([scale.start, np.zeros(free)]),
-        jac=True,
-        method="L-BFGS-B",
-        bounds=optimize.Bounds(lower, upper),  # pyright: ignore[reportArgumentType]
-        options={"ftol": 1e-15, "gtol": 1e-6, "maxiter": 200, "maxcor": 30, "maxls": 10},
-    )
-    if (found.x >= upper).any():
-        raise Undefined("The random intercepts explain the responses fully, so their variance has no limit.")
-    if not np.abs(np.maximum(found.x - found.jac, lower) - found.x).max() < 1e-2:
-        raise Undefined("The fit did not converge.")
-    return found.x
+def unit_fits(posterior: Posterior, modes: Floats, scale: float = 1) -> dict[str, UnitFit]:
+    """The units' effects as the formula named them. `scale` is the variance that G is relative to."""
+    effects, prior, found = posterior.effects, posterior.prior, {}
+    zero = prior.variances <= SINGULAR
+    covariance = (prior.axes * np.where(zero, 0, scale * prior.variances)) @ prior.axes.T
+    estimated = np.zeros(covariance.shape)
+    estimated[effects.entries] = 1
+    parts = zip(effects.units, effects.spans, effects.effect_spans, posterior.blocks(), strict=True)
+    for unit, span, own, blocks in parts:
+        if unit.effects:
+            first = unit.basis[0]
+            found[unit.name] = UnitFit(
+                unit.effects,
+                unit.basis @ covariance[own, own] @ unit.basis.T,
+                estimated[own, own],
+                bool(zero[own].any()),
+                first @ modes[span].reshape(len(first), -1),
+                scale * np.einsum("a,abl,b->l", first, blocks, first),
+            )
+    return found

@@ -1,106 +1,88 @@
-"""The linear mixed model, by restricted maximum likelihood (REML)."""
+"""The linear mixed model, by restricted maximum likelihood (REML), as lme4's `lmer` fits it."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable
+from functools import cached_property
 
 import numpy as np
-import polars as pl
-from scipy import linalg
 
 from ..undefined import Undefined
-from .fit import MixedFit, Satterthwaite, VarianceScale, by_factor, check_size, minimise
-from .fixed_effects import FixedEffects, Floats
-from .random_effects import Posterior, RandomEffects, invert
-
-_STEP = 1e-4
-
-
-@dataclass(frozen=True)
-class _Profile:
-    """The best fit for given ratios of the random variances to the residual one."""
-
-    criterion: float
-    gradient: Floats
-    coefficients: Floats
-    covariance: Floats
-    residual_variance: float
-    modes: Floats
-    posterior: Posterior
+from .fit import MixedFit, unit_fits
+from .fixed_effects import FixedEffects
+from .posterior import Posterior, Prior, invert
+from .random_effects import RandomEffects
+from .search import Search
+from .variables import Floats
 
 
-class _Reml:
-    """The profiled criterion. The rows are read once; each evaluation works on cross-products."""
+class _Squares:
+    """The cross-products of Z, X and the outcome. The rows are read once, and never again in the search."""
 
     def __init__(self, outcome: Floats, design: FixedEffects, effects: RandomEffects) -> None:
-        x, ones = design.matrix, np.ones(len(outcome))
-        self.effects, self.cross = effects, effects.cross_products(ones)
-        self.scale = VarianceScale(effects, len(outcome))
-        self.residual_df = len(outcome) - len(design.kept)
-        xy = x.T @ outcome
+        x, xy = design.matrix, design.matrix.T @ outcome
+        self.cross, self.residual_df = effects.cross_products(), len(outcome) - len(design.kept)
         self.squares = np.block([[(x.T @ x).toarray(), xy[:, None]], [xy, outcome @ outcome]])
         self.totals = np.column_stack([(effects.totals @ x).toarray(), effects.totals @ outcome])
 
-    def at(self, position: Floats) -> _Profile:
-        posterior = Posterior(self.cross, self.scale.variances(position))
-        absorbed = posterior.times(self.totals)
-        squares = self.squares - self.totals.T @ absorbed
-        inverse, log_determinant = invert(squares[:-1, :-1])
-        coefficients = inverse @ squares[:-1, -1]
-        to_residual = np.append(-coefficients, 1)
-        variance = float(squares[-1] @ to_residual) / self.residual_df
-        if variance * self.residual_df <= 1e-12 * self.squares[-1, -1]:
+
+class _Profile:
+    """The best fit for one G, which is relative to the residual variance."""
+
+    def __init__(self, data: _Squares, prior: Prior) -> None:
+        self._data, self.posterior = data, Posterior(data.cross, prior)
+        self._absorbed = self.posterior.times(data.totals)
+        squares = data.squares - data.totals.T @ self._absorbed
+        self._inverse, log_determinant = invert(squares[:-1, :-1])
+        self.coefficients = self._inverse @ squares[:-1, -1]
+        self._to_residual = np.append(-self.coefficients, 1)
+        self.variance = float(squares[-1] @ self._to_residual) / data.residual_df
+        if self.variance * data.residual_df <= 1e-12 * data.squares[-1, -1]:
             raise Undefined("The outcome does not vary within the model's cells.")
-        criterion = posterior.log_determinant + log_determinant
-        criterion += self.residual_df * (1 + np.log(2 * np.pi * variance))
+        self.value = self.posterior.log_determinant + log_determinant
+        self.value += data.residual_df * (1 + np.log(2 * np.pi * self.variance))
+        self.covariance, self.modes = self.variance * self._inverse, self._absorbed @ self._to_residual
 
-        left = self.totals - self.cross.times(absorbed)
-        explained = ((left[:, :-1] @ inverse) * left[:, :-1]).sum(1) + (left @ to_residual) ** 2 / variance
-        gradient = posterior.log_determinant_gradient() - self.effects.per_factor(explained)
-        gradient *= self.scale.slope(position)
-        modes = absorbed @ to_residual
-        return _Profile(criterion, gradient, coefficients, variance * inverse, variance, modes, posterior)
+    @cached_property
+    def _left(self) -> tuple[Floats, Floats]:
+        """Z'V⁻¹ times X, and times the residuals in units of their SD."""
+        left = self._data.totals - self._data.cross.times(self._absorbed)
+        return np.ascontiguousarray(left[:, :-1]), left @ self._to_residual / np.sqrt(self.variance)
 
-    def criterion(self, position: Floats) -> tuple[float, Floats]:
-        profile = self.at(position)
-        return profile.criterion, profile.gradient
+    @cached_property
+    def gradient(self) -> tuple[Floats, Floats]:
+        (left, pull), gather = self._left, self.posterior.effects.gather
+        explained = gather(left @ self._inverse, left) + gather(pull, pull)
+        return self.posterior.log_determinant_gradient() - explained, np.empty(0)
 
-    def satterthwaite(self, position: Floats, best: _Profile) -> Satterthwaite:
-        """A variance of zero counts as known, as it does in lmerTest."""
-        inside = np.flatnonzero(position > _STEP)
-        slopes, curvature = np.empty((len(inside), *best.covariance.shape)), np.empty((len(inside),) * 2)
-        for row, step in enumerate(_STEP * np.eye(len(position))[inside]):
-            above, below = self.at(position + step), self.at(position - step)
-            slopes[row] = (above.covariance - below.covariance) / (2 * _STEP)
-            curvature[row] = (above.gradient - below.gradient)[inside] / (2 * _STEP)
-        return Satterthwaite(self.residual_df, slopes, np.asarray(linalg.pinvh(curvature, rtol=1e-6)))
+    def curvature(self) -> Floats:
+        """The average information (Gilmour, Thompson and Cullis), with the residual variance profiled out."""
+        left, pull = self._left
+        moves = self.posterior.effects.moves(pull)
+        totals, fixed, scale = self._data.cross.times(moves), left.T @ moves, pull @ moves
+        random = totals.T @ (moves - self.posterior.times(totals))
+        return random - fixed.T @ self._inverse @ fixed - np.outer(scale, scale) / self._data.residual_df
 
 
-def fit_linear(frame: pl.DataFrame, outcome: str, design: FixedEffects, random: Sequence[str]) -> MixedFit:
-    """Fit `outcome ~ design + (1 | r)` for each column r in `random`, as lme4's `lmer` does.
-
-    Raises `Undefined` where the data cannot identify the model.
-    """
-    effects = RandomEffects(frame, random)
-    check_size(design, effects)
-    if effects.first == frame.height:
-        raise Undefined(f"Each {effects.names[0]} has one response, so its variance is the residual's.")
-    if len(design.kept) >= frame.height:
+def fit_linear(
+    outcome: Floats, design: FixedEffects, effects: RandomEffects, check: Callable[[], None]
+) -> MixedFit:
+    """Raises `Undefined` where the data cannot identify the model."""
+    if effects.lead.effects and effects.lead.levels == len(outcome):
+        raise Undefined(f"Each {effects.lead.name} has one response, so its variance is the residual's.")
+    if len(design.kept) >= len(outcome):
         raise Undefined("The model has as many coefficients as there are responses.")
-    values = frame[outcome].cast(pl.Float64).to_numpy()
-    centre = values.mean()  # Taken out, so that no digits are lost in the cross-products.
-    reml = _Reml(values - centre, design, effects)
-    position = minimise(reml.criterion, reml.scale, 0)
-    best = reml.at(position)
+    # The mean is taken out, so that no digits are lost in the cross-products.
+    centre = outcome.mean() * (() in design.terms)
+    data = _Squares(outcome - centre, design, effects)
+    search = Search(effects, lambda prior, _: _Profile(data, prior), np.empty(0), check)
+    best = search.best
     best.coefficients[0] += centre
-    variances = reml.scale.variances(position) * best.residual_variance
     return MixedFit(
         design=design,
         coefficients=best.coefficients,
         covariance=best.covariance,
-        criterion=best.criterion,
-        variances=dict(zip(effects.names, variances.tolist(), strict=True)),
-        modes=by_factor(effects, best.modes),
-        mode_variances=by_factor(effects, best.posterior.variances() * best.residual_variance),
-        residual_variance=best.residual_variance,
-        satterthwaite=reml.satterthwaite(position, best),
+        criterion=best.value,
+        units=unit_fits(best.posterior, best.modes, best.variance),
+        sensitivity=search.sensitivity(in_free=False),
+        residual_variance=best.variance,
+        residual_df=data.residual_df,
     )

@@ -10,38 +10,71 @@ from scipy import linalg, special
 from ..tukey import tukey_critical, tukey_p
 from ..undefined import Undefined
 from .fit import MixedFit
-from .fixed_effects import Floats, independent_columns
-from .random_effects import invert
+from .fixed_effects import independent_columns
+from .formula import BadFormula, Variable
+from .posterior import invert
+from .variables import Floats
 
 MOST_ESTIMATES = 5000
-_EMPTY_CELL = "It depends on a combination of levels that has no responses."
+_EMPTY_CELL = "It depends on a combination of levels that has no responses, or repeats other terms."
 
 
-def type_two_tests(fit: MixedFit) -> pl.DataFrame:
-    """Wald's χ² for each term, after every term that does not contain it, as in car's `Anova`."""
-    design = fit.design
-    precision = invert(fit.covariance)[0] @ design.aliases
-    information, score = design.aliases.T @ precision, fit.coefficients @ precision
+def _small_sample(fit: MixedFit, weights: Floats) -> tuple[Floats, Floats]:
+    """For each set of uncorrelated combinations with variance 1: the degrees of freedom, and the share of
+    the true variance that the fit's covariance has. `weights` has the sets, then their combinations.
+
+    For one combination this is Satterthwaite's rule. For several, the degrees of freedom give F the mean
+    that Kenward and Roger (1997) derive. Maximum likelihood ignores that the coefficients use up a share of
+    the units, so both figures fall by that share. In a balanced design, the result is the exact test.
+    """
+    around, rank = fit.sensitivity, weights.shape[1]
+    flat = weights.reshape(-1, weights.shape[2])
+    slopes = (flat @ around.covariance_slopes).reshape(-1, *weights.shape) @ weights.transpose(0, 2, 1)
+    spread = (np.tensordot(around.inverse_hessian, slopes, 1) * slopes).sum((0, 2, 3)) / rank
+    share = np.ones(len(weights))
+    if fit.shortfall is not None:
+        share -= np.clip(((weights @ fit.shortfall) * weights).sum((1, 2)) / rank, 0, 0.9)
+    df = share / np.maximum(spread + 1 / fit.residual_df, 1e-12)
+    return np.where(df > 1e9, np.inf, np.maximum(df, 1)), share
+
+
+def _padded(fit: MixedFit, rows: Floats) -> Floats:
+    """Rows of the whole design, as combinations of the fit's coefficients."""
+    return np.pad(rows[:, fit.design.kept], [(0, 0), (0, len(fit.coefficients) - len(fit.design.kept))])
+
+
+def type_two_tests(fit: MixedFit, *, asymptotic: bool = False) -> pl.DataFrame:
+    """Wald's χ² for each term, after every term that does not contain it, as in car's `Anova`.
+
+    `p` is that of F, with `denominator_df` for the few units behind the variances, or if `asymptotic` of χ².
+    """
+    design, count = fit.design, len(fit.design.kept)
+    precision = invert(fit.covariance[:count, :count])[0] @ design.aliases
+    information = design.aliases.T @ precision
     rows = []
     for term, span in design.terms.items():
         if not term or not span:
             continue
+        name = ":".join(variable.label for variable in term)
         before = [
             i for other, columns in design.terms.items() if not set(term) <= set(other) for i in columns
         ]
         columns = np.array([*before, *span])
         columns = columns[independent_columns(information[np.ix_(columns, columns)])]
+        if not (rank := int(np.isin(columns, span).sum())):
+            reason = "The other terms leave nothing of this one, through empty cells or a constant or copy."
+            rows.append((name, None, 0, None, None, None, reason))
+            continue
         factor = np.linalg.cholesky(information[np.ix_(columns, columns)])
-        gains = linalg.solve_triangular(factor, score[columns], lower=True)[np.isin(columns, span)]
-        if len(gains):
-            chi_square = float(gains @ gains)
-            rows.append(
-                (":".join(term), chi_square, len(gains), special.chdtrc(len(gains), chi_square), None)
-            )
-        else:
-            rows.append((":".join(term), None, 0, None, "Empty cells confound this term with the others."))
-    schema = {"term": str, "chi_square": float, "df": int, "p": float, "reason": str}
-    return pl.DataFrame(rows, schema, orient="row")
+        weights = np.zeros((rank, len(fit.coefficients)))
+        weights[:, :count] = linalg.solve_triangular(factor, precision[:, columns].T, lower=True)[-rank:]
+        chi_square = float(((weights @ fit.coefficients) ** 2).sum())
+        df, share = (np.inf, 1) if asymptotic else np.ravel(_small_sample(fit, weights[None]))
+        f = share * chi_square / rank
+        p = special.fdtrc(rank, df, f) if np.isfinite(df) else special.chdtrc(rank, f * rank)
+        rows.append((name, chi_square, rank, f, df if np.isfinite(df) else None, p, None))
+    schema = {"term": str, "chi_square": float, "df": int, "f": float, "denominator_df": float}
+    return pl.DataFrame(rows, schema | {"p": float, "reason": str}, orient="row")
 
 
 def _estimable(fit: MixedFit, rows: Floats) -> np.ndarray:
@@ -50,45 +83,58 @@ def _estimable(fit: MixedFit, rows: Floats) -> np.ndarray:
 
 def _estimates(fit: MixedFit, rows: Floats, known: np.ndarray, family: int, asymptotic: bool) -> pl.DataFrame:
     """Test and bound combinations of the coefficients, adjusted as pairs among `family` means."""
-    weights = rows[known][:, fit.design.kept]
-    estimate, variance = weights @ fit.coefficients, ((weights @ fit.covariance) * weights).sum(1)
-    df = np.full(len(weights), np.inf)
-    if (spread := fit.satterthwaite) and not asymptotic:
-        slopes = ((weights @ spread.covariance_slopes) * weights).sum(2) / variance
-        df = 1 / (((spread.inverse_curvature @ slopes) * slopes).sum(0) + 1 / spread.residual_df)
-    se = np.sqrt(variance)
-    margin = tukey_critical(family, df) * se
-    table = np.full((7, len(rows)), np.nan)
-    ratio, shown_df = estimate / se, np.where(np.isinf(df), np.nan, df)
-    table[:, known] = (
-        estimate,
-        se,
-        shown_df,
-        estimate - margin,
-        estimate + margin,
-        ratio,
-        tukey_p(ratio, family, df),
-    )
-    frame = pl.DataFrame(table, ["estimate", "se", "df", "low", "high", "statistic", "p"], orient="col")
+    known = known & rows.any(1)
+    weights = rows[known]
+    estimate, se = weights @ fit.coefficients, np.sqrt(((weights @ fit.covariance) * weights).sum(1))
+    df, share = np.full(len(weights), np.inf), 1
+    if len(weights) and not asymptotic:
+        df, share = _small_sample(fit, (weights / se[:, None])[:, None])
+    adjusted = se / np.sqrt(share)
+    margin, ratio = tukey_critical(family, df) * adjusted, estimate / adjusted
+    columns = {
+        "estimate": estimate,
+        "se": se,
+        "adjusted_se": adjusted,
+        "df": np.where(np.isinf(df), np.nan, df),
+    }
+    columns |= {"low": estimate - margin, "high": estimate + margin}
+    columns |= {"statistic": ratio, "p": tukey_p(ratio, family, df)}
+    table = np.full((len(columns), len(rows)), np.nan)
+    table[:, known] = list(columns.values())
     reasons = pl.Series("reason", [None if ok else _EMPTY_CELL for ok in known], pl.String)
-    return frame.fill_nan(None).with_columns(reasons)
+    return pl.DataFrame(table, list(columns), orient="col").fill_nan(None).with_columns(reasons)
 
 
 def coefficient_table(fit: MixedFit, *, asymptotic: bool = False) -> pl.DataFrame:
-    """Each coefficient with its interval and test. One that empty cells make redundant is null."""
-    rows = np.eye(fit.design.aliases.shape[1])
-    table = _estimates(fit, rows, np.isin(np.arange(len(rows)), fit.design.kept), 2, asymptotic)
-    return table.insert_column(0, pl.Series("term", fit.design.names()))
+    """Each coefficient with its interval and test. One that other columns make redundant is null.
+
+    An ordinal model has its thresholds in place of the intercept.
+    """
+    design = fit.design
+    names, rows = design.names(), _padded(fit, design.coefficient_rows())
+    known = np.isin(np.arange(len(rows)), design.kept)
+    if fit.thresholds:
+        names, rows = [*fit.thresholds, *names[1:]], np.vstack([*fit.thresholds.values(), rows[1:]])
+        known = np.concatenate([np.ones(len(fit.thresholds), bool), known[1:]])
+    return _estimates(fit, rows, known, 2, asymptotic).insert_column(0, pl.Series("term", names))
 
 
 def _grid(fit: MixedFit, factors: Sequence[str]) -> tuple[list[list[str]], Floats]:
     """Each combination of these factors' levels, the first varying fastest, and its row of the design."""
-    levels = [fit.design.levels[factor] for factor in factors]
+    variables = [_factor(fit, name) for name in factors]
+    levels = [fit.design.factors[variable].levels for variable in variables]
     sizes = [len(each) for each in levels]
     _check_count(prod(sizes), "means")
     cells = np.indices(sizes[::-1]).reshape(len(sizes), prod(sizes))[::-1]
     labels = [[each[i] for each, i in zip(levels, cell, strict=True)] for cell in cells.T]
-    return labels, fit.design.average_rows(dict(zip(factors, cells, strict=True)), prod(sizes))
+    return labels, fit.design.average_rows(dict(zip(variables, cells, strict=True)), prod(sizes))
+
+
+def _factor(fit: MixedFit, name: str) -> Variable:
+    for variable in fit.design.factors:
+        if name in (variable.name, variable.label):
+            return variable
+    raise BadFormula(f"{name} is a number in this model, so it has no levels. Write factor({name}) for them.")
 
 
 def _check_count(count: int, what: str) -> None:
@@ -99,11 +145,11 @@ def _check_count(count: int, what: str) -> None:
 def marginal_means(fit: MixedFit, factors: Sequence[str], *, asymptotic: bool = False) -> pl.DataFrame:
     """The mean at each combination of `factors`, with equal weight on the other factors' levels.
 
-    `df` is Satterthwaite's for a linear model, and null (infinite) for a logistic one or if `asymptotic`.
+    Covariates are at their mean. `df` is null where it is infinite, as it is if `asymptotic`.
     Raises `Undefined` for more than `MOST_ESTIMATES` means.
     """
     labels, rows = _grid(fit, factors)
-    table = _estimates(fit, rows, _estimable(fit, rows), 2, asymptotic).drop("statistic", "p")
+    table = _estimates(fit, _padded(fit, rows), _estimable(fit, rows), 2, asymptotic).drop("statistic", "p")
     return table.insert_column(0, pl.Series("levels", labels, pl.List(pl.String)))
 
 
@@ -115,14 +161,14 @@ def tukey_contrasts(
     Raises `Undefined` without two means to compare, or for more than `MOST_ESTIMATES` contrasts.
     """
     labels, rows = _grid(fit, [*factors, *within])
-    size = prod(len(fit.design.levels[factor]) for factor in factors)
+    size = prod(len(fit.design.factors[_factor(fit, name)].levels) for name in factors)
     if size < 2:
         raise Undefined("There is only one mean, so nothing to compare.")
     _check_count(len(rows) * (size - 1) // 2, "contrasts")
     pairs = np.array(np.triu_indices(size, 1))
     first, second = (pairs[:, None] + np.arange(0, len(rows), size)[:, None]).reshape(2, -1)
     differences = rows[first] - rows[second]
-    known = _estimable(fit, differences)
+    known, differences = _estimable(fit, differences), _padded(fit, differences)
     # A mean that empty cells hide is not among those that its family is adjusted for.
     compared = np.bincount(np.union1d(first[known], second[known]) // size, minlength=len(rows) // size)
     family = np.maximum(compared[first // size], 2)

@@ -1,7 +1,8 @@
-"""Mixed models of the responses, with their tests, marginal means and contrasts."""
+"""Regression models of the responses, with their tests, marginal means and contrasts."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from itertools import combinations
 from typing import TYPE_CHECKING, Annotated, Any
 
 import polars as pl
@@ -12,66 +13,14 @@ from .. import deadline
 from ..questions import Texts, listed
 from ..snapshot import Snapshot
 from .groups import name_bounds
-from .model_rows import RANDOM, RESPONSE_TYPE, Formula, model_parts, random_units
-from .scope import MEASURE_NAMES, GroupBy, Part, Scope, Study, Subset, Table, Task, choose, interval
+from .model_formulas import CELLS, UNITS, Model, factorial, formula_errors
+from .model_rows import ModelRows
+from .model_tables import COEFFICIENTS, CONTRASTS, CORRELATIONS, FIT, MEANS, TESTS, VARIANCES
+from .model_variables import RESPONSE_TYPE, is_of_speaker
+from .scope import MEASURE_NAMES, GroupBy, Part, Scope, Study, Subset, Table, Task, choose
 
 if TYPE_CHECKING:
     from ...analysis.mixed import MixedFit
-
-_ESTIMATE = {
-    "se": "float: Its standard error.",
-    "df": "float: Satterthwaite's degrees of freedom. Null means infinite.",
-}
-_TEST = {"statistic": "float: t, or z where `df` is null.", "p": "float: The two-sided p."}
-
-FIT = Table(
-    "ModelFit",
-    "How a mixed model was fitted.",
-    formula="text: The model, in lme4's notation.",
-    criterion="float: The REML criterion or, for a logistic model, the Laplace deviance.",
-    singular="bool: Whether a variance is estimated as zero.",
-    empty_cells="text: The combinations of levels without responses, separated by semicolons.",
-    warning="text: Why the estimates need care.",
-)
-VARIANCES = Table(
-    "ModelVariance",
-    "The variance of a random intercept, or of the residual.",
-    unit="text: What varies, or `residual`.",
-    levels="int: How many of them there are.",
-    variance="float: The estimate.",
-)
-COEFFICIENTS = Table(
-    "ModelCoefficient",
-    "A fixed effect. Levels are in alphabetical order, and the first is the reference.",
-    term="text: Its name, such as `task=lineup:speaker=S01`.",
-    **interval("estimate", "The coefficient. A logistic model's is in log odds."),
-    **_ESTIMATE | _TEST,
-)
-TESTS = Table(
-    "ModelTest",
-    "A type II Wald test: a term after all that do not contain it.",
-    term="text: A factor, or an interaction such as `task:speaker`.",
-    chi_square="float: Wald's χ².",
-    df="int: Its degrees of freedom.",
-    p="float: The p-value.",
-)
-MEANS = Table(
-    "MarginalMean",
-    "An estimated marginal mean, with equal weight on the levels of the other factors.",
-    level="text: The level of each factor asked for, separated by commas.",
-    **interval("estimate", "The mean. A logistic model's is in log odds."),
-    **_ESTIMATE,
-    **interval("probability", "A logistic model's mean as a probability, for an average listener and trial."),
-)
-CONTRASTS = Table(
-    "ModelContrast",
-    "The difference of two marginal means. Its p and interval have Tukey's adjustment.",
-    within="text: The level of each `within` factor, separated by commas.",
-    first="text: The first mean's levels.",
-    second="text: The second mean's levels.",
-    **interval("estimate", "The first less the second."),
-    **_ESTIMATE | _TEST,
-)
 
 Factors = Annotated[
     Texts,
@@ -80,12 +29,12 @@ Factors = Annotated[
 ]
 Random = Annotated[
     Texts,
-    f"The random intercepts, among {', '.join(f'`{name}`' for name in RANDOM)}. "
-    "Default: listener and trial, and the item and its cells where items hold several trials.",
+    f"The random intercepts, among {', '.join(f'`{name}`' for name in [*UNITS, *CELLS])}. "
+    "Default: each of the first five that the data can tell apart, with slopes for what varies within it.",
 ]
 Interactions = Annotated[bool, "Whether to include all the factors' interactions."]
 Of = Annotated[Texts, "The factors whose combinations of levels give the means."]
-Asymptotic = Annotated[bool, "Use z in place of t with Satterthwaite's degrees of freedom."]
+Asymptotic = Annotated[bool, "Use z and χ², with no allowance for few listeners, items or speakers."]
 
 
 @dataclass(frozen=True)
@@ -93,42 +42,38 @@ class _Fitted(Part):
     """A part whose rows have given way to its fit, or to the reason that there is none."""
 
     fit: "MixedFit | str"
+    formula: str
     warning: str | None
 
 
 class MixedModel:
-    """A mixed model. It is fitted once, when something is first asked of it."""
+    """A regression model. It is fitted once, when something is first asked of it."""
 
-    def __init__(self, scope: Scope, formula: Formula) -> None:
-        self.scope, self._formula = scope, formula
-        scope.decisions(formula.fields)
+    def __init__(self, scope: Scope, model: Model) -> None:
+        self.scope, self._model, self._rows = scope, model, ModelRows(scope, model)
 
     def _fit(self, part: Part) -> _Fitted:
         from ...analysis import mixed
 
         deadline.check()
-        formula, warnings = self._formula, []
-        rows, random = random_units(part.rows, formula)
-        factors = rows.select(
-            "value", **{name: f"factor_{index}" for index, name in enumerate(formula.factors)}
-        )
+        model, (rows, groups), count = self._model, self._rows.frames(part), part.labels["responses"]
+        formula = model.formula_for(rows, groups) if count else model.text
         try:
-            design = mixed.fixed_effects(factors, formula.factors, interactions=formula.interactions)
-            fit = (mixed.fit_logistic if formula.logistic else mixed.fit_linear)(
-                rows, "value", design, random
-            )
+            with formula_errors():
+                fit = mixed.regress(rows, formula, model.family, groups=groups, check=deadline.check)
         except Undefined as reason:
-            return _Fitted(part.labels, pl.DataFrame(), str(reason), None)
-        if twice := rows.height - rows.n_unique(["response_id", "comparison_id"]):
-            warnings.append(
-                f"{twice:,} decisions count for both of their speakers, as their trials name no target."
+            return _Fitted(part.labels, pl.DataFrame(), str(reason), formula, None)
+        warnings = _cautions(fit, count)
+        if any(map(is_of_speaker, model.predictors)) and (twice := rows.height - count):
+            warnings.insert(
+                0,
+                f"{twice:,} decisions count for both of their speakers, by half: they have no target.",
             )
-        for name, variance in fit.variances.items():
-            if formula.logistic and variance > 4 and rows.height < 5 * len(fit.modes[name]):
-                warnings.append(
-                    f"With under five responses for each {name}, Laplace's approximation is biased."
-                )
-        return _Fitted(part.labels, pl.DataFrame(), fit, " ".join(warnings) or None)
+        if omitted := model.omissions(rows, groups):
+            warnings.append(
+                f"Tests may find too many effects, as nothing allows for {', or '.join(omitted)}."
+            )
+        return _Fitted(part.labels, pl.DataFrame(), fit, formula, " ".join(warnings) or None)
 
     def _table(
         self,
@@ -137,20 +82,21 @@ class MixedModel:
         *options: Any,
     ) -> pl.DataFrame:
         def fits() -> list[_Fitted]:
-            return [self._fit(part) for part in model_parts(self.scope, self._formula)]
+            return [self._fit(part) for part in self._rows.parts()]
 
         def answer(part: Any) -> Mapping[str, Any] | pl.DataFrame:
             if isinstance(part.fit, str):
                 raise Undefined(part.fit)
-            return compute(part.fit, part)
+            with formula_errors():
+                return compute(part.fit, part)
 
-        key = (self._formula, *options)
-        return self.scope.tabulate(table, key, lambda: self.scope.cached((self._formula,), fits), answer)
+        key = (self._model, *options)
+        return self.scope.tabulate(table, key, lambda: self.scope.cached((self._model,), fits), answer)
 
     def _factors(self, *lists: Texts) -> list[list[str]]:
+        known = [variable.name for term in self._model.formula.fixed for variable in term]
         chosen = [
-            [choose("factor of this model called", name, self._formula.factors) for name in listed(names)]
-            for names in lists
+            [choose("factor of this model called", name, known) for name in listed(names)] for names in lists
         ]
         named = [name for names in chosen for name in names]
         if len(set(named)) < len(named):
@@ -159,13 +105,11 @@ class MixedModel:
 
     def fit(self) -> Annotated[pl.DataFrame, FIT]:
         """The formula, criterion, empty cells and warnings."""
-        formula = self._formula
 
         def describe(fit: "MixedFit", part: _Fitted) -> dict[str, Any]:
-            fixed = (" * " if formula.interactions else " + ").join(formula.factors) or "1"
-            random = "".join(f" + (1 | {name})" for name in RANDOM if name in fit.variances)
             return {
-                "formula": f"{formula.outcome} ~ {fixed}{random}",
+                "family": self._model.family,
+                "formula": part.formula,
                 "criterion": fit.criterion,
                 "singular": fit.singular,
                 "empty_cells": "; ".join(fit.design.empty_cells()) or None,
@@ -175,20 +119,37 @@ class MixedModel:
         return self._table(FIT, describe)
 
     def variances(self) -> Annotated[pl.DataFrame, VARIANCES]:
-        """The variance of each random intercept, and of a linear model's residual."""
+        """The variance of each random intercept and slope, and of a gaussian model's residual."""
 
         def describe(fit: "MixedFit", part: _Fitted) -> pl.DataFrame:
-            rows = [
-                (name, len(fit.modes[name]), fit.variances[name]) for name in RANDOM if name in fit.variances
+            rows: list[tuple[str, str | None, int, float]] = [
+                (name, effect, len(unit.modes), variance)
+                for name, unit in fit.units.items()
+                for effect, variance in zip(unit.effects, unit.covariance.diagonal().tolist(), strict=True)
             ]
-            residual = (
-                [("residual", part.labels["responses"], fit.residual_variance)]
-                if fit.residual_variance
-                else []
-            )
-            return pl.DataFrame([*rows, *residual], ["unit", "levels", "variance"], orient="row")
+            if fit.residual_variance:
+                rows.append(("residual", None, part.labels["responses"], fit.residual_variance))
+            if not rows:
+                raise Undefined("The model has no random effects.")
+            return pl.DataFrame(rows, ["unit", "effect", "levels", "variance"], orient="row")
 
         return self._table(VARIANCES, describe)
+
+    def correlations(self) -> Annotated[pl.DataFrame, CORRELATIONS]:
+        """The correlations between each unit's random intercept and slopes."""
+
+        def describe(fit: "MixedFit", _: _Fitted) -> pl.DataFrame:
+            rows = [
+                (name, unit.effects[first], unit.effects[second], unit.correlation(first, second))
+                for name, unit in fit.units.items()
+                for first, second in combinations(range(len(unit.effects)), 2)
+                if unit.estimated[second, first]
+            ]
+            if not rows:
+                raise Undefined("The model has no correlated random effects.")
+            return pl.DataFrame(rows, ["unit", "first", "second", "correlation"], orient="row")
+
+        return self._table(CORRELATIONS, describe)
 
     def coefficients(self, *, asymptotic: Asymptotic = False) -> Annotated[pl.DataFrame, COEFFICIENTS]:
         """The fixed effects."""
@@ -200,24 +161,27 @@ class MixedModel:
             asymptotic,
         )
 
-    def tests(self) -> Annotated[pl.DataFrame, TESTS]:
-        """Type II Wald χ² tests of each factor and interaction."""
+    def tests(self, *, asymptotic: Asymptotic = False) -> Annotated[pl.DataFrame, TESTS]:
+        """Type II Wald tests of each predictor and interaction."""
         from ...analysis.mixed import type_two_tests
 
-        return self._table(TESTS, lambda fit, _: type_two_tests(fit))
+        asymptotic |= self._model.chi_square
+        return self._table(TESTS, lambda fit, _: type_two_tests(fit, asymptotic=asymptotic), asymptotic)
 
     def means(self, of: Of, *, asymptotic: Asymptotic = False) -> Annotated[pl.DataFrame, MEANS]:
         """Estimated marginal means."""
+        from scipy import special
+
         from ...analysis.mixed import marginal_means
 
         (factors,) = self._factors(of)
 
         def compute(fit: "MixedFit", _: _Fitted) -> pl.DataFrame:
             means = name_bounds(marginal_means(fit, factors, asymptotic=asymptotic))
-            if self._formula.logistic:
+            if link := {"logit": special.expit, "probit": special.ndtr}.get(self._model.family):
                 ends = ("", "_low", "_high")
                 means = means.with_columns(
-                    **{f"probability{end}": 1 / (1 + (-pl.col(f"estimate{end}")).exp()) for end in ends}
+                    **{f"probability{end}": link(means[f"estimate{end}"].to_numpy()) for end in ends}
                 )
             return means.with_columns(level=pl.col("levels").list.join(", "))
 
@@ -242,9 +206,34 @@ class MixedModel:
         return self._table(CONTRASTS, compute, factors, strata, asymptotic)
 
 
-def _formula(outcome: str, factors: Texts, random: Texts, **options: bool) -> Formula:
-    units = None if random is None else tuple(listed(random))
-    return Formula(outcome, tuple(dict.fromkeys(listed(factors))), units, **options)
+def _cautions(fit: "MixedFit", responses: int) -> list[str]:
+    found = [
+        f"With under five responses for each {name}, Laplace's approximation is biased."
+        for name, unit in fit.units.items()
+        if not fit.residual_variance and unit.variance > 4 and responses < 5 * len(unit.modes)
+    ]
+    if singular := [name for name, unit in fit.units.items() if unit.singular]:
+        found.append(
+            f"The fit is singular: for {' and '.join(singular)}, a variance is 0 or the effects are "
+            "perfectly correlated. The data show no more variation, and the coefficients stand."
+        )
+    return found
+
+
+def regression(
+    snapshot: Snapshot,
+    study: Study,
+    formula: Annotated[
+        str, "In lme4's notation, such as `log(rt_ms) ~ condition * score + (1 + condition | listener)`."
+    ],
+    family: Annotated[str, "`gaussian`, `logit`, `probit` or `ordinal`."] = "gaussian",
+    *,
+    task: Task = None,
+    subset: Subset = None,
+    group_by: GroupBy = None,
+) -> MixedModel:
+    """A model with any covariates and random slopes, fitted as R's `lmer`, `glmer` and `clmm` do."""
+    return MixedModel(Scope(snapshot, study, task, subset, group_by), Model(formula, family))
 
 
 def linear_model(
@@ -252,7 +241,7 @@ def linear_model(
     study: Study,
     *,
     outcome: Annotated[
-        str, f"`adjusted`, which is accuracy adjusted for chance, or one of {MEASURE_NAMES}."
+        str, f"`adjusted`, which is accuracy adjusted for chance, one of {MEASURE_NAMES}, or `log(rt_ms)`."
     ] = "adjusted",
     factors: Factors = ("condition",),
     random: Random = None,
@@ -262,9 +251,10 @@ def linear_model(
     subset: Subset = None,
     group_by: GroupBy = None,
 ) -> MixedModel:
-    """A linear model with crossed random intercepts, fitted by REML as lme4's `lmer` does."""
-    formula = _formula(outcome, factors, random, interactions=interactions, obrien_sorts=obrien_sorts)
-    return MixedModel(Scope(snapshot, study, task, subset, group_by), formula)
+    """A `gaussian` regression on factors, with the random effects that the design calls for."""
+    units = None if random is None else listed(random)
+    model = factorial(outcome, "gaussian", listed(factors), units, interactions, obrien_sorts=obrien_sorts)
+    return MixedModel(Scope(snapshot, study, task, subset, group_by), model)
 
 
 def logistic_model(
@@ -279,14 +269,16 @@ def logistic_model(
     subset: Subset = None,
     group_by: GroupBy = None,
 ) -> MixedModel:
-    """A logistic model with crossed random intercepts, fitted by Laplace's method as lme4's `glmer` does."""
-    formula = _formula(outcome, factors, random, interactions=interactions, logistic=True)
-    return MixedModel(Scope(snapshot, study, task, subset, group_by), formula)
+    """A `logit` regression on factors, with the random effects that the design calls for."""
+    units = None if random is None else listed(random)
+    model = factorial(outcome, "logit", listed(factors), units, interactions)
+    return MixedModel(Scope(snapshot, study, task, subset, group_by), model)
 
 
 def obrien_model(
     snapshot: Snapshot, study: Study, *, task: Task = None, subset: Subset = None, group_by: GroupBy = None
 ) -> MixedModel:
     """The model of O'Brien et al. 2023: adjusted ~ task * speaker * response_type + (1 | listener)."""
-    formula = _formula("adjusted", ("task", "speaker", RESPONSE_TYPE), "listener", obrien_sorts=True)
-    return MixedModel(Scope(snapshot, study, task, subset, group_by), formula)
+    factors = ["task", "speaker", RESPONSE_TYPE]
+    model = factorial("adjusted", "gaussian", factors, ["listener"], obrien_sorts=True, chi_square=True)
+    return MixedModel(Scope(snapshot, study, task, subset, group_by), model)

@@ -9,7 +9,6 @@ from r_answers import answers, table
 from scipy import special, stats
 from sklearn.metrics import roc_auc_score
 
-from earwitness.analysis import mixed
 from earwitness.analysis.correlation import compare_systems, correlate
 from earwitness.analysis.discrimination import discrimination, type_two_auc
 from earwitness.analysis.group_means import GroupMeans
@@ -111,15 +110,6 @@ def test_a_short_lucky_run_ranks_below_a_long_good_one():
     assert lucky["shrunk_accuracy"] < 0.8
 
 
-def fit(fitter, rows):
-    model = fitter(rows, "correct", mixed.fixed_effects(rows, ["group"]), ["listener", "trial"])
-    return (
-        mixed.type_two_tests(model),
-        mixed.coefficient_table(model),
-        mixed.tukey_contrasts(model, ["group"]),
-    )
-
-
 @pytest.mark.filterwarnings("error")
 @settings(derandomize=True, deadline=None, max_examples=120)
 @given(st.lists(st.tuples(st.integers(0, 3), st.integers(0, 5), st.integers(0, 2)), min_size=1, max_size=25))
@@ -133,7 +123,6 @@ def test_tiny_studies_give_finite_answers_or_a_reason(cells):
         discrimination, type_two_auc, noise_ceiling, compare_systems, human_threshold,
         correlate, rank_listeners,
         lambda rows: GroupMeans(rows).test(), lambda rows: GroupMeans(rows).pairs(),
-        lambda rows: fit(mixed.fit_linear, rows), lambda rows: fit(mixed.fit_logistic, rows),
     ]:  # fmt: skip
         try:
             shown = repr(statistic(rows))

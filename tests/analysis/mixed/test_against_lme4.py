@@ -10,21 +10,19 @@ LMER, GLMER = answers("lmer"), answers("glmer")["tight"]
 
 @pytest.fixture(scope="module")
 def three_tasks():
-    rows = table("tasks_responses")
-    return mixed.fit_linear(
-        rows, "adjusted", mixed.fixed_effects(rows, ["task", "speaker", "response"]), ["listener"]
-    )
+    return mixed.regress(table("tasks_responses"), "adjusted ~ task * speaker * response + (1 | listener)")
 
 
 def check_fit(fit, expected, estimates, errors, variances):
-    coefficients, tests = mixed.coefficient_table(fit), mixed.type_two_tests(fit)
+    coefficients, tests = mixed.coefficient_table(fit), mixed.type_two_tests(fit, asymptotic=True)
     names = coefficients["term"].str.replace_all("=", "").replace("intercept", "(Intercept)")
     assert names.to_list() == column(expected["coef"], "term")
     assert coefficients["estimate"].to_list() == approx(column(expected["coef"], "Estimate"), abs=estimates)
     assert coefficients["se"].to_list() == approx(column(expected["coef"], "Std. Error"), rel=errors)
     assert fit.criterion == approx(expected["criterion"], abs=1e-4)
     assert fit.singular == expected["singular"]
-    ours = fit.variances | ({"Residual": fit.residual_variance} if fit.residual_variance else {})
+    ours = {name: unit.variance for name, unit in fit.units.items()}
+    ours |= {"Residual": fit.residual_variance} if fit.residual_variance else {}
     assert ours == approx({row["grp"]: row["vcov"] for row in expected["variance"]}, rel=variances)
     assert tests.select("term", "df").rows() == [(row["term"], row["Df"]) for row in expected["anova_type2"]]
     assert tests["chi_square"].to_list() == approx(column(expected["anova_type2"], "Chisq"), rel=errors)
@@ -37,9 +35,7 @@ def test_the_three_task_model_is_lmers(three_tasks):
 
 def test_the_crossed_linear_model_is_lmers():
     rows = table("tasks_responses")
-    fit = mixed.fit_linear(
-        rows, "adjusted", mixed.fixed_effects(rows, ["task", "response"]), ["listener", "trial"]
-    )
+    fit = mixed.regress(rows, "adjusted ~ task * response + (1 | listener) + (1 | trial)")
     check_fit(fit, LMER["crossed"], 1e-6, 1e-5, 1e-4)
 
 
@@ -85,24 +81,24 @@ def test_tukey_contrasts_are_those_of_emmeans(three_tasks, how, name, factors, w
 
 def test_the_crossed_logistic_model_is_glmers():
     rows = table("twins_responses")
-    fit = mixed.fit_logistic(rows, "correct", mixed.fixed_effects(rows, ["type"]), ["listener", "trial"])
+    fit = mixed.regress(rows, "correct ~ type + (1 | listener) + (1 | trial)", "logit")
     check_fit(fit, GLMER, 1e-4, 1e-3, 1e-3)
-    pairs = mixed.tukey_contrasts(fit, ["type"])
+    pairs = mixed.tukey_contrasts(fit, ["type"], asymptotic=True)
     assert pairs["estimate"].to_list() == approx(column(GLMER["pairs"], "estimate"), abs=1e-4)
     assert pairs["se"].to_list() == approx(column(GLMER["pairs"], "SE"), rel=1e-3)
     assert pairs["p"].to_list() == approx(column(GLMER["pairs"], "p.value"), abs=1e-3)
 
 
 @pytest.mark.parametrize(
-    ("model", "fitter", "outcome", "tolerance"),
-    [("lmer", mixed.fit_linear, "y", 1e-4), ("glmer", mixed.fit_logistic, "c", 2e-3)],
+    ("model", "family", "outcome", "tolerance"),
+    [("lmer", "gaussian", "y", 1e-4), ("glmer", "logit", "c", 2e-3)],
 )
-def test_forty_small_unbalanced_studies_agree_with_lme4(model, fitter, outcome, tolerance):
+def test_forty_small_unbalanced_studies_agree_with_lme4(model, family, outcome, tolerance):
     studies, expected = table("stress"), answers("stress")
     assert len(expected) == 40
     for k, r in enumerate(expected):
         rows = studies.filter(pl.col("k") == k)
-        fit = fitter(rows, outcome, mixed.fixed_effects(rows, ["x"]), ["l", "t"])
+        fit = mixed.regress(rows, f"{outcome} ~ factor(x) + (1 | l) + (1 | t)", family)
         assert fit.criterion == approx(r[f"{model}_criterion"], abs=1e-4), k
         assert fit.coefficients[1] == approx(r[f"{model}_slope"], abs=tolerance), k
         assert fit.covariance[1, 1] ** 0.5 == approx(r[f"{model}_se"], abs=tolerance), k

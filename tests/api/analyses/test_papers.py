@@ -76,7 +76,10 @@ def test_obriens_tables_4_to_6_are_those_of_emmeans(papers, name, of, within):
 
 def test_the_crossed_linear_model_is_lmers(papers):
     model = papers.graphql("""{
-        linearModel(study: "tasks", factors: ["task", "response_type"], obrienSorts: true) {
+        linearModel(
+            study: "tasks", factors: ["task", "response_type"],
+            random: ["listener", "trial"], obrienSorts: true
+        ) {
             fit { criterion } variances { unit variance } tests { term chiSquare df }
         }
     }""")["linearModel"]
@@ -90,7 +93,7 @@ def test_the_crossed_linear_model_is_lmers(papers):
 def test_the_crossed_logistic_model_is_glmers(papers):
     model = papers.graphql("""{ logisticModel(study: "twins", random: ["listener", "trial"]) {
         fit { criterion } coefficients { estimate se } tests { chiSquare }
-        contrasts(of: "condition") { estimate p df }
+        contrasts(of: "condition", asymptotic: true) { estimate p df }
     } }""")["logisticModel"]
     assert model["fit"][0]["criterion"] == approx(GLMER["criterion"], abs=1e-4)
     assert column(model["coefficients"], "estimate") == approx(column(GLMER["coef"], "Estimate"), abs=1e-4)

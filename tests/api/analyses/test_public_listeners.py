@@ -56,7 +56,10 @@ FIT = """
 import resource, sys
 from earwitness.api import connect
 db = connect(sys.argv[1])
-for model in db.linear_model("voxsim", outcome="rating"), db.logistic_model("voxsim"):
+linear = db.linear_model("voxsim", outcome="rating")
+# lmer gives 0.0905 with a slope for each listener, and the speakers add a little.
+assert 0.0905 < linear.coefficients()["se"][1] < 0.095
+for model in linear, db.logistic_model("voxsim", random=["listener", "trial"]):
     assert model.tests()["p"].item() < 0.001 and model.fit()["responses"].item() == 49964
     assert model.variances().filter(unit="trial")["levels"].item() > 24000
 print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss)

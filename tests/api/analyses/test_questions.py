@@ -26,6 +26,9 @@ ANALYSES = {
     "compare_groups": lambda db, *study, **scope: db.compare_groups(*study, **scope).pairs(),
     "linear_model": lambda db, *study, **scope: db.linear_model(*study, **scope).tests(),
     "logistic_model": lambda db, *study, **scope: db.logistic_model(*study, **scope).means("condition"),
+    "regression": lambda db, *study, **scope: db.regression(
+        *study, "confidence ~ condition + score.close + (1 | listener)", "ordinal", **scope
+    ).coefficients(),
     "obrien_model": lambda db, *study, **scope: db.obrien_model(*study, **scope).variances(),
 }
 VIEWS = [
@@ -104,7 +107,9 @@ def test_one_undefined_group_leaves_the_others_standing(papers):
         discrimination(study: "tasks", measure: "same_rate", system: "llr") { task systemEer reason }
         compareSystems(study: "twins", first: "close", second: "far") { subset difference p }
     }""")
-    assert found["logisticModel"]["fit"] == [{"formula": "same_rate ~ 1 + (1 | listener) + (1 | trial)"}]
+    assert found["logisticModel"]["fit"] == [
+        {"formula": "same_rate ~ 1 + (1 | listener) + (1 | trial) + (1 | speaker)"}
+    ]
     lineups, pairs, sorts = found["discrimination"]
     assert "needs pairs" in lineups["reason"]
     assert (pairs["task"], pairs["reason"], sorts["systemEer"]) == ("same_different", None, None)
@@ -116,12 +121,6 @@ def test_one_undefined_group_leaves_the_others_standing(papers):
 def test_a_system_beside_listeners_has_its_own_eer(db):
     beside = db.discrimination("twins").drop_nulls("system")
     assert beside["system_eer"].to_list() == approx(db.system_performance(study="twins")["eer"].to_list())
-
-
-def test_the_default_model_allows_for_items_that_hold_several_trials(db):
-    assert db.logistic_model("twins").variances().select("unit", "levels").rows() == [
-        *[("listener", 50), ("trial", 90), ("item", 15), ("item_cell", 45)]
-    ]
 
 
 def test_tasks_and_speaker_attributes_can_be_compared(db):
@@ -186,7 +185,7 @@ def test_an_answer_is_computed_once_and_cannot_be_spoilt(db, monkeypatch):
     model = db.linear_model("twins", outcome="confidence")
     first = model.tests()
     model.tests().drop_in_place("p")
-    monkeypatch.delattr("earwitness.analysis.mixed.fit_linear")
+    monkeypatch.delattr("earwitness.analysis.mixed.regress")
     again = db.linear_model("twins", outcome="confidence")
     assert_frame_equal(again.tests(), first)
     assert again.contrasts("condition")["p"].count() == 3
@@ -204,7 +203,7 @@ def test_an_answer_is_computed_once_and_cannot_be_spoilt(db, monkeypatch):
         (lambda db: db.compare_groups("twins", method="anova"), "no method"),
         (lambda db: db.compare_groups("twins", by="x'; --"), "cannot be filtered or grouped"),
         (lambda db: db.logistic_model("twins", outcome="rt_ms"), "no outcome"),
-        (lambda db: db.linear_model("twins", random=["speaker"]), "no random intercept"),
+        (lambda db: db.linear_model("twins", random=["voice"]), "no random intercept"),
         (lambda db: db.linear_model("twins").means("task"), "no factor"),
         (lambda db: db.linear_model("twins").contrasts("condition", within="condition"), "once"),
     ],

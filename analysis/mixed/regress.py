@@ -1,0 +1,81 @@
+"""Fitting a formula to a frame."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import polars as pl
+
+from ..undefined import Undefined
+from .families import Logit, Ordinal, Probit
+from .fit import MixedFit
+from .fixed_effects import FixedEffects, fixed_effects
+from .formula import BadFormula, Formula, parse
+from .laplace import Separation, fit_laplace
+from .linear import fit_linear
+from .random_effects import RandomEffects
+from .units import units_of
+from .variables import Factor, Floats, Observations, evaluate, factor_of
+
+_MOST_CELLS = 40_000_000
+
+
+def regress(
+    frame: pl.DataFrame,
+    formula: Formula | str,
+    family: str = "gaussian",
+    *,
+    groups: pl.DataFrame | None = None,
+    check: Callable[[], None] = lambda: None,
+) -> MixedFit:
+    """Fit a `gaussian`, `logit`, `probit` or `ordinal` model to a frame without nulls.
+
+    The random units are columns of `groups`, which by default is the frame. A column of lists is a unit of
+    which each response has several members. `check` is called often, and may raise to stop a long fit.
+    Raises BadFormula, or `Undefined` where the data cannot identify the model.
+    """
+    formula = parse(formula) if isinstance(formula, str) else formula
+    if frame.is_empty():
+        raise Undefined("There are no responses to fit.")
+    rows = Observations(frame).rows
+    outcome = evaluate(frame.select(pl.col(formula.outcome.name).cast(pl.Float64))[rows], formula.outcome)
+    if isinstance(outcome, Factor):
+        raise BadFormula("The outcome must be a number. For ordered categories, use the ordinal family.")
+    if family == "ordinal" and () not in formula.fixed:
+        raise BadFormula("An ordinal model's thresholds are its intercept, so it cannot be left out.")
+    design = fixed_effects(frame, formula.fixed)
+    if not len(design.kept):
+        raise Undefined("Every predictor is always 0.")
+    units = units_of(frame, frame if groups is None else groups, formula.random)
+    # Z'X is held dense.
+    if (size := sum(unit.size for unit in units)) * len(design.kept) > _MOST_CELLS:
+        raise Undefined(
+            f"{len(design.kept):,} coefficients with {size:,} random effects are too many. "
+            "Use fewer factors, or a subset."
+        )
+    effects = RandomEffects(units, len(rows))
+    try:
+        if family == "gaussian":
+            fit = fit_linear(outcome, design, effects, check)
+        else:
+            fit = fit_laplace(_family(family, outcome), design, effects, check)
+    except Separation as separation:
+        raise Undefined(_describe(design, rows[separation.rows].tolist())) from None
+    return replace(fit, units={unit.name: fit.units[unit.name] for unit in units})
+
+
+def _family(name: str, outcome: Floats) -> Logit:
+    if name == "ordinal":
+        return Ordinal(factor_of(pl.Series(outcome)))
+    if ((outcome != 0) & (outcome != 1)).any():
+        raise BadFormula(f"The {name} family needs an outcome of 0 or 1.")
+    return {"logit": Logit, "probit": Probit}[name](outcome)
+
+
+def _describe(design: FixedEffects, rows: list[int]) -> str:
+    if len(design.factors) < len(design.values):
+        return f"Separation: the predictors fix {len(rows):,} answers exactly, so a coefficient is infinite."
+    cells = sorted({design.describe(row) or "the data" for row in rows[:10_000]})
+    more = f" and {len(cells) - 5} more cells" if len(cells) > 5 else ""
+    return (
+        f"Separation: the outcome never varies in {'; '.join(cells[:5])}{more}, so a coefficient is infinite."
+    )

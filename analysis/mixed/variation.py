@@ -1,0 +1,83 @@
+"""The random effects that a design calls for: the units that the data can tell apart, and their slopes."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+from math import prod
+
+import numpy as np
+import polars as pl
+
+from .units import memberships
+from .variables import OBSERVATION, Codes
+
+
+@dataclass(frozen=True)
+class Variation:
+    """A unit, and the number of levels of each predictor whose effect may differ from one to the next."""
+
+    unit: str
+    slopes: Mapping[str, int]
+    crossed: bool
+    """Whether the data can also show that of their interactions."""
+
+    @property
+    def effects(self) -> int:
+        sizes = self.slopes.values()
+        return prod(sizes) if self.crossed else 1 + sum(size - 1 for size in sizes)
+
+
+def _combined(columns: Sequence[Codes], length: int) -> Codes:
+    """One code from 0 for each combination that occurs."""
+    combined = np.zeros(length, np.intp)
+    for column in columns:
+        combined = np.unique(combined * (column.max() + 1) + column, return_inverse=True)[1]
+    return combined
+
+
+def _count(*columns: Codes) -> int:
+    return int(_combined(columns, len(columns[0])).max()) + 1
+
+
+def variations(
+    frame: pl.DataFrame, groups: pl.DataFrame, factors: Sequence[str], constant: Mapping[str, Collection[str]]
+) -> list[Variation]:
+    """What varies with each of the units that are the columns of `groups`.
+
+    A unit gets the slopes of the `factors` that vary within it, apart from its entry in `constant`: a foil is
+    heard beside targets of both sexes, but has one. A unit is left out where the data cannot tell it from the
+    residual, the factors or an earlier unit.
+    """
+    observation = pl.col(OBSERVATION) if OBSERVATION in frame.columns else pl.int_range(pl.len())
+    # An observation that lies in two levels of a factor is in a cell of its own.
+    ranks = frame.select(observation.alias(OBSERVATION), *(pl.col(name).rank("dense") for name in factors))
+    first = ranks[OBSERVATION].is_first_distinct()
+    ends = ranks.group_by(OBSERVATION, maintain_order=True).agg(
+        pl.min(name).cast(pl.Int64) * frame.height + pl.max(name) for name in factors
+    )
+    codes = {name: ends[name].rank("dense").to_numpy().astype(np.intp) for name in factors}
+    cell, groups = _combined(list(codes.values()), ends.height), groups.filter(first)
+
+    found: list[Variation] = []
+    earlier: list[set[float]] = []
+    for unit in groups.columns:
+        row, level = memberships(groups, [unit]).tocoo().coords
+        if not len(row) or not 1 < (levels := int(level.max()) + 1) < len(row):
+            continue
+        is_fixed = levels <= cell.max() + 1 and _count(level, cell[row]) == _count(cell[row])
+        if is_fixed or (marks := _fingerprints(row, level, len(cell))) in earlier:
+            continue
+        earlier.append(marks)
+        # A slope needs a level that has several values of the factor, and a value that a level has twice.
+        within = [
+            name
+            for name in factors
+            if name not in constant.get(unit, ()) and levels < _count(level, codes[name][row]) < len(row)
+        ]
+        crossed = _count(level, *(codes[name][row] for name in within)) < len(row)
+        found.append(Variation(unit, {name: ranks[name].n_unique() for name in within}, crossed))
+    return found
+
+
+def _fingerprints(row: Codes, level: Codes, rows: int) -> set[float]:
+    """For each level, the sum of an arbitrary number for each of its responses."""
+    return set(np.bincount(level, np.random.default_rng(0).integers(2**30, size=rows)[row]).tolist())

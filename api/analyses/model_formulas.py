@@ -1,0 +1,162 @@
+"""What is modelled: a formula as it was typed, or factors whose formula follows from the design."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
+
+import polars as pl
+
+from ...store.errors import UserError
+from .model_variables import OUTCOMES, is_of_speaker, may_be_number
+from .scope import choose
+
+if TYPE_CHECKING:
+    from ...analysis.mixed.formula import Formula
+    from ...analysis.mixed.variation import Variation
+
+UNITS = ("listener", "trial", "item", "speaker", "target")
+CELLS = {"listener_cell": "listener", "item_cell": "item"}
+_ANSWERS = ("accuracy", "same_rate")
+FAMILIES = {
+    "gaussian": OUTCOMES,
+    "logit": _ANSWERS,
+    "probit": _ANSWERS,
+    "ordinal": ("rating", "confidence", "similarity", "listens"),
+}
+"""The outcomes of each."""
+
+_MOST_FACTORS = 5
+_MOST_CORRELATED = 4
+
+
+@contextmanager
+def formula_errors() -> Iterator[None]:
+    """A fault in a formula is the user's to mend."""
+    from ...analysis.mixed.formula import BadFormula
+
+    try:
+        yield
+    except BadFormula as error:
+        raise UserError(str(error)) from None
+
+
+def _parse(text: str) -> "Formula":
+    from ...analysis.mixed.formula import parse
+
+    with formula_errors():
+        return parse(text)
+
+
+@dataclass(frozen=True)
+class Model:
+    """Raises UserError for a formula that cannot be read, or an outcome that does not suit the family."""
+
+    text: str
+    family: str
+    factorial: bool = False
+    """Whether every predictor is a factor, with its levels as they are stored."""
+    by_design: bool = False
+    """Whether the random terms are left to `formula_for`."""
+    obrien_sorts: bool = False
+    chi_square: bool = False
+    """Whether tests always take their p from χ²."""
+
+    def __post_init__(self) -> None:
+        outcome, known = self.formula.outcome, FAMILIES[choose("family", self.family, FAMILIES)]
+        choose(f"outcome for the {self.family} family called", outcome.name, known)
+        if outcome.functions and self.family != "gaussian":
+            raise UserError(f"The {self.family} family takes its outcome as it is: write {outcome.name}.")
+        if self.obrien_sorts and outcome.name not in ("accuracy", "adjusted"):
+            raise UserError("O'Brien's sort score applies to the outcomes `accuracy` and `adjusted` only.")
+
+    @property
+    def formula(self) -> "Formula":
+        return _parse(self.text)
+
+    @property
+    def predictors(self) -> list[str]:
+        return list(dict.fromkeys(variable.name for variable in self.formula.predictors))
+
+    @property
+    def units(self) -> list[str]:
+        """The names that may stand after a bar."""
+        named = [variable.name for part in self.formula.random for variable in part.unit]
+        return list(UNITS if self.by_design else dict.fromkeys(named))
+
+    @property
+    def numbers(self) -> list[str]:
+        """The predictors that are covariates if they hold numbers."""
+        plain = (v.name for v in self.formula.predictors if v.functions[:1] not in [("factor",), ("effect",)])
+        return [] if self.factorial else list(dict.fromkeys(plain))
+
+    def _variations(self, rows: pl.DataFrame, groups: pl.DataFrame) -> list["Variation"]:
+        from ...analysis.mixed.variation import variations
+
+        # Speakers who are compared as fixed levels are not a sample of speakers as well.
+        voices = () if "speaker" in self.predictors else ("speaker", "target")
+        own = [name for name in self.predictors if is_of_speaker(name)]
+        units = groups.select("listener", "trial", "item", *voices)
+        return variations(rows, units, self.predictors, dict.fromkeys(voices, own))
+
+    def formula_for(self, rows: pl.DataFrame, groups: pl.DataFrame) -> str:
+        """The formula, with the random terms that these rows call for if they were left open."""
+        if not self.by_design:
+            return self.text
+        interactions = any(len(term) > 1 for term in self.formula.fixed)
+        found = (
+            replace(each, crossed=each.crossed and interactions) for each in self._variations(rows, groups)
+        )
+        return " + ".join([self.text, *(term for each in found for term in _random_terms(each))])
+
+    def omissions(self, rows: pl.DataFrame, groups: pl.DataFrame) -> list[str]:
+        """The ways in which these rows vary that a typed formula does not allow for."""
+        omitted = []
+        for each in [] if self.factorial else self._variations(rows, groups):
+            parts = [part for part in self.formula.random if each.unit in (v.name for v in part.unit)]
+            named = {
+                variable.name for part in parts for term in (*part.terms, part.unit) for variable in term
+            }
+            if slopes := [name for name in each.slopes if name not in named]:
+                omitted.append(f"the effect of {' and '.join(slopes)} in each {each.unit}")
+            elif not parts:
+                omitted.append(f"each {each.unit}")
+        return omitted
+
+
+def _written(factor: str) -> str:
+    """As `regression` would read it, so that a reported formula can be edited and fitted there."""
+    from ...analysis.mixed.formula import Variable
+
+    return str(Variable(factor, ("factor",) if may_be_number(factor) else ()))
+
+
+def _random_terms(variation: "Variation") -> list[str]:
+    """Correlated slopes where they are few. Otherwise a variance for each factor, and one for their cells."""
+    unit, slopes = variation.unit, list(map(_written, variation.slopes))
+    if slopes and variation.effects <= _MOST_CORRELATED:
+        return [f"(1 + {(' * ' if variation.crossed else ' + ').join(slopes)} | {unit})"]
+    # After a bar, `speaker` is every voice that is heard, and `target` is the one that the factor names.
+    cells = ["target" if slope == "speaker" else slope for slope in slopes]
+    cells += [":".join(cells)] if variation.crossed and len(cells) > 1 else []
+    return [f"(1 | {unit})", *(f"(1 | {unit}:{cell})" for cell in cells)]
+
+
+def factorial(
+    outcome: str,
+    family: str,
+    factors: Sequence[str],
+    random: Sequence[str] | None,
+    interactions: bool = True,
+    **options: bool,
+) -> Model:
+    """The model of these factors, with these random intercepts or else what the design calls for."""
+    factors = list(dict.fromkeys(factors))
+    if len(factors) > _MOST_FACTORS:
+        raise UserError(f"A model takes at most {_MOST_FACTORS} factors.")
+    if random is not None and not random:
+        raise UserError("A mixed model needs at least one random intercept. For none, use `regression`.")
+    named = [choose("random intercept called", name, [*UNITS, *CELLS]) for name in random or ()]
+    fixed = (" * " if interactions else " + ").join(map(_written, factors)) or "1"
+    intercepts = "".join(f" + (1 | {name})" for name in [*UNITS, *CELLS] if name in named)
+    return Model(f"{outcome} ~ {fixed}{intercepts}", family, True, random is None, **options)

@@ -1,0 +1,48 @@
+"""How often the default linear and logistic models find an effect that is not there.
+
+    python benchmarks/model_levels.py                     1,000 simulated studies of each design
+    python benchmarks/model_levels.py 200 lineup sort     fewer studies, of those designs
+
+The studies are those of coverage.py, in which speakers, items and listeners differ, and each differs by
+condition. Both models have the factors `condition`, which varies within speakers, and `speaker.sex`, which
+varies between them. Neither has an effect. `answers` counts the studies that gave a test.
+"""
+
+import sys
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+import polars as pl
+from coverage import EACH, FALSE_POSITIVES, SEED, load
+from simulated_designs import DESIGNS
+from simulated_studies import simulate
+
+FACTORS = ["condition", "speaker.sex"]
+
+
+def measure(design: str, studies: int, seed: int = SEED) -> pl.DataFrame:
+    """For each model and term, the `share` of its `answers` that were significant."""
+    tables = simulate(design, studies, np.random.default_rng([seed, *design.encode()]))
+    tables.scores.clear()
+    with TemporaryDirectory() as folder:
+        db = load(tables, Path(folder))
+        models = {"linear": db.linear_model, "logistic": db.logistic_model}
+        tests = pl.concat(
+            model("s", outcome="accuracy", factors=FACTORS, **EACH).tests().with_columns(model=pl.lit(name))
+            for name, model in models.items()
+        )
+    tested = tests.drop_nulls("p").group_by("model", "term", maintain_order=True)
+    return tested.agg(answers=pl.len(), share=(pl.col("p") < 0.05).mean())
+
+
+def main(studies: str = "1000", *designs: str) -> None:
+    print("| Design | Model | Term | Answers | Significant | |\n|---|---|---|---|---|---|")
+    for design in designs or DESIGNS:
+        for model, term, answers, share in measure(design, int(studies)).rows():
+            verdict = "" if share <= FALSE_POSITIVES[1] else "MISSED"
+            print(f"| {design} | {model} | {term} | {answers} | {share:.1%} | {verdict} |", flush=True)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
