@@ -15,7 +15,7 @@ from ...store.folder import Store
 from ...store.reader import Reader
 from ...store.tasks import Task
 from ...store.transaction import Transaction
-from ..corpora.selection import field_values, select_utterances
+from ..corpora.selection import select_utterances, with_takes
 from ..studies.opening import StudyOptions, open_study
 from ..studies.trials.keys import keyed_trials
 from ..studies.trials.storing import StoredTrials, store_trials
@@ -38,21 +38,7 @@ class Request:
     def select(self, reader: Reader) -> pl.DataFrame:
         """The selected utterances of all the corpora. Copies of one take share a number in `take`."""
         selected = (select_utterances(reader, corpus, self.where) for corpus in sorted(set(self.corpora)))
-        return pl.concat(_with_takes(reader, utterances) for utterances in selected)
-
-
-def _with_takes(reader: Reader, utterances: pl.DataFrame) -> pl.DataFrame:
-    """The attribute `take` names a take, or else the key less its microphone, as in `p225_001_mic2`."""
-    stated, microphone = (
-        pl.lit(field_values(reader, utterances, name)).cast(pl.String) for name in ("take", "microphone")
-    )
-    from_key = pl.when(microphone.is_not_null()).then(pl.col("key").str.strip_suffix(microphone))
-    # A value that several speakers have, such as 1, counts repetitions and does not name a stretch of speech.
-    names_speech = pl.col("speaker_id").n_unique().over("take") == 1
-    first_copy = pl.col("id").min().over("take")
-    return utterances.with_columns(take=pl.coalesce(stated, from_key)).with_columns(
-        take=pl.when(pl.col("take").is_not_null() & names_speech).then(first_copy).otherwise("id")
-    )
+        return pl.concat(with_takes(reader, utterances) for utterances in selected)
 
 
 def study_of(transaction: Transaction, request: Request) -> int:

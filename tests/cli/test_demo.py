@@ -11,6 +11,14 @@ def test_the_demo_says_that_it_is_simulated_and_answers_for_all_three_tasks(demo
     assert all(row["chance"] < row["accuracy"] < 1 for row in tasks)
 
 
+def test_each_simulated_listener_has_a_running_order_in_each_task(demo_store):
+    orders = demo_store.sql(
+        "SELECT DISTINCT task, list(trial_number ORDER BY trial_number) AS places FROM responses "
+        "GROUP BY task, listener ORDER BY task"
+    )
+    assert [row["places"] for row in orders] == [list(range(1, trials + 1)) for trials in (48, 160, 16)]
+
+
 def test_running_it_again_changes_nothing(tmp_path):
     earwitness = Commands(tmp_path / "store")
     first = earwitness("demo").out, earwitness.sql("FROM snapshot")

@@ -18,6 +18,8 @@ listener = "listener"
 trial = "trial_id"
 stimulus = "stimulus"
 group = "group"
+trial_number = { column = "trial_number", optional = true }
+answered_at = { column = "answered_at", optional = true }
 """
 
 

@@ -68,6 +68,13 @@ def test_answers_to_the_spreadsheets_load_back_to_their_trials(voices, tmp_path,
         {"task": "lineup", "n": 12, "a": 1, "c": 4},
         {"task": "same_different", "n": 80, "a": 1, "c": 4},
     ]
+    for listener, answered in rows.items():
+        stored = voices.sql(
+            f"SELECT trial, trial_number FROM responses WHERE listener = '{listener}' ORDER BY 2"
+        )
+        assert stored == [
+            {"trial": row["trial_id"], "trial_number": n} for n, (row, *_) in enumerate(answered, 1)
+        ]
 
 
 def test_sorts_load_back_under_their_made_up_names(voices, tmp_path):
@@ -75,16 +82,17 @@ def test_sorts_load_back_under_their_made_up_names(voices, tmp_path):
     out = tmp_path / "out"
     export(voices, out)
     placed = [
-        f"ann,{row['trial_id']},{file},{speaker_by_ear(out / 'stimuli' / file)}\n"
-        for row in read_sheet(out / "sort.csv")
+        f"ann,{row['trial_id']},{file},{speaker_by_ear(out / 'stimuli' / file)},{place}\n"
+        for row, place in zip(read_sheet(out / "sort.csv"), (2, 1), strict=True)
         for file in (row[f"voice_{number}"] for number in range(1, 13))
     ]
-    (tmp_path / "sorts.csv").write_text("listener,trial_id,stimulus,group\n" + "".join(placed))
+    (tmp_path / "sorts.csv").write_text("listener,trial_id,stimulus,group,trial_number\n" + "".join(placed))
     voices("ingest", "responses", tmp_path / "sorts.csv", "--study", "s", "--mapping", out / "sort.toml")
     assert voices.sql("SELECT sensitivity, specificity FROM task_performance") == [
         {"sensitivity": 1, "specificity": 1}
     ]
     assert len(voices.sql("FROM trials")) == 2
+    assert [row["trial_number"] for row in voices.sql("FROM responses ORDER BY trial")] == [2, 1]
 
 
 def test_users_text_stays_out_of_the_spreadsheet_and_stays_text_in_the_key(voices, tmp_path):
