@@ -84,6 +84,11 @@ def equal_error_threshold(curve: Roc) -> float | None:
     return float(curve.thresholds[gaps.argmin()]) if len(gaps) else None
 
 
+def equal_error_rate(curve: Roc) -> float:
+    """The `eer` of `evaluate`, for a curve that has points."""
+    return _crossing(curve.miss_rates, curve.false_alarm_rates)
+
+
 def thin(curve: Roc, points: int) -> Roc:
     """At most this many points, with both ends, spaced evenly along the curve as a DET plot draws it."""
     if len(curve.thresholds) <= points:

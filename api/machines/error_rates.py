@@ -7,17 +7,29 @@ import polars as pl
 
 from ...analysis.detection import evaluate
 from ...store.errors import unknown
-from ...store.snapshot.selects import SPEAKER_COLUMNS, literal
+from ...store.quoting import literal
+from ...store.snapshot.derive import RATIO_SCALES
+from ...store.snapshot.selects import SPEAKER_COLUMNS
 from .. import deadline
 from ..analyses.scope import Study
 from ..declared import RowType
 from ..questions import Texts, listed
 from ..snapshot import Snapshot
 from .curves import METRIC_TYPES, METRICS
-from .scored import COUNTS, KEYS, ScoredPairs, System, for_each_system, require_within
+from .scored import (
+    COUNTS,
+    KEYS,
+    Asked,
+    GroupBy,
+    ScoredPairs,
+    Subset,
+    System,
+    Threshold,
+    require_within,
+)
 
 MOST_PAIRS = 10_000
-Threshold = Annotated[float | None, "The score from which a pair is accepted. Default: that of equal errors."]
+GROUPINGS = "`sex`, `variety`, `age`, `age_band`, `corpus` or an attribute"
 
 _ERRORS = {
     "threshold": "float: The score from which a pair is accepted.",
@@ -25,6 +37,7 @@ _ERRORS = {
     "false_alarms": "int: Different-speaker pairs that were accepted.",
     "miss_rate": "float: Misses over targets.",
     "false_alarm_rate": "float: False alarms over non-targets.",
+    "spoof_accept_rate": "float: The share of spoofs that were accepted.",
 }
 OF_SPEAKER = RowType(
     "SpeakerErrorRates",
@@ -57,17 +70,23 @@ PAIR_SCORE = RowType(
 
 
 def speaker_error_rates(
-    snapshot: Snapshot, study: Study, system: System = None, *, threshold: Threshold = None
+    snapshot: Snapshot,
+    study: Study,
+    system: System = None,
+    *,
+    threshold: Threshold = None,
+    subset: Subset = None,
+    group_by: GroupBy = None,
 ) -> Annotated[pl.DataFrame, OF_SPEAKER]:
-    """Each speaker's errors and mean scores. A different-speaker pair counts for both its speakers."""
+    """Each speaker's errors and mean scores. A pair counts for both its speakers, a spoof for the first."""
 
     def answer(pairs: ScoredPairs) -> pl.DataFrame:
         rows = snapshot.frame(
             f"""WITH pair AS ({pairs.sql}), owned AS (
-                SELECT speaker_a_id AS speaker_id, likeness, is_target FROM pair
+                SELECT speaker_a_id AS speaker_id, turned, likeness, is_target FROM pair
                 UNION ALL
-                SELECT speaker_b_id, likeness, is_target FROM pair
-                WHERE speaker_b_id IS DISTINCT FROM speaker_a_id
+                SELECT speaker_b_id, turned, likeness, is_target FROM pair
+                WHERE speaker_b_id IS DISTINCT FROM speaker_a_id AND is_target IS NOT NULL
             )
             SELECT s.corpus, s.speaker, s.sex, e.* EXCLUDE (speaker_id)
             FROM (
@@ -78,9 +97,11 @@ def speaker_error_rates(
             ) AS e JOIN speakers AS s USING (speaker_id)
             ORDER BY s.corpus, s.speaker"""
         )
-        return rows.with_columns(pl.col("target_mean", "nontarget_mean") * pairs.sign, animal=_animal())
+        return rows.with_columns(pairs.mean_score(pl.col("target_mean", "nontarget_mean")), animal=_animal())
 
-    return for_each_system(snapshot, study, system, ("speaker error rates", threshold), answer)
+    return Asked(snapshot, study, system, subset, group_by).tabulate(
+        ("speaker error rates", threshold), answer
+    )
 
 
 def group_error_rates(
@@ -88,34 +109,44 @@ def group_error_rates(
     study: Study,
     system: System = None,
     *,
-    by: Annotated[str, "`sex`, `variety`, `age`, `age_band`, `corpus` or a speaker attribute."] = "sex",
+    by: Annotated[str, f"The speakers' {GROUPINGS}."] = "sex",
     threshold: Threshold = None,
+    subset: Subset = None,
+    group_by: GroupBy = None,
 ) -> Annotated[pl.DataFrame, OF_GROUP]:
     """For each group of speakers, their own EER, and their errors at the whole study's threshold."""
-    columns = ("corpus", *SPEAKER_COLUMNS)
-    attributes = snapshot.cached_frame("SELECT DISTINCT name FROM raw.speaker_attribute")["name"].to_list()
-    if by not in (*columns, *attributes):
-        raise unknown("speaker attribute", by, [*columns, *attributes])
-    value = by if by in columns else f"attributes[{literal(by)}]"
 
     def answer(pairs: ScoredPairs) -> pl.DataFrame:
-        within = f"""
-            WITH member AS (SELECT speaker_id, CAST({value} AS VARCHAR) AS "group" FROM speakers)
-            SELECT a."group", p.likeness, p.is_target FROM ({pairs.sql}) AS p
-            JOIN member AS a ON a.speaker_id = p.speaker_a_id
-            JOIN member AS b ON b.speaker_id = p.speaker_b_id AND b."group" = a."group"
-        """
+        within = within_groups(pairs, by)
         rows = snapshot.frame(
             f'SELECT "group", {_errors(pairs, threshold)} FROM ({within}) GROUP BY 1 ORDER BY 1'
         )
-        groups = snapshot.frame(within).partition_by("group", as_dict=True, include_key=False)
-        metrics = []
+        genuine = snapshot.frame(f'SELECT "group", likeness, is_target FROM ({within})').drop_nulls()
+        groups, metrics = genuine.partition_by("group", as_dict=True), []
         for group in rows["group"]:
             deadline.check()
-            metrics.append(asdict(evaluate(*groups[group,].iter_columns(), llr=pairs.scale == "llr")))
+            own = groups.get((group,), genuine.clear())
+            metrics.append(
+                asdict(evaluate(own["likeness"], own["is_target"], llr=pairs.scale in RATIO_SCALES))
+            )
         return rows.hstack(pl.DataFrame(metrics, schema=METRIC_TYPES).drop("targets", "nontargets"))
 
-    return for_each_system(snapshot, study, system, ("group error rates", by, threshold), answer)
+    return Asked(snapshot, study, system, subset, group_by).tabulate(
+        ("group error rates", by, threshold), answer
+    )
+
+
+def within_groups(pairs: ScoredPairs, by: str) -> str:
+    """The SQL of the pairs whose speakers share a `group`. Raises UserError for an unknown attribute."""
+    columns = ("corpus", *SPEAKER_COLUMNS)
+    attributes = pairs.snapshot.cached_frame("SELECT DISTINCT name FROM raw.speaker_attribute")["name"]
+    if by not in (known := [*columns, *attributes]):
+        raise unknown("speaker attribute", by, known)
+    value = by if by in columns else f"attributes[{literal(by)}]"
+    return f"""WITH member AS (SELECT speaker_id, CAST({value} AS VARCHAR) AS "group" FROM speakers)
+        SELECT a."group", p.* FROM ({pairs.sql}) AS p
+        JOIN member AS a ON a.speaker_id = p.speaker_a_id
+        JOIN member AS b ON b.speaker_id = p.speaker_b_id AND b."group" = a."group" """
 
 
 def speaker_pair_scores(
@@ -125,6 +156,8 @@ def speaker_pair_scores(
     *,
     speakers: Annotated[Texts, "Only the pairs within these speakers."] = None,
     first: Annotated[int, "How many, from the most alike."] = 1000,
+    subset: Subset = None,
+    group_by: GroupBy = None,
 ) -> Annotated[pl.DataFrame, PAIR_SCORE]:
     """The mean score of each pair of speakers that a study compares, for a heat map."""
     speakers = listed(speakers)
@@ -138,29 +171,35 @@ def speaker_pair_scores(
         return snapshot.frame(
             f"""WITH chosen AS (SELECT speaker_id, corpus, speaker FROM speakers WHERE {among})
             SELECT a.corpus AS corpus_a, a.speaker AS speaker_a, b.corpus AS corpus_b, b.speaker AS speaker_b,
-                p.pairs, p.likeness * {pairs.sign} AS score
+                p.pairs, p.likeness AS score
             FROM (
                 SELECT least(speaker_a_id, speaker_b_id) AS a_id,
                     greatest(speaker_a_id, speaker_b_id) AS b_id,
                     count(*) AS pairs, avg(likeness) AS likeness
-                FROM ({pairs.sql}) WHERE speaker_a_id IS NOT NULL AND speaker_b_id IS NOT NULL GROUP BY 1, 2
+                FROM ({pairs.sql})
+                WHERE speaker_a_id IS NOT NULL AND speaker_b_id IS NOT NULL AND is_target IS NOT NULL
+                GROUP BY 1, 2
             ) AS p JOIN chosen AS a ON a.speaker_id = p.a_id JOIN chosen AS b ON b.speaker_id = p.b_id
             ORDER BY p.likeness DESC, p.a_id, p.b_id LIMIT {first}"""
-        )
+        ).with_columns(pairs.mean_score(pl.col("score")))
 
-    return for_each_system(snapshot, study, system, ("speaker pair scores", among, first), answer)
+    return Asked(snapshot, study, system, subset, group_by).tabulate(
+        ("speaker pair scores", among, first), answer
+    )
 
 
 def _errors(pairs: ScoredPairs, stated: float | None) -> str:
     """Aggregates of a set of pairs. Where there is no threshold, the errors are NULL."""
-    likeness = pairs.threshold(stated)
-    threshold = f"CAST({'NULL' if likeness is None else literal(repr(float(likeness)))} AS DOUBLE)"
+    turned = pairs.whole_study.threshold(stated)
+    threshold = f"CAST({'NULL' if turned is None else literal(repr(float(turned)))} AS DOUBLE)"
     return f"""{threshold} * {pairs.sign} AS threshold,
         count(*) FILTER (is_target) AS targets, count(*) FILTER (NOT is_target) AS nontargets,
-        CAST(sum(CAST(likeness < {threshold} AS INTEGER) * CAST(is_target AS INTEGER)) AS BIGINT) AS misses,
-        CAST(sum(CAST(likeness >= {threshold} AS INTEGER) * CAST(NOT is_target AS INTEGER)) AS BIGINT)
+        CAST(sum(CAST(turned < {threshold} AS INTEGER) * CAST(is_target AS INTEGER)) AS BIGINT) AS misses,
+        CAST(sum(CAST(turned >= {threshold} AS INTEGER) * CAST(NOT is_target AS INTEGER)) AS BIGINT)
             AS false_alarms,
-        rate(misses, targets) AS miss_rate, rate(false_alarms, nontargets) AS false_alarm_rate"""
+        rate(misses, targets) AS miss_rate, rate(false_alarms, nontargets) AS false_alarm_rate,
+        count(*) FILTER (is_target IS NULL) AS spoofs,
+        avg(CAST(turned >= {threshold} AS INTEGER)) FILTER (is_target IS NULL) AS spoof_accept_rate"""
 
 
 def _animal() -> pl.Expr:

@@ -155,7 +155,7 @@ def test_slow_analyses_are_refused_do_not_pile_up_and_stall_nothing_else(pilot, 
         started.append(1)
         finish.wait(120)
 
-    monkeypatch.setattr(curves, "for_each_system", stuck)
+    monkeypatch.setattr(curves.Asked, "tabulate", stuck)
     with client(pilot.folder, time_limit=2) as http, ThreadPoolExecutor(12) as pool:
         try:
             slow = [pool.submit(ask, http, ANALYSIS) for _ in range(12)]
