@@ -1,6 +1,6 @@
 """The one way to declare an analysis, which gives both its Python method and its GraphQL root field.
 
-An analysis is a public function, in any module of `api/analyses` or `api/machines`, such as
+An analysis is a public function, in any module of the `PACKAGES` of `api/`, such as
 
     def noise_ceiling(snapshot: Snapshot, study: Study, ...) -> Annotated[pl.DataFrame, CEILING]:
 
@@ -18,7 +18,7 @@ from typing import Annotated, Any, get_origin
 from ..store.snapshot.catalog import Column
 from .snapshot import Snapshot
 
-PACKAGES = ("analyses", "machines")
+PACKAGES = ("analyses", "lineups", "machines")
 
 
 class RowType:

@@ -1,0 +1,1 @@
+"""Analyses of lineups, as eyewitness research reports them."""
