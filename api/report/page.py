@@ -16,7 +16,7 @@ from ...store.spreadsheet_text import spreadsheet_safe
 from .. import deadline, questions
 from ..snapshot import Snapshot
 from . import drawing, wording
-from .sections import agreement, confidence, listening, sensitivity, voices
+from .sections import agreement, confidence, lineups, listening, sensitivity, voices
 from .study import Study
 
 TEMPLATES = Path(__file__).parent / "templates"
@@ -29,7 +29,7 @@ def report(snapshot: Snapshot, name: str, sounds: Sounds | None = None, *, serve
     """A study's report, as HTML. Raises UserError for an unknown study."""
     study, sections = Study(snapshot, name), []
     with drawing.styled():
-        for module in (sensitivity, confidence, agreement, voices, listening):
+        for module in (sensitivity, confidence, agreement, lineups, voices, listening):
             deadline.check()
             section = module.section(study)
             if exhibits := [exhibit for exhibit in section.exhibits if exhibit]:

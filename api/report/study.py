@@ -9,6 +9,7 @@ from ...store.quoting import literal
 from ...store.tasks import LINEUP, TASKS
 from .. import declared, questions
 from ..snapshot import Snapshot
+from .wording import count
 
 MOST_SYSTEMS = 6
 
@@ -36,7 +37,7 @@ class Study:
         """This study's rows of a view."""
         return questions.view(self.snapshot, name, study=self.name, **options)
 
-    def analysis(self, name: str, **options: Any) -> pl.DataFrame:
+    def analysis(self, name: str, **options: Any) -> Any:
         """An analysis of this study."""
         return declared.analyses()[name](self.snapshot, self.name, **options)
 
@@ -49,6 +50,31 @@ class Study:
     def systems(self) -> list[str]:
         """Those that the figures have room for."""
         return self.all_systems[:MOST_SYSTEMS]
+
+    def scale(self, system: str) -> str:
+        return questions.view(self.snapshot, "systems", system=system)["scale"].item()
+
+    @cached_property
+    def asks_likeness(self) -> bool:
+        """Whether any answer is about how alike voices are, which is neither right nor wrong."""
+        found = self.snapshot.frame(
+            f"FROM decisions WHERE study = {literal(self.name)} AND question = 'likeness' LIMIT 1"
+        )
+        return not found.is_empty()
+
+    @property
+    def left_out(self) -> list[str]:
+        """A sentence for each kind of response that no figure counts."""
+        listeners, responses, catches = (
+            self.sizes[f"{name}_count"]
+            for name in ("excluded_listener", "excluded_response", "catch_response")
+        )
+        whose = f"{count(listeners, 'listener')} and " if listeners else ""
+        sentences = {
+            f"Excluded: {whose}{count(responses, 'response')}.": responses,
+            f"Counted apart: {count(catches, 'response')} to catch trials (one recording twice).": catches,
+        }
+        return [sentence for sentence, amount in sentences.items() if amount]
 
     @cached_property
     def corpora(self) -> list[str]:

@@ -17,6 +17,7 @@ from .det import det_curves
 MOST_POINTS = 5_000
 
 _MEASURES = {"rating": "Mean rating", "same_rate": "Rate of “same”", "accuracy": "Accuracy"}
+_TRUTHS = PAIR_TRUTHS | {"spoof": "spoofs"}
 _LINEUP_SCORES = {"same": "Target's score less the best foil's", "different": "Best foil's score"}
 
 
@@ -53,9 +54,16 @@ def _best_system(study: Study) -> Answer | None:
     best = study.view("system_performance", system=study.systems[0]).row(0, named=True)
     if best["eer"] is None:
         return None
-    sentences = [
+    rate = study.analysis("error_rate_intervals", system=best["system"]).row(0, named=True)
+    ends = (percent(rate[f"eer_{end}"], 2) for end in ("low", "high"))
+    sentences = [] if rate["eer_low"] is None else [f"Its 95% interval is {' to '.join(ends)}."]
+    sentences += [
         f"Its minimum detection cost is {number(best['min_dcf'], 3)}, at a target prior of {P_TARGET}."
     ]
+    if best["spoof_eer"] is not None:
+        sentences.append(
+            f"Against {count(best['spoofs'], 'spoof')}, its rate is {percent(best['spoof_eer'], 2)}."
+        )
     if len(study.all_systems) > 1:
         sentences.append(f"No other of the {len(study.all_systems)} systems has a lower rate.")
     return Answer(percent(best["eer"], 2), f"equal error rate of {best['system']}", sentences)
@@ -112,7 +120,9 @@ def _scatter_plots(comparisons: list[_Comparison]) -> Exhibit | None:
         "clouds give a high r by themselves. The ceiling is the highest r that the listeners' agreement "
         "with each other allows."
     )
-    counts = [f"{each.title}, {each.system}: {count(each.points.height, 'trial')}." for each in comparisons]
+    if any(each.is_lineup for each in comparisons):
+        reading += " Lineups with and without the target have different scores, and so no r in common."
+    counts = [f"{each.title}, {each.system}: {count(each.points.height, 'point')}." for each in comparisons]
     if any(each.points.height > MOST_POINTS for each in comparisons):
         counts.append(f"Each r uses them all, but a panel and the CSV hold a random {MOST_POINTS:,}.")
     return Exhibit(
@@ -121,7 +131,7 @@ def _scatter_plots(comparisons: list[_Comparison]) -> Exhibit | None:
         reading,
         " ".join(counts),
         pl.concat(each.drawn() for each in comparisons),
-        [_scatter_plot(each, PAIR_TRUTHS) for each in comparisons if not each.is_lineup]
+        [_scatter_plot(each, _TRUTHS) for each in comparisons if not each.is_lineup]
         + [
             _scatter_plot(each, {truth: name}, _LINEUP_SCORES[truth])
             for each in comparisons
@@ -144,11 +154,13 @@ def _scatter_plot(
         r = f": r = {found}" if (found := _r(comparison, subset)) else ""
         return name.capitalize() + r + (f", ceiling {number(ceiling)}" if r and ceiling else "")
 
-    unknown = points.filter(pl.col("truth").is_null())
-    axes.plot(unknown["likeness"], unknown["human"], marker="o", color=drawing.GREY, **dots)
-    legend = [] if comparison.is_lineup else [drawing.key(described("All trials", "all"))]
+    legend = []
+    if not comparison.is_lineup:
+        unknown = points.filter(pl.col("truth").is_null())
+        axes.plot(unknown["likeness"], unknown["human"], marker="o", color=drawing.GREY, **dots)
+        legend.append(drawing.key(described("All trials", "all")))
     for truth, name in truths.items():
-        index = list(PAIR_TRUTHS).index(truth)
+        index = list(_TRUTHS).index(truth)
         if (rows := points.filter(truth=truth)).height:
             axes.plot(
                 rows["likeness"], rows["human"], zorder=3 - index / 10, **dots, **drawing.series_style(index)

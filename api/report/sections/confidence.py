@@ -10,6 +10,7 @@ from .. import dot_plots, drawing
 from ..parts import Answer, Exhibit, Panel, Section
 from ..study import CONDITION_NAME, Study, by_task
 from ..wording import estimate, number, per_task
+from .sorts import co_grouping
 
 MOST_CONDITIONS = 12
 MOST_LEVELS = 21  # a finer scale, such as a slider's, is drawn in bins
@@ -41,7 +42,11 @@ def section(study: Study) -> Section:
     return Section(
         "confidence",
         "How confident are they?" if scale == "confidence" else "How alike do they find the voices?",
-        [*(_distribution(measure, shares, conditions) for measure in _MEASURES), _calibration(study)],
+        [
+            *(_distribution(measure, shares, conditions) for measure in _MEASURES),
+            _calibration(study),
+            co_grouping(study),
+        ],
         _answer(study, conditions.drop_nulls(f"{scale}_mean"), scale),
     )
 
@@ -119,8 +124,8 @@ def _calibration(study: Study) -> Exhibit | None:
     return Exhibit(
         "confidence-accuracy",
         "Confidence against accuracy",
-        "Where a line rises, listeners' confidence in that answer is a guide to whether it is right. "
-        "Whiskers are 95% intervals that allow for listeners and items.",
+        "Where accuracy rises with it, listeners' confidence in an answer is a guide to whether it is right. "
+        "Whiskers are 95% intervals.",
         per_task(parts, pl.col("scored_responses").sum(), "decision"),
         levels,
         [_calibration_panel(title, rows) for title, rows in parts],

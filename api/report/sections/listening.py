@@ -44,23 +44,33 @@ def _disagreements(study: Study) -> Exhibit | None:
     if found.is_empty():
         return None
     title, trials = by_task(found)[0]
+    opposed = trials.filter("opposed")
+    reading = "No trial is known on which one side says “same” and the other does not."
+    if opposed.height:
+        reading = (
+            f"On these trials one side says “same” and the other does not: most listeners, or {system} at "
+            "its threshold of equal errors."
+        )
     rows = [
         [
             *_voices(study, row, "corpus_{}", "stimulus_{}"),
             row["truth"] or UNDEFINED,
-            "listeners" if row["disagreement"] > 0 else system,
+            "listeners" if (row["human_accepts"] if row["opposed"] else row["disagreement"] > 0) else system,
             *(number(row[column]) for column in ("human", "human_z", "likeness", "machine_z")),
             f"{row['responses']:,}",
         ]
-        for row in trials.head(ROWS_SHOWN).iter_rows(named=True)
+        for row in (opposed if opposed.height else trials).head(ROWS_SHOWN).iter_rows(named=True)
     ]
-    header = ["Voice A", "Voice B", "Truth", "More alike to", "Listeners", "z", "Score", "z", "Responses"]
+    side = "“Same” to" if opposed.height else "More alike to"
+    among = count(opposed.height, "such trial") + ", among " if opposed.height else ""
+    header = ["Voice A", "Voice B", "Truth", side, "Listeners", "z", "Score", "z", "Responses"]
     return Exhibit(
         "disagreements",
         f"Where listeners and {system} disagree most",
-        "Listeners' mean rating, or else their rate of “same”, and the system's score are each a z-score "
-        "among the task's trials. The largest gaps come first.",
-        f"{title}: {len(rows)} of {count(trials.height, 'trial')}. The CSV has up to {ROWS_IN_THE_CSV:,}.",
+        f"{reading} Listeners' mean rating, or else their rate of “same”, and the system's score are each a "
+        "z-score among the task's trials. The largest gaps come first.",
+        f"{title}: {len(rows)} of {among}{count(trials.height, 'trial')}. "
+        f"The CSV has up to {ROWS_IN_THE_CSV:,}.",
         trials.head(ROWS_IN_THE_CSV),
         table=Table(header, rows, labels=4),
     )

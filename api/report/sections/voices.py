@@ -11,11 +11,11 @@ from ... import questions
 from ...machines.error_rates import MOST_PAIRS
 from ...machines.neighbours import speaker_distances
 from .. import drawing
+from ..heat_maps import MOST_IN_A_MAP, heat_map, most_alike
 from ..parts import Exhibit, Panel, Section
 from ..study import Study
 from ..wording import count
 
-MOST_IN_A_MAP = 24
 FEW_SPEAKERS = 40
 MOST_NAMES = 20
 SEXES = {"f": ": female speakers", "m": ": male speakers"}
@@ -41,11 +41,14 @@ def _zoo(study: Study) -> Exhibit | None:
         "nobody.",
         " ".join(f"{rows['system'][0]}: {count(rows.height, 'speaker')}." for rows in parts),
         pl.concat(parts),
-        [_zoo_panel(rows.with_columns(name=study.speaker_name())) for rows in parts],
+        [
+            _zoo_panel(rows.with_columns(name=study.speaker_name()), study.scale(rows["system"][0]))
+            for rows in parts
+        ],
     )
 
 
-def _zoo_panel(speakers: pl.DataFrame) -> Panel:
+def _zoo_panel(speakers: pl.DataFrame, scale: str) -> Panel:
     axes, legend = drawing.canvas(3.5), []
     few = speakers.height <= FEW_SPEAKERS
     shared = {"linestyle": "none", "ms": 4.5 if few else 2.5, "mew": 0}
@@ -59,9 +62,14 @@ def _zoo_panel(speakers: pl.DataFrame) -> Panel:
             axes.plot(rows["target_mean"], rows["nontarget_mean"], **shared, **drawing.series_style(index))
             legend.append(drawing.key(f"{animal.capitalize()}s", **drawing.series_style(index)))
     axes.set(xlabel="Mean score against themselves", ylabel="Mean score against others")
+    if scale == "lr":
+        axes.set(xscale="log", yscale="log")
+        for axis in (axes.xaxis, axes.yaxis):
+            axis.set(major_formatter="{x:g}", minor_formatter="")
+    else:
+        axes.locator_params(nbins=5)
     axes.margins(0.1)
     _name_points(axes, speakers)
-    axes.locator_params(nbins=5)
     return drawing.finish(axes, speakers["system"][0], legend, columns=2 if len(legend) == 4 else 3)
 
 
@@ -88,17 +96,22 @@ def _heat_maps(study: Study) -> Exhibit | None:
     parts = [cells for system in study.systems if (cells := _cells(study, system)).height]
     if not parts:
         return None
+    is_full = any(cells["speaker_a"].n_unique() >= MOST_IN_A_MAP for cells in parts)
     return Exhibit(
         "heat-map",
         "Distances between speakers",
         "The darker a cell, the more alike the two speakers are. The diagonal compares each with their own "
-        f"other recordings, and a grey pair was not compared. Of more than {MOST_IN_A_MAP} speakers, those "
-        "in the most alike pairs are drawn.",
+        "other recordings, and any pair that was not compared is grey."
+        + (f" The {MOST_IN_A_MAP} speakers in the most alike pairs are drawn." if is_full else ""),
         " ".join(
             f"{cells['system'][0]}: {count(cells['speaker_a'].n_unique(), 'speaker')}." for cells in parts
         ),
         pl.concat(parts).drop("darker", "title"),
-        [_heat_map(part) for cells in parts for part in cells.sort("title").partition_by("title")],
+        [
+            heat_map(part, part["speaker_a"].unique().sort().to_list())
+            for cells in parts
+            for part in cells.sort("title").partition_by("title")
+        ],
     )
 
 
@@ -111,8 +124,7 @@ def _cells(study: Study, system: str) -> pl.DataFrame:
     )
     if apart.is_empty():
         return apart
-    keys = apart.select(pl.concat_list("speaker_a", "speaker_b").explode().unique(maintain_order=True))
-    chosen = keys.to_series().head(MOST_IN_A_MAP).to_list()
+    chosen = most_alike(apart)
     about = questions.view(snapshot, "systems", system=system).row(0, named=True)
     corpora = {*apart["corpus_a"], *apart["corpus_b"]}
     if about["backend"] == "cosine" and len(corpora) == 1:
@@ -120,14 +132,13 @@ def _cells(study: Study, system: str) -> pl.DataFrame:
             distances = speaker_distances(snapshot, corpora.pop(), about["model"], speakers=chosen)
             return _by_sex(system, distances)
     half = study.analysis("speaker_pair_scores", system=system, speakers=chosen)
-    a, b, rest = (
-        study.speaker_name("_a"),
-        study.speaker_name("_b"),
-        {"measure": pl.lit("mean score"), "value": "score"},
-    )
+    a, b = study.speaker_name("_a"), study.speaker_name("_b")
+    rest = {"measure": pl.lit("mean score"), "value": pl.col("score")}
+    if study.scale(system) == "lr":  # one huge ratio would take up the whole colour scale
+        rest = {"measure": pl.lit("mean base-10 log ratio"), "value": pl.col("score").log10()}
     cells = pl.concat(half.select("system", speaker_a=x, speaker_b=y, **rest) for x, y in ((a, b), (b, a)))
     return cells.unique(maintain_order=True).with_columns(
-        darker=pl.lit("low" if about["scale"] == "distance" else "high"), title="system"
+        darker=pl.lit("low" if study.scale(system) == "distance" else "high"), title="system"
     )
 
 
@@ -144,24 +155,3 @@ def _by_sex(system: str, cells: pl.DataFrame) -> pl.DataFrame:
         darker=pl.lit("low"),
         title=pl.lit(system) + (pl.col("sex_a").replace(SEXES) if split else ""),
     )
-
-
-def _heat_map(cells: pl.DataFrame) -> Panel:
-    names = cells["speaker_a"].unique().sort().to_list()
-    values = np.full((len(names), len(names)), np.nan)
-    for a, b, value in cells.select("speaker_a", "speaker_b", "value").drop_nulls().iter_rows():
-        values[names.index(a), names.index(b)] = value
-    axes, labels = drawing.canvas(3.9), drawing.labels(names, 12)
-    mesh = axes.pcolormesh(values, cmap="YlGnBu_r" if cells["darker"][0] == "low" else "YlGnBu")
-    middles = np.arange(len(names)) + 0.5
-    axes.set_xticks(middles, labels, rotation=90)
-    axes.set_yticks(middles, labels)
-    axes.tick_params(length=0, labelsize=7)
-    axes.invert_yaxis()
-    axes.set_facecolor("#c9cdd2")
-    axes.spines[:].set_visible(False)
-    bar = axes.figure.colorbar(
-        mesh, location="bottom", aspect=35, pad=0.02, label=cells["measure"][0].capitalize()
-    )
-    bar.outline.set(visible=False)
-    return drawing.finish(axes, cells["title"][0])

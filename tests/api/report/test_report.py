@@ -12,7 +12,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from study_fixtures import MAPPINGS
 
-from earwitness.api.report import drawing
+from earwitness.api import connect
+from earwitness.api.report import drawing, page
 
 
 class Report(HTMLParser):
@@ -61,8 +62,9 @@ def demo(demo_store, tmp_path_factory):
 def test_the_demo_has_every_part_and_says_it_is_simulated(demo):
     drawn = {"speakers", "conditions", "confidence-distribution", "similarity-distribution"}
     drawn |= {"confidence-accuracy", "human-machine", "det", "zoo", "heat-map"}
+    drawn |= {"lineup-positions", "suspect-accuracy", "lineup-roc"}
     assert set(demo.drawings) >= drawn
-    assert set(demo.rows) >= drawn | {"tasks", "disagreements", "twins"}
+    assert set(demo.rows) >= drawn | {"tasks", "disagreements", "twins", "lineup-fairness"}
     assert all(demo.rows.values())
     assert "the listeners are simulated" in demo.text
 
@@ -73,6 +75,60 @@ def test_the_file_holds_no_audio_listener_path_or_address(demo, demo_store):
     everything = demo.text + str(demo.rows)
     assert str(demo_store.folder.parent) not in everything
     assert not [row for row in demo_store.sql("FROM listeners") if row["listener"] in everything]
+
+
+@pytest.mark.slow
+def test_counts_follow_an_exclusion_and_a_sort_is_one_response(demo_store, tmp_path):
+    earwitness = Commands(shutil.copytree(demo_store.folder, tmp_path / "store"))
+    earwitness("exclude", "sim07", "--study", "demo", "--reason", "test")
+    report = Report(earwitness, tmp_path)
+    assert "23 listeners 224 trials 5,152 responses" in report.text
+    assert "Excluded: 1 listener and 224 responses." in report.text
+    assert not re.search("24 listeners|5,376|1,264", report.text)
+    cells = re.findall(r'<td class="number">(.*?)</td>', page.index(connect(earwitness.folder).snapshot()))
+    assert (cells[:3], cells[4:]) == (["23", "224", "5,152"], ["1", "224"])
+
+
+def pairs(*speakers):
+    """Three listeners on each pair of speakers, of whom two say different."""
+    return [
+        {"listener": listener, "stimulus_a": f"{a}1", "stimulus_b": f"{b}2", "speaker_a": a, "speaker_b": b}
+        | {"response": "same" if listener == "P" else "different", "confidence": 2}
+        for a, b in speakers
+        for listener in "PQR"
+    ]
+
+
+@pytest.mark.parametrize(
+    ("speakers", "question", "has_headline"),
+    [
+        (["aa", "ab", "bc"], "identity", True),
+        (["aa", "ab", "bc"], "likeness", False),
+        (["ab", "bc"], "identity", False),
+    ],
+)
+def test_only_identity_with_both_truths_has_an_accuracy_headline(
+    earwitness, tmp_path, speakers, question, has_headline
+):
+    rows = [row | {"question": question} for row in pairs(*speakers)]
+    load(earwitness, tmp_path, rows, "--confidence-scale", "1:5")
+    text = Report(earwitness, tmp_path).text
+    assert ("56% correct" in text, "% correct" in text) == (has_headline, has_headline)
+    assert ("cannot be right or wrong" in text) == (question == "likeness")
+
+
+def test_catch_trials_are_counted_apart(earwitness, tmp_path):
+    catch = [row | {"stimulus_b": "a1"} for row in pairs("aa")]
+    load(earwitness, tmp_path, pairs("aa", "ab", "bc") + catch, "--confidence-scale", "1:5")
+    text = Report(earwitness, tmp_path).text
+    assert "9 responses Counted apart: 3 responses to catch trials" in text and "56% correct" in text
+
+
+def test_a_real_sort_by_likeness_is_drawn_as_its_groupings(earwitness, test_data, tmp_path):
+    sorts = test_data / "listeners/nzilbb_sorting/groupings.csv"
+    earwitness("ingest", "responses", sorts, "--study", "s", "--mapping", MAPPINGS / "nzilbb_sorting.toml")
+    report = Report(earwitness, tmp_path)
+    assert set(report.rows) == {"co-grouping"} and "% correct" not in report.text
 
 
 def test_a_copy_of_the_snapshot_is_enough(demo, demo_store, tmp_path):
