@@ -1,25 +1,24 @@
 /*
 [inputs]
-influence = "estimate, listener_id, item_id, point_id, pull_a, share_a, pull_b, share_b"
+influence = "estimate, listener_id, item_id, point_id, lone_listener, lone_cell, pull_a, share_a, pull_b, share_b"
 */
 -- For each `estimate` and `kind` of cluster, sums over each two responses that share a cluster: of the products of
 -- their pulls (`aa`, `ab`, `bb`), and of the products of their shares (`tied_…`).
 -- The speakers' kinds, `main` and `voice`, count only responses to different items.
-WITH totals AS MATERIALIZED (
+WITH pulls AS MATERIALIZED (FROM $influence),
+by_point AS MATERIALIZED (
     SELECT
         estimate, item_id, point_id,
-        CASE WHEN grouping(listener_id) = 1 THEN 'point' WHEN grouping(item_id) = 1 THEN 'listener' ELSE 'cell' END AS kind,
         sum(pull_a) AS pull_a, sum(share_a) AS share_a, sum(pull_b) AS pull_b, sum(share_b) AS share_b
-    FROM $influence
-    GROUP BY GROUPING SETS ((estimate, listener_id), (estimate, listener_id, item_id), (estimate, item_id, point_id))
+    FROM pulls
+    GROUP BY ALL
 ),
 by_speaker AS MATERIALIZED (
     SELECT
-        estimate, item_id, c.kind, sign, speaker_id, partner_id,
+        estimate, item_id, kind, sign, speaker_id, partner_id,
         sum(pull_a) AS pull_a, sum(share_a) AS share_a, sum(pull_b) AS pull_b, sum(share_b) AS share_b
-    FROM totals AS t
-    JOIN derived.speaker_cluster AS c USING (point_id)
-    WHERE t.kind = 'point'
+    FROM by_point
+    JOIN derived.speaker_cluster USING (point_id)
     GROUP BY ALL
 ),
 fixed AS MATERIALIZED (
@@ -40,20 +39,27 @@ sampled AS NOT MATERIALIZED (
     LEFT JOIN fixed AS other ON (other.estimate, other.kind, other.speaker_id) = (s.estimate, s.kind, s.partner_id)
 ),
 clusters AS (
-    -- `whole` marks the clusters themselves, as against the parts of them that are taken away for sharing an item.
-    SELECT estimate, kind, 1 AS sign, true AS whole, pull_a, share_a, pull_b, share_b
-    FROM totals
-    WHERE kind IN ('listener', 'cell')
+    -- A caller may mark a row as its listener's only one, or as their only one for the item (its cell). Such a row is
+    -- its cluster's total already, so it skips the grouping, which for millions of rows is most of the work.
+    SELECT estimate, 'listener' AS kind, 1 AS sign, true AS whole, pull_a, share_a, pull_b, share_b
+    FROM pulls WHERE lone_listener
+    UNION ALL
+    SELECT estimate, 'listener', 1, true, sum(pull_a), sum(share_a), sum(pull_b), sum(share_b)
+    FROM pulls WHERE NOT lone_listener GROUP BY estimate, listener_id
+    UNION ALL
+    SELECT estimate, 'cell', 1, true, pull_a, share_a, pull_b, share_b FROM pulls WHERE lone_cell
+    UNION ALL
+    SELECT estimate, 'cell', 1, true, sum(pull_a), sum(share_a), sum(pull_b), sum(share_b)
+    FROM pulls WHERE NOT lone_cell GROUP BY estimate, listener_id, item_id
     UNION ALL
     SELECT estimate, 'item', 1, true, sum(pull_a), sum(share_a), sum(pull_b), sum(share_b)
-    FROM totals
-    WHERE kind = 'point'
-    GROUP BY estimate, item_id
+    FROM by_point GROUP BY estimate, item_id
     UNION ALL
     SELECT estimate, kind, sign, true, sum(pull_a), sum(share_a), sum(pull_b), sum(share_b)
     FROM sampled
     GROUP BY estimate, kind, sign, speaker_id, partner_id
     UNION ALL
+    -- Items have counted the ties within them, so each speaker's part of an item is taken away. It is no `whole` cluster.
     SELECT estimate, kind, -sign, false, pull_a, share_a, pull_b, share_b FROM sampled
 )
 SELECT

@@ -1,6 +1,6 @@
 /*
 [inputs]
-observed = "$keys, measure, listener_id, item_id, point_id, value"
+observed = "$keys, measure, listener_id, item_id, point_id, lone_listener, lone_cell, value"
 */
 -- The mean `value` of each `measure` among the rows of `observed`, with its standard error and degrees of freedom.
 -- The variance is never less than that of independent responses, which for a rate is the binomial.
@@ -13,7 +13,7 @@ WITH means AS MATERIALIZED (
 ),
 influence AS (
     SELECT
-        m.estimate, listener_id, item_id, point_id,
+        m.estimate, listener_id, item_id, point_id, lone_listener, lone_cell,
         (o.value - m.mean) / m.n AS pull_a, 1e0 / m.n AS share_a, 0e0 AS pull_b, 0e0 AS share_b
     FROM (SELECT *, row($keys, measure) AS label FROM $observed) AS o
     JOIN means AS m ON m.label IS NOT DISTINCT FROM o.label

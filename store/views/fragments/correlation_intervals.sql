@@ -56,7 +56,7 @@ pulls AS MATERIALIZED (
 ),
 influence AS (
     SELECT
-        s.estimate, o.listener_id, o.item_id, o.point_id, share AS share_a, share AS share_b,
+        s.estimate, o.listener_id, o.item_id, o.point_id, lone_listener, lone_cell, share AS share_a, share AS share_b,
         share * (r_presence + r_slope * (o.value - s.human)) AS pull_a,
         share * (rho_presence + rho_slope * (o.value - s.human)) AS pull_b
     FROM (SELECT *, row($keys, measure) AS source FROM ($measures)) AS o

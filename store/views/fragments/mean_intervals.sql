@@ -34,7 +34,8 @@ listens_mean_high = "float: The upper end."
 WITH observed AS NOT MATERIALIZED (
     -- A sort's time, listens and confidence belong to the whole sort, and not to the pair that carries them.
     SELECT * REPLACE (
-        if(whole, trial_id, point_id) AS point_id, if(whole AND item_id = point_id, trial_id, item_id) AS item_id
+        if(whole, trial_id, point_id) AS point_id, if(whole AND item_id = point_id, trial_id, item_id) AS item_id,
+        lone_cell AND NOT whole AS lone_cell
     )
     FROM (
         SELECT *, task IN ($tasks.many_decisions) AND measure IN ('confidence', 'rt_ms', 'listens') AS whole

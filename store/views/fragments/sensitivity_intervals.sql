@@ -62,9 +62,7 @@ sums AS MATERIALIZED (
     FROM (
         SELECT
             *, task IN ($tasks.judges_pairs) AS of_pairs, target_responses AS n_a, nontarget_responses AS n_b,
-            binomial(sensitivity, n_a) AS of_hits, binomial(specificity, n_b) AS of_rejections,
-            -- What one false pick counts for: the false-alarm rate gains half of one.
-            2 * (false_alarm_rate * (n_b + 1) - false_identification_rate * n_b) AS per_pick
+            binomial(sensitivity, n_a) AS of_hits, binomial(specificity, n_b) AS of_rejections
         FROM plain
         WHERE n_a + n_b > 0
     )
@@ -80,7 +78,7 @@ estimates AS MATERIALIZED (
 ),
 influence AS (
     SELECT
-        estimate, listener_id, item_id, point_id,
+        estimate, listener_id, item_id, point_id, false AS lone_listener, false AS lone_cell,
         CASE judged
             WHEN 'correct' THEN CAST(correct AS DOUBLE)
             WHEN 'identified' THEN if(is_target, identified, 1 - identified)

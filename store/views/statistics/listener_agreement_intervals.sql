@@ -30,7 +30,7 @@ pulls AS MATERIALIZED (
     WHERE alpha < 1 - 1e-9 AND points > 1
 ),
 influence AS (
-    SELECT p.*, j.listener_id, j.item_id
+    SELECT p.*, j.listener_id, j.item_id, false AS lone_listener, false AS lone_cell
     FROM (SELECT *, row($keys, measure, category, value) AS answer FROM ($judgements)) AS j
     JOIN pulls AS p ON p.point_id = j.point_id AND p.answer IS NOT DISTINCT FROM j.answer
 ),
