@@ -65,12 +65,24 @@ def _restaters(footprint: Footprint) -> set[int]:
 
 
 def _overwriters(footprint: Footprint, table: sa.Table) -> set[int]:
-    """The revisions that updated or deleted a row that the batch had written."""
+    """The revisions that changed a row that the batch added, or a value that it overwrote."""
     changes = footprint.changes(table)
     if changes["_own"].all():
         return set()
-    written = pl.concat([footprint.created(table), changes.filter("_own")["id"]])
-    return set(changes.filter(pl.col("id").is_in(written.implode()))["_at"].unique())
+
+    def among(ids: pl.Series) -> pl.Expr:
+        return pl.col("id").is_in(ids.implode())
+
+    # These hold together: a trial's truth is that of its stimuli, and an utterance's span is in its file.
+    joint = {schema.trial: ("stimuli",), schema.utterance: ("recording_id", "start_s", "end_s")}.get(
+        table, ()
+    )
+    whole = among(footprint.created(table)) | pl.any_horizontal(
+        False, *(among(footprint.updated(table, name)) for name in joint)
+    )
+    columns = table.c.keys()
+    cells = (has(name) & among(footprint.updated(table, name)) for name in columns)
+    return set(changes.filter(pl.any_horizontal(whole, *cells))["_at"].unique())
 
 
 def _in_the_way(footprint: Footprint, table: sa.Table) -> set[int]:

@@ -52,8 +52,7 @@ def loading(tx: Transaction, load: Load, checksum: Callable[[Path], str]) -> Ite
     before = replacing.begin(tx, old["id"])
     tx.ledger = ledger = Ledger(load.by_file)
     yield
-    if load.table is schema.response:
-        _note_settings(tx, ledger)
+    _note_the_study(tx, ledger, load.table)
     replacing.carry_speakers(tx, old["id"], ledger, load.table)
     tx.ledger = None
     files = {file: Path(file).resolve() for file in ledger.files()} or {EVERY_FILE: load.path.resolve()}
@@ -106,11 +105,15 @@ def _named(earlier: pl.DataFrame, names: Sequence[str]) -> pl.DataFrame:
     return earlier.filter(pl.col("name").is_in(list(chosen)))
 
 
-def _note_settings(tx: Transaction, ledger: Ledger) -> None:
-    """Responses are read by the scales and corpora that their study remembers, as if they had given them."""
-    studies = ledger.ids(schema.study)
-    ledger.note(schema.study, tx.read(schema.study, id=studies))
-    ledger.note(schema.study_corpus, tx.read(schema.study_corpus, study_id=studies))
+def _note_the_study(tx: Transaction, ledger: Ledger, table: sa.Table) -> None:
+    """A load is credited with what it would have made of its study, had it come first."""
+    studies = tx.read(schema.study, id=ledger.ids(schema.study))
+    corpora = tx.read(schema.study_corpus, study_id=studies["id"])
+    if corpora.is_empty() and len(ledger.ids(schema.utterance)):
+        ledger.note(schema.corpus, tx.read(schema.corpus, name=studies["name"]))
+    if table is schema.response:  # which are read by the scales and corpora that their study remembers
+        ledger.note(schema.study, studies)
+        ledger.note(schema.study_corpus, corpora)
 
 
 def _require_one_version(

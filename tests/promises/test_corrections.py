@@ -114,6 +114,7 @@ class Corrections(RuleBasedStateMachine):
             seen,
             Model(),
         )
+        self.corrected = False
         Store.open(self.earwitness.folder, create=True)
 
     def attempt(self, *words, must_work):
@@ -154,6 +155,7 @@ class Corrections(RuleBasedStateMachine):
         )
         assert not worked or agrees or mode != "add"
         if batch:
+            self.corrected |= mode != "add"
             files[0].replaces = old if mode == "instead" else []
             self.model.batches[batch] = files
 
@@ -181,8 +183,10 @@ class Corrections(RuleBasedStateMachine):
     def undo(self, data):
         standing = sorted(self.model.batches)
         chosen = data.draw(st.sets(st.sampled_from(standing), min_size=1, max_size=2))
-        latest = chosen == set(standing[-len(chosen) :]) and not self.model.withdrawn
-        if self.attempt("undo", *chosen, "--yes", must_work=latest)[0]:
+        latest = chosen == set(standing[-len(chosen) :])
+        downloads = not self.corrected and not self.model.exclusions()
+        must_work = (latest or downloads) and not self.model.withdrawn
+        if self.attempt("undo", *chosen, "--yes", must_work=must_work)[0]:
             self.model.batches = {n: batch for n, batch in self.model.batches.items() if n not in chosen}
 
     @precondition(lambda self: len(self.model.batches) > 1)
