@@ -2,8 +2,9 @@
 
 import asyncio
 import logging
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Callable, Mapping
 from contextlib import asynccontextmanager
+from functools import partial
 from typing import TypeVar
 
 import orjson
@@ -28,21 +29,30 @@ from .lanes import Lane
 log = logging.getLogger(__name__)
 
 T = TypeVar("T")
+Page = Callable[[Mapping[str, str]], str]  # gives HTML for the parameters of a request
 
 REPORT_TIME_FACTOR = 4  # a report asks some dozens of questions
 CATCH_UP_S = 15.0
 
 
 def create_app(
-    connection: Connection, decoder: audio.Decoder, time_limit: float, token: str | None = None
+    connection: Connection,
+    decoder: audio.Decoder,
+    time_limit: float,
+    token: str | None = None,
+    pages: Mapping[str, Page] | None = None,
 ) -> Starlette:
-    """The ASGI application. Without a token it must listen on loopback alone, which `listen` sees to."""
+    """The ASGI application. Without a token it must listen on loopback alone, which `listen` sees to.
+
+    `pages` are further ones, by path, under the same rules of access as the report.
+    """
     site = _Site(connection, decoder, time_limit)
     return Starlette(
         routes=[
             Route("/", site.report),
             Route("/graphql", site.graphql, methods=["GET", "POST"]),
             Route("/audio/{utterance_id:int}", site.audio),
+            *(Route(path, partial(site.page, draw)) for path, draw in (pages or {}).items()),
         ],
         middleware=[Middleware(Access, token, _refuse)],
         exception_handlers={
@@ -96,6 +106,9 @@ class _Site:
             )
 
         return HTMLResponse(await self._run(self._reports, draw, 404))
+
+    async def page(self, draw: Page, request: Request) -> Response:
+        return HTMLResponse(await self._run(self._reports, lambda _: draw(request.query_params), 404))
 
     async def audio(self, request: Request) -> Response:
         wanted = request.path_params["utterance_id"]

@@ -4,6 +4,7 @@ import errno
 import ipaddress
 import socket
 import sys
+from typing import Any
 
 import uvicorn
 from starlette.types import ASGIApp
@@ -18,16 +19,30 @@ def listen(host: str, port: int, token: str | None) -> socket.socket:
     """Raises UserError for a weak token, an address beyond loopback without one, or a port that is taken."""
     if token is not None:
         check_token(token)
-    try:
-        found = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)
-    except (OSError, UnicodeError):
-        raise UserError(f"{host!r} is not an address or a known host name.") from None
-    family, _, _, _, address = min(found, key=lambda entry: entry[0] != socket.AF_INET)
+    family, address = _resolve(host, port)
     if token is None and not ipaddress.ip_address(address[0]).is_loopback:
         raise UserError(
             f"Other machines could reach {host}, so it needs a token, in EARWITNESS_TOKEN or --token-file. "
             + MAKE_A_TOKEN
         )
+    return _open(host, port, family, address)
+
+
+def bind(host: str, port: int) -> socket.socket:
+    """Open a port that needs no token. Raises UserError for an unknown host, or a port that is taken."""
+    return _open(host, port, *_resolve(host, port))
+
+
+def _resolve(host: str, port: int) -> tuple[socket.AddressFamily, Any]:
+    try:
+        found = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)
+    except (OSError, UnicodeError):
+        raise UserError(f"{host!r} is not an address or a known host name.") from None
+    family, _, _, _, address = min(found, key=lambda entry: entry[0] != socket.AF_INET)
+    return family, address
+
+
+def _open(host: str, port: int, family: socket.AddressFamily, address: Any) -> socket.socket:
     try:
         listener = socket.create_server(address, family=family)
     except OSError as error:

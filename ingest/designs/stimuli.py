@@ -1,6 +1,6 @@
 """Writing stimuli as WAV files that differ in nothing but their speech."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -24,7 +24,21 @@ LONGEST_STIMULUS = 600
 
 
 def write_stimuli(stimuli: pl.DataFrame, folder: Path, rate: int | None = None) -> tuple[int, float]:
-    """Write each row of `with_audio` to its `file`, and return their common sample rate and speech level.
+    """Write each row of `with_audio` to its `file`, and return their common sample rate and speech level."""
+    rate, level, sounds = levelled(stimuli, rate)
+    folder.mkdir()
+    # Written in the order of their names, so that the files' times tell nothing either.
+    for row, samples in sounds:
+        soundfile.write(
+            folder / row["file"], np.pad(samples, round(PAD_SECONDS * rate)), rate, subtype="PCM_16"
+        )
+    return rate, level
+
+
+def levelled(
+    stimuli: pl.DataFrame, rate: int | None = None
+) -> tuple[int, float, Iterator[tuple[dict[str, Any], Samples]]]:
+    """A common sample rate and speech level, and each row with its samples at those, in the order of `file`.
 
     The level is -26 dB under full scale, or less for all of them if any would otherwise clip.
     Raises UserError for a stimulus that has no audio, is too long, cannot be read or holds no speech.
@@ -39,15 +53,10 @@ def write_stimuli(stimuli: pl.DataFrame, folder: Path, rate: int | None = None) 
             "Design the study with --clip-seconds."
         )
     rate = rate or int(min(max(stimuli["sample_rate"]), HIGHEST_RATE))
-    # Written in the order of their names, so that the files' times tell nothing either.
     rows = stimuli.sort("file").to_dicts()
     crest = max(np.abs(_at_unit_level(row, rate)).max() for row in rows)
     level = min(SPEECH_LEVEL_DB, HIGHEST_PEAK_DB - 20 * float(np.log10(crest)))
-    folder.mkdir()
-    for row in rows:
-        samples = np.pad(_at_unit_level(row, rate) * 10 ** (level / 20), round(PAD_SECONDS * rate))
-        soundfile.write(folder / row["file"], samples, rate, subtype="PCM_16")
-    return rate, level
+    return rate, level, ((row, _at_unit_level(row, rate) * 10 ** (level / 20)) for row in rows)
 
 
 def _at_unit_level(stimulus: Mapping[str, Any], rate: int) -> Samples:

@@ -11,10 +11,10 @@ from earwitness.api.server.app import create_app
 from earwitness.ingest.audio import decoding
 
 
-def client(folder, token=None, time_limit=60):
+def client(folder, token=None, time_limit=60, pages=None):
     """To be used in a `with`. It opens no socket."""
     return TestClient(
-        create_app(connect(folder), decoding, time_limit, token), base_url="http://localhost:8000"
+        create_app(connect(folder), decoding, time_limit, token, pages), base_url="http://localhost:8000"
     )
 
 

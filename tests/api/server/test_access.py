@@ -8,6 +8,8 @@ import httpx
 import pytest
 from served import client
 
+from earwitness.api import connect
+
 TOKEN = "correct-horse-battery-staple"
 QUERY = {"query": "{ studies { nodes { name } } }"}
 PATHS = ["/", "/graphql", "/audio/1", "/nowhere"]
@@ -123,3 +125,14 @@ def test_the_command_serves_on_loopback_logs_no_token_and_stops_at_ctrl_c(pilot)
     assert server.returncode == 0
     assert TOKEN not in printed
     assert "Traceback" not in printed
+
+
+def test_a_further_page_gets_its_parameters_and_keeps_the_rules_of_access(pilot):
+    pages = {
+        "/more": lambda asked: connect(pilot.folder).view("studies", study=asked["study"])["study"].item()
+    }
+    with client(pilot.folder, TOKEN, pages=pages) as http:
+        assert http.get("/more?study=pilot").status_code == 401
+        http.headers["authorization"] = f"Bearer {TOKEN}"
+        assert http.get("/more?study=pilot").text == "pilot"
+        assert http.get("/more?study=other").status_code == 404
