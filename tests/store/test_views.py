@@ -140,3 +140,15 @@ def test_every_view_and_column_has_a_comment_and_no_path_is_published(demo_store
     assert demo_store.sql(f"SELECT table_name, column_name FROM duckdb_columns() WHERE {public}") == []
     for table in demo_store.sql("SELECT schema_name || '.' || table_name AS name FROM duckdb_tables()"):
         assert "earwitness-demo" not in str(demo_store.sql(f"FROM {table['name']}"))
+
+
+def test_each_pair_of_each_sort_has_an_id_of_its_own_that_later_sorts_leave_alone(earwitness, load):
+    header, ids = "listener,trial,stimulus,group", "SELECT comparison_id FROM decisions ORDER BY 1 DESC"
+    load("responses", header, [f"l,first,{voice},x" for voice in "abcd"])
+    before = earwitness.sql(ids)
+    load("responses", header, [f"l,second,{voice},x" for voice in "abe"], "--merge")
+    load("responses", PAIRS, ["l,a,A,b,B,same"])
+    after = earwitness.sql(ids)
+    assert len({row["comparison_id"] for row in after}) == 6 + 3 + 1
+    assert after[1:7] == before
+    assert earwitness.sql("SELECT count(DISTINCT point_id) AS n FROM decisions") == [{"n": 6 + 2 + 1}]
