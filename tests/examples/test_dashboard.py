@@ -79,3 +79,17 @@ def test_it_refreshes_and_keeps_the_chosen_study(page, tmp_path):
         page.get_by_text("333", exact=True).first.wait_for()
         assert page.get_by_label("Study").input_value() == "second"
         page.close()
+
+
+def test_its_counts_follow_exclusions_and_one_kind_of_truth_has_no_accuracy(page, tmp_path):
+    earwitness = Commands(tmp_path / "store")
+    rows = "".join(f"L{number},a,b,different,different,{number % 2 or ''}\n" for number in range(41))
+    (tmp_path / "answers.csv").write_text(f"listener,stimulus_a,stimulus_b,truth,response,confidence\n{rows}")
+    earwitness("ingest", "responses", tmp_path / "answers.csv", "--study", "s", "--confidence-scale", "1:5")
+    earwitness("exclude", "L1", "L2", "--study", "s", "--reason", "asleep")
+    with dashboard(earwitness.folder, tmp_path) as address:
+        page.goto(address)
+        for text in ("39", "and 2 excluded", "19 responses with a confidence."):
+            page.get_by_text(text, exact=True).first.wait_for()
+        assert page.get_by_text("Accuracy", exact=True).count() == 0
+        page.close()
