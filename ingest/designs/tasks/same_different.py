@@ -32,7 +32,9 @@ def _spreadsheets(export: Export) -> dict[str, pl.DataFrame]:
     by_speakers = (speakers.list.first() == speakers.list.last()).replace_strict(
         {True: "same", False: "different"}, return_dtype=pl.String
     )
-    trials = export.trials.with_columns(answer=pl.coalesce(by_speakers, "truth"))
+    # A spoof is neither answer, even where it is filed under the speaker whom it imitates.
+    genuine = pl.col("truth").ne_missing("spoof")
+    trials = export.trials.with_columns(answer=pl.when(genuine).then(pl.coalesce(by_speakers, "truth")))
     # Where the study has a pair in both orders, each stays as it is, or answers would go to the wrong one.
     has_mirror = files.list.reverse().list.join(" ").is_in(files.list.join(" ").implode())
     turned = trials.with_columns(files=pl.when(has_mirror).then(files).otherwise(files.list.reverse()))

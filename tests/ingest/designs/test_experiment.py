@@ -148,3 +148,10 @@ def test_every_position_of_a_long_lineup_has_a_key_in_psychopy(voices, tmp_path)
     (tmp_path / "r.csv").write_text(psychopy_results({"1": [(row, row["answer"], 3) for row in rows]}))
     voices("ingest", "responses", tmp_path / "r.csv", "--study", "s", "--mapping", tmp_path / "lineup.toml")
     assert voices.sql("SELECT accuracy FROM task_performance") == [{"accuracy": 1}]
+
+
+def test_a_spoof_has_no_right_answer_to_give_as_feedback(voices, tmp_path):
+    (tmp_path / "t.csv").write_text("stimulus_a,stimulus_b,truth\ns00/u0,s00/u1,spoof\ns00/u0,s00/u2,\n")
+    voices("ingest", "trials", tmp_path / "t.csv", *ON)
+    export(voices, tmp_path / "out")
+    assert [row["answer"] for row in read_sheet(tmp_path / "out/same_different_1.csv")] == [None, "same"]
