@@ -26,7 +26,7 @@ _ENDED_EARLY = re.compile("File ended prematurely|partial file")
 _GUESSED_LENGTH = "Estimating duration from bitrate"
 
 #: Others, such as playlists, can name further files and addresses for FFmpeg to open.
-CONTAINERS = "mov,matroska,mp3,aac,asf,flac,nistsphere,shn"
+CONTAINERS = "mov,matroska,mp3,aac,asf,flac,nistsphere"
 # By how many samples a whole file may fall short of the length in its header, where that counts samples.
 _SHORTFALL = {"mp3": 1152, "asf": 4096, "flac": 0, "nistsphere": 0}
 # Kilobits a second of an MP3 frame, for MPEG 2 and then MPEG 1 (ISO 13818-3 and 11172-3).
@@ -125,6 +125,8 @@ class Streamed:
             raise BadAudio(several if len(streams) > 1 else _unreadable(self._path))
         self._stream: AudioStream = streams[0]
         self._stream.codec_context.thread_count = 1  # The log is not safe to write from FFmpeg's own threads.
+        if self._stream.codec_context.name == "flac":
+            self._stream.codec_context.options = {"err_detect": "crccheck+explode"}
 
     def _stated_samples(self) -> int:
         return round((self._stream.duration or 0) * (self._stream.time_base or 0) * self.rate)

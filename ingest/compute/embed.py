@@ -120,7 +120,7 @@ class _Embedding:
                 raise UserError(
                     f"The vectors of {known['name']!r} come from an earlier earwitness, which let a constant "
                     "offset in the audio change them, and old and new must not mix. To drop them in every "
-                    f"corpus and start afresh, run `earwitness embed --model {known['name']} --replace`."
+                    f"corpus and start afresh, run `embed --model {known['name']} --replace` on each one."
                 )
             drop(transaction, [(schema.embedding.c.model_id, pl.Series([known["id"]]))])
         elif known and differing != {"source"}:

@@ -111,6 +111,15 @@ def test_each_channel_of_a_lossless_file_is_exact(tmp_path, name):
         assert np.allclose(read(path, 16000, channel=channel), samples[:, channel], atol=2e-5)
 
 
+def test_a_flac_of_unstated_length_with_a_damaged_frame_is_refused(tmp_path):
+    FORMATS["piped.flac"][0](path := tmp_path / "a.flac", speech(3), 16000)
+    content = path.read_bytes()
+    for place in range(1000, len(content) - 8, 1777):
+        path.write_bytes(content[:place] + b"damaged!" + content[place + 8 :])
+        with pytest.raises(BadAudio, match="damaged"):
+            probe(path)
+
+
 def test_a_wav_whose_header_was_never_completed_is_whole(tmp_path):
     path = write(tmp_path / "a.wav", speech(1))
     content = path.read_bytes()

@@ -1,4 +1,6 @@
 import json
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -47,3 +49,11 @@ def test_a_bad_file_is_recorded_and_training_goes_on(earwitness, small_corpus):
     assert "stored 1," in earwitness(*TRAIN, "mine", fails=True).out
     assert failures(earwitness) == {"s9/silent": "the audio is silent"}
     assert stored(earwitness, "training_speaker").height == 3
+
+
+@pytest.mark.slow
+def test_training_leaves_no_complaint_of_leaks_as_it_exits(earwitness, small_corpus):
+    train = ["train", "xvector", "--corpus", "c", "--name", "m", "--epochs", "1", "--channels", "8"]
+    command = [sys.executable, "-m", "earwitness.cli", "--store", earwitness.folder, *train]
+    said = subprocess.run(command, capture_output=True, text=True, check=True).stderr
+    assert "Training on" in said and "leaked" not in said
