@@ -67,6 +67,7 @@ class Streamed:
     def survey(self) -> tuple[int, list[_Landmark]]:
         """Decode the whole file, for its length and a landmark every few seconds."""
         samples, landmarks, last = 0, [], None
+        numbered = self._container.format.name == "flac"
         with _logged() as log:
             for packet in self._packets():
                 due = samples >= (len(landmarks) + 1) * _SECONDS_BETWEEN_LANDMARKS * self.rate
@@ -74,6 +75,9 @@ class Streamed:
                 if due and packet.pos and packet.pts is not None and last and packet.pos != last.pos:
                     landmarks.append(_Landmark(samples, packet.pts, packet.pos))
                 for frame in self._decode(packet):
+                    # FFmpeg passes over a damaged FLAC frame, but each frame carries its own number.
+                    if numbered and frame.pts != samples + (self._stream.start_time or 0):
+                        raise BadAudio(DAMAGED)
                     samples += frame.samples
                 last = packet if packet.size else last
         container, stated = self._container.format.name, self._stated_samples()

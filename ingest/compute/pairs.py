@@ -1,1 +1,0 @@
-from ...store.pairs import UNORDERED, needed_pairs  # noqa: F401
