@@ -5,7 +5,7 @@ from typing import Literal
 
 Kind = Literal["corpus", "speakers", "listeners", "measurements", "trials", "responses", "scores"]
 
-_LISTENS = ("listens", "listens_a", "listens_b", "listens_probe")
+_LISTENS = ("listens", "listens_a", "listens_b", "listens_probe", "stimulus_listens")
 REALS = ("confidence", "rating", "rt_ms", *_LISTENS, "trial_number", "score", "start", "end")
 WHOLE_NUMBERS = ("channel", "lineup_size", "target_position", "suspect_position")
 STIMULI = ("stimulus_a", "stimulus_b", "probe", "lineup", "stimulus")

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Collection, Sequence
+from functools import lru_cache
 
 from ...store.errors import UserError
 from .text import MAX_COLUMNS
@@ -13,6 +14,7 @@ SAMPLE_ROWS = 100
 _UNNAMED = re.compile(r"|Unnamed: \d+|\.\.\.\d+")  # also as pandas and readr write a nameless column back
 
 
+@lru_cache(maxsize=10_000)
 def fold(name: str) -> str:
     """The form in which names and answer words are compared: without letter case or spacing."""
     return re.sub(r"[\s_\ufeff\u200b]+|(?<=\w)-(?=\w)", "", unicodedata.normalize("NFKC", name).casefold())

@@ -24,6 +24,9 @@ log = logging.getLogger(__name__)
 # Two loads can be versions of one file only if they agree in these arguments.
 DESTINATION = ("study", "system", "model", "method", "sitting")
 
+# The packed sets of ids that loaded files are credited with, by their name, a table and a column.
+Credits = Mapping[tuple[str, str, str], Sequence[bytes]]
+
 
 @dataclass(frozen=True)
 class Load:
@@ -58,11 +61,13 @@ def loading(tx: Transaction, load: Load, checksum: Callable[[Path], str]) -> Ite
     files = {file: Path(file).resolve() for file in ledger.files()} or {EVERY_FILE: load.path.resolve()}
     gone = withdrawn_files(tx, {file: checksum(path) for file, path in files.items()})
     files = {file: path for file, path in files.items() if file not in gone}
+    others = earlier.join(old, on="id", how="anti")
+    if not tx.replace:
+        others = others.filter(pl.col("name").is_in([str(path) for path in files.values()]))
+    credited = _credited(tx, others)
     if not load.keep_both:
-        _require_one_version(tx, load, ledger, earlier.join(old, on="id", how="anti"), list(files.values()))
-    if (files and tx.revision) or not all(
-        _is_on_record(tx, ledger, file, path, earlier) for file, path in files.items()
-    ):
+        _require_one_version(tx, load, ledger, others, credited, list(files.values()))
+    if files and (tx.revision or not all(_is_on_record(ledger, *each, credited) for each in files.items())):
         _record(tx, ledger, files, checksum)
     replacing.finish(tx, old["id"], load.table, before)
 
@@ -117,12 +122,15 @@ def _note_the_study(tx: Transaction, ledger: Ledger, table: sa.Table) -> None:
 
 
 def _require_one_version(
-    tx: Transaction, load: Load, ledger: Ledger, earlier: pl.DataFrame, paths: Sequence[Path]
+    tx: Transaction,
+    load: Load,
+    ledger: Ledger,
+    earlier: pl.DataFrame,
+    credited: Credits,
+    paths: Sequence[Path],
 ) -> None:
     """A file under a loaded one's name, or one that repeats most of it, may be meant to take its place."""
     table, names = load.table, [str(path) for path in paths if not path.is_dir()]
-    if not tx.replace:
-        earlier = earlier.filter(pl.col("name").is_in(names))
     if earlier.is_empty():
         return
     loaded = ledger.ids(table)
@@ -134,8 +142,10 @@ def _require_one_version(
     ]
     suspects = earlier.filter(pl.col("name").is_in([*names, *shared["name"].unique()]))
     for (name,), versions in suspects.group_by("name", maintain_order=True):
-        had = supplies.supplied(tx, versions["id"], table)
-        lacking = replacing.only_from(tx, table, without(had, loaded), versions["id"])
+        had = supplies.unpack(*credited.get((name, table.name, supplies.ROW), ()))
+        if (lacking := _not_among(had, loaded)).is_empty():
+            continue
+        lacking = replacing.only_from(tx, table, lacking, versions["id"])
         common = shared.filter(name=name)["id"].unique()
         # A file that added no row was one of corrections, and the next such may have the same name.
         if (
@@ -161,13 +171,24 @@ def _require_one_version(
         log.warning(f"{what}, which this load lacks. They stay, unless you load it with --instead-of {name}.")
 
 
-def _is_on_record(tx: Transaction, ledger: Ledger, file: str, path: Path, earlier: pl.DataFrame) -> bool:
+def _not_among(ids: pl.Series, rising: pl.Series) -> pl.Series:
+    """Like `without`, in a time that follows the size of `ids` alone."""
+    return ids.filter(rising.search_sorted(ids, "left") == rising.search_sorted(ids, "right"))
+
+
+def _is_on_record(ledger: Ledger, file: str, path: Path, credited: Credits) -> bool:
     """Whether a file has already been credited with all that it now states."""
-    versions = earlier.filter(name=str(path))["id"]
-    return all(
-        without(pl.Series(ids), supplies.supplied(tx, versions, table, column)).is_empty()
-        for table, column, ids in ledger.supplies(file)
-    )
+    for table, column, ids in ledger.supplies(file):
+        packed = credited.get((str(path), table.name, column), ())
+        if supplies.pack(ids) not in packed and len(without(pl.Series(ids), supplies.unpack(*packed))):
+            return False
+    return True
+
+
+def _credited(tx: Transaction, sources: pl.DataFrame) -> Credits:
+    found = tx.read(schema.supply, source_id=sources["id"]).join(sources, left_on="source_id", right_on="id")
+    grouped = found.group_by("name", "table_name", "column_name").agg("row_ids")
+    return {(name, table, column): packed for name, table, column, packed in grouped.iter_rows()}
 
 
 def _record(

@@ -23,6 +23,13 @@ def pack(ids: Ids) -> bytes:
     return zlib.compress(runs.astype("<i8").tobytes(), 1)
 
 
+def unpack(*packed: bytes) -> pl.Series:
+    """The ids that are in any of these sets, in rising order."""
+    first, last = _runs(*packed)
+    ids = pl.Series(ROW, _between(first, last + 1))
+    return ids if len(packed) == 1 else ids.unique().sort()
+
+
 def sources(reader: Reader) -> pl.DataFrame:
     """Every loaded file, with its `batch_id` and that batch's `command` and `arguments`, oldest first."""
     source, revision, batch = schema.source, schema.revision, schema.batch
@@ -39,9 +46,7 @@ def stated_columns(reader: Reader, source_ids: Sequence[int] | pl.Series) -> dic
 
 def supplied(reader: Reader, source_ids: int | pl.Series, table: sa.Table, column: str = ROW) -> pl.Series:
     """The ids of the rows that sources have, or state a column of. Some may since have been deleted."""
-    found = _read(reader, table, column, source_ids)
-    first, last = _runs(*found["row_ids"])
-    return pl.Series("id", np.unique(_between(first, last + 1)))
+    return unpack(*_read(reader, table, column, source_ids)["row_ids"])
 
 
 def suppliers(
@@ -49,7 +54,7 @@ def suppliers(
 ) -> pl.DataFrame:
     """A row's `id`, with the `source_id` and `revision_id` of each of these sources that supplied it."""
     found = _read(reader, table, column, source_ids)
-    wanted, matches = np.unique(ids.to_numpy()), [np.zeros(0, np.int64)]
+    wanted, matches = ids.unique().sort().to_numpy(), [np.zeros(0, np.int64)]
     for blob in found["row_ids"]:
         first, last = _runs(blob)
         matches.append(wanted[_between(wanted.searchsorted(first), wanted.searchsorted(last, "right"))])
