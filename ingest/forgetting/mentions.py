@@ -16,7 +16,6 @@ from ...store import schema
 from ...store.consent import BLANK, PSEUDONYM, SHORTEST
 from ...store.errors import UserError, unknown
 from ...store.reader import Reader
-from ...store.upkeep import backup
 from ...store.upkeep.ownership import root, with_owners
 from ...store.upkeep.references import ENTITIES
 from .records import Edit, as_json
@@ -24,8 +23,8 @@ from .rows import Doomed
 
 _NOT_PROSE = ("checksum", "weights_hash", "stimuli", "preprocessing", "answered_at")
 _JSON = ("arguments", "inputs", "old", "settings", "filters")
-# The store finds withdrawals and backups by these arguments of a batch.
-_NEEDED_ARGUMENTS = ("study", "corpus", "corpora", backup.ARGUMENT)
+# The store finds withdrawals by these arguments of a batch.
+_NEEDED_ARGUMENTS = ("study", "corpus", "corpora")
 
 
 @dataclass(frozen=True)

@@ -87,11 +87,14 @@ def test_scores_normalised_with_a_cohort_that_lost_a_speaker_go_and_can_be_made_
 
 
 def test_a_restored_store_names_the_backup_that_it_came_from(filled, tmp_path):
-    filled("backup", tmp_path / "safe")
-    restored = Commands(shutil.copytree(tmp_path / "safe", tmp_path / "restored"))
+    safe = tmp_path / f"before {LISTENERS[0]} left"
+    filled("backup", safe)
+    restored = Commands(shutil.copytree(safe, tmp_path / "restored"))
     words = "forget", "--listener", LISTENERS[0], "--dry-run"
-    assert f"the backup {tmp_path / 'safe'}" in restored(*words).out
-    assert "the backup" not in Commands(tmp_path / "safe")(*words).out
+    shown = restored(*words).out
+    assert f"the backup {safe}" in shown
+    assert f"batch.arguments (1): '{safe}'" in shown
+    assert "the backup" not in Commands(safe)(*words).out
 
 
 def test_forget_asks_first_and_refuses_what_is_unclear(filled, tmp_path, monkeypatch):
