@@ -7,6 +7,7 @@ from collections.abc import Collection, Iterable, Mapping
 from typing import Any, Literal
 
 import polars as pl
+import sqlalchemy as sa
 
 from . import schema
 from .errors import UserError, examples
@@ -15,8 +16,8 @@ from .reader import Reader
 Kind = Literal["listener", "speaker", "utterance", "trial", "label"]
 Role = Literal["listener", "speaker"]
 
-TABLES = {"listener": schema.listener, "speaker": schema.speaker}
-SCOPES = {"listener": schema.study, "speaker": schema.corpus}
+TABLES: dict[Role, sa.Table] = {"listener": schema.listener, "speaker": schema.speaker}
+SCOPES: dict[Role, sa.Table] = {"listener": schema.study, "speaker": schema.corpus}
 TRIAL_LABELS = ("key", "item", "condition")
 PSEUDONYM = "forgotten-"
 SHORTEST = 3  # a shorter key is in too much text for a search to help
