@@ -223,7 +223,7 @@ def _require_attribute(snapshot: Snapshot, owner: str, name: str, columns: Seque
 
 def _require_values(snapshot: Snapshot, condition: Condition, stored: str) -> None:
     asked = pl.Series(
-        [text for text in condition.values if condition.exact or text.lower() != MISSING], dtype=str
+        [text for text in condition.values if condition.exact or text.lower() != MISSING], dtype=pl.String
     )
     known = f"SELECT DISTINCT value FROM ({stored}) WHERE value <> ''"
     equal = replace(condition, operator="=")

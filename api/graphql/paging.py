@@ -9,9 +9,9 @@ import polars as pl
 import strawberry
 
 from ...store.errors import UserError
+from ...store.quoting import quote
 from ...store.snapshot import catalog
 from ...store.snapshot.catalog import Link
-from ...store.snapshot.selects import quote
 from ..questions import Question
 from .request import Request
 from .rows import Row, finite, rows

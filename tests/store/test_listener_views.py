@@ -143,7 +143,9 @@ def test_groups_of_one_or_two_responses_give_numbers_or_nulls(db, name):
     few = "listener=L00|L01|L02|L35|L36"
     for groups in (["listener", "trial"], ["item"]):
         rows = db.view(name, subset=few, group_by=groups)
-        assert rows.height or (name, len(groups)) == ("trial_disagreement", 2)  # one trial has no z-score
+        # One trial has no z-score, and one listener has nobody to agree with.
+        needs_more = name in ("trial_disagreement", "listener_agreement_intervals") and len(groups) == 2
+        assert rows.height or needs_more
         for column in catalog.view(name).columns.values():
             assert not (column.required and rows[column.name].has_nulls()), column.name
             assert column.kind != "float" or rows[column.name].is_finite().all(), column.name
