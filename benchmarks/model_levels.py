@@ -4,8 +4,8 @@
     python benchmarks/model_levels.py 200 lineup sort     fewer studies, of those designs
 
 The studies are those of coverage.py, in which speakers, items and listeners differ, and each differs by
-condition. Both models have the factors `condition`, which varies within speakers, and `speaker.sex`, which
-varies between them. Neither has an effect. `answers` counts the studies that gave a test.
+condition. Each model is fitted with the factor `condition`, which varies within speakers, and with
+`speaker.sex`, which varies between them. Neither has an effect.
 """
 
 import sys
@@ -22,15 +22,16 @@ FACTORS = ["condition", "speaker.sex"]
 
 
 def measure(design: str, studies: int, seed: int = SEED) -> pl.DataFrame:
-    """For each model and term, the `share` of its `answers` that were significant."""
+    """For each model and term, the studies that gave `answers`, and the `share` that were significant."""
     tables = simulate(design, studies, np.random.default_rng([seed, *design.encode()]))
     tables.scores.clear()
     with TemporaryDirectory() as folder:
         db = load(tables, Path(folder))
         models = {"linear": db.linear_model, "logistic": db.logistic_model}
         tests = pl.concat(
-            model("s", outcome="accuracy", factors=FACTORS, **EACH).tests().with_columns(model=pl.lit(name))
+            model("s", outcome="accuracy", factors=factor, **EACH).tests().with_columns(model=pl.lit(name))
             for name, model in models.items()
+            for factor in FACTORS
         )
     tested = tests.drop_nulls("p").group_by("model", "term", maintain_order=True)
     return tested.agg(answers=pl.len(), share=(pl.col("p") < 0.05).mean())

@@ -126,7 +126,7 @@ class Ordinal(Logit):
         (upper, above, upper_density), (lower, below, lower_density) = self._halves(eta, cuts)
         gaps = np.diff(self._basis @ cuts)
         widths = self._counts[1:-1] @ np.log(-np.expm1(-gaps)) if (gaps > 0).all() else -np.inf
-        return Likelihood(-2 * (upper + lower + widths), below - above, upper_density + lower_density)
+        return Likelihood(-2 * float(upper + lower + widths), below - above, upper_density + lower_density)
 
     def weights(self, eta: Floats, cuts: Floats, found: Likelihood) -> Weights:
         (_, above, upper_density), (_, below, lower_density) = self._halves(eta, cuts)

@@ -30,9 +30,10 @@ class _Fixed:
     """A family and a design matrix. Their parameters are the coefficients, and then the family's own."""
 
     def __init__(self, family: Logit, matrix: sparse.csr_array) -> None:
-        self.family, self.width = family, matrix.shape[1]  # pyright: ignore[reportOptionalSubscript]
+        rows, columns = matrix.shape  # pyright: ignore[reportGeneralTypeIssues]
+        self.family, self.width = family, columns
         # Sparse products only repay their overhead where most of the matrix is empty.
-        self.matrix = matrix.toarray() if np.prod(matrix.shape) <= 10 * matrix.nnz else matrix
+        self.matrix = matrix.toarray() if rows * columns <= 10 * matrix.nnz else matrix
 
     def information(self, weights: Floats, cuts: CutTerms) -> Floats:
         own, mixed = self.matrix.T @ (self.matrix * weights[:, None]), self.matrix.T @ cuts.coupling
@@ -88,9 +89,10 @@ class _Modes:
         offset, cuts = fixed.matrix @ free[: fixed.width], free[fixed.width :]
 
         def at(modes: Floats) -> tuple[float, Floats, Floats, Likelihood]:
-            eta, standard = offset + effects.matrix @ modes, effects.mix(prior.inverse_root, modes)
+            eta: Floats = offset + effects.matrix @ modes
+            standard = effects.mix(prior.inverse_root, modes)
             found = fixed.family.at(eta, cuts)
-            return found.deviance + standard @ standard, standard, eta, found
+            return found.deviance + float(standard @ standard), standard, eta, found
 
         value, standard, eta, found = at(modes)
         posterior, last = Posterior(self._cross, prior), np.inf
@@ -195,6 +197,6 @@ def fit_laplace(
         criterion=best.value,
         units=unit_fits(best.posterior, best.modes),
         sensitivity=Sensitivity(spread, slopes),
-        shortfall=np.tensordot(step, slopes, 1),
+        shortfall=np.einsum("k,kij->ij", step, slopes),
         thresholds={name: np.concatenate([intercept, row]) for name, row in family.thresholds().items()},
     )

@@ -39,7 +39,11 @@ class _Profile:
             raise Undefined("The outcome does not vary within the model's cells.")
         self.value = self.posterior.log_determinant + log_determinant
         self.value += data.residual_df * (1 + np.log(2 * np.pi * self.variance))
-        self.covariance, self.modes = self.variance * self._inverse, self._absorbed @ self._to_residual
+        self.modes = self._absorbed @ self._to_residual
+
+    @cached_property
+    def covariance(self) -> Floats:
+        return self.variance * self._inverse
 
     @cached_property
     def _left(self) -> tuple[Floats, Floats]:

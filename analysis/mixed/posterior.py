@@ -15,17 +15,19 @@ _LEAST_SD = 1e-7
 
 
 def _factor(matrix: Floats) -> tuple[Floats, float]:
-    """The upper Cholesky factor and the log determinant."""
+    """The lower Cholesky factor and the log determinant."""
     if not matrix.size:
         return matrix, 0.0
-    factor, failed = lapack.dpotrf(matrix.T)  # pyright: ignore[reportAttributeAccessIssue]
+    factor, failed = lapack.dpotrf(matrix.T, lower=1)  # pyright: ignore[reportAttributeAccessIssue]
     if failed:
         raise Undefined("The data do not identify the model's parameters.")
     return factor, 2 * float(np.log(factor.diagonal()).sum())
 
 
 def _inverse(factor: Floats) -> Floats:
-    half = lapack.dpotri(factor)[0] if factor.size else factor  # pyright: ignore[reportAttributeAccessIssue]
+    if not factor.size:
+        return factor
+    half, _ = lapack.dpotri(factor, lower=1)  # pyright: ignore[reportAttributeAccessIssue]
     whole = np.add(half, half.T, order="C")
     np.fill_diagonal(whole, half.diagonal())
     return whole
@@ -103,7 +105,7 @@ class Posterior:
         top, rest = values[: effects.first], values[effects.first :]
         if rest.size:
             rest = effects.mix(root.T, rest - self._pulled.T @ top, 1)
-            solved, _ = lapack.dpotrs(self._factor, rest)  # pyright: ignore[reportAttributeAccessIssue]
+            solved, _ = lapack.dpotrs(self._factor, rest, lower=1)  # pyright: ignore[reportAttributeAccessIssue]
             rest = effects.mix(root, solved, 1)
         return np.concatenate([each_level(self._first, top) - self._pulled @ rest, rest])
 

@@ -82,7 +82,7 @@ class RandomEffects:
         self.link_starts = np.searchsorted(self.link_level, np.arange(levels + 1))
         self._shapes = [(count, count, levels), (count, len(links)), (self.rest, self.rest)]
         self._parts = _spans([int(np.prod(shape)) for shape in self._shapes])
-        others = keys.shape[1]
+        others = self._others = keys.shape[1]
         self._products_per_row = count * (count + others) + others * (others + 1) // 2
 
     def between(self, links: Floats) -> Matrix:
@@ -110,8 +110,8 @@ class RandomEffects:
         """For runs of rows, what each row adds to the entries of `CrossProducts`, laid end to end."""
         count, levels = len(self.lead.effects), self.lead.levels
         own, other = np.indices((count, count)).reshape(2, -1)
-        effect, slot = np.indices((count, self._link_of_row.shape[1])).reshape(2, -1)
-        low, high = np.add(np.triu_indices(self._link_of_row.shape[1]), count)
+        effect, slot = np.indices((count, self._others)).reshape(2, -1)
+        low, high = np.add(np.triu_indices(self._others), count)
         left, right = np.concatenate([own, effect, low]), np.concatenate([other, slot + count, high])
         # The rest's block is later added to its transpose, which would count its diagonal twice.
         share = np.concatenate([np.ones(len(own) + len(slot)), np.where(low == high, 0.5, 1)])

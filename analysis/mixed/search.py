@@ -7,6 +7,7 @@ and Li's affine scaling, so a singular optimum is reached as quickly as any othe
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Generic, Protocol, TypeVar
 
 import numpy as np
@@ -29,15 +30,14 @@ _NUDGE = 2e-5
 class Evaluation(Protocol):
     """A criterion at one G and one value of the free parameters."""
 
-    @property
-    def value(self) -> float: ...
+    value: float
 
-    @property
+    @cached_property
     def gradient(self) -> tuple[Floats, Floats]:
         """In G, as a symmetric matrix, and in the free parameters."""
         ...
 
-    @property
+    @cached_property
     def covariance(self) -> Floats:
         """Of the coefficients, were G known."""
         ...

@@ -82,5 +82,5 @@ def _unit(frame: pl.DataFrame, groups: pl.DataFrame, unit: Term, parts: Sequence
     if not effects:
         raise Undefined(f"The random slope for each {name} is of a variable that is always 0.")
     roots = [np.linalg.cholesky(block.T @ block / len(block)) for block in blocks]
-    basis = np.linalg.inv(linalg.block_diag(*roots)).T
+    basis = np.linalg.inv(np.asarray(linalg.block_diag(*roots))).T
     return Unit(name, members, effects, np.hstack(blocks) @ basis, basis, list(map(len, roots)))

@@ -47,13 +47,15 @@ def factor_of(values: pl.Series) -> Factor:
 def evaluate(frame: pl.DataFrame, variable: Variable) -> Factor | Floats:
     """Raises BadFormula if a function does not suit the variable's kind, or Undefined its values."""
     column = frame[variable.name]
-    value = column.cast(pl.Float64).to_numpy() if column.dtype.is_numeric() else factor_of(column)
+    value = (
+        np.asarray(column.cast(pl.Float64), np.float64) if column.dtype.is_numeric() else factor_of(column)
+    )
     for function in variable.functions:
         if function in ("factor", "effect"):
             value = value if isinstance(value, Factor) else factor_of(pl.Series(value))
             if function == "effect" and len(value.levels) != 2:
                 raise Undefined(f"effect() needs two levels, and {variable.name} has {len(value.levels)}.")
-            value = value.codes - 0.5 if function == "effect" else value
+            value = np.asarray(value.codes - 0.5, np.float64) if function == "effect" else value
         elif isinstance(value, Factor):
             raise BadFormula(f"{function}() needs numbers, and {variable.name} is a factor.")
         else:

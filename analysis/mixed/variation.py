@@ -60,7 +60,7 @@ def variations(
     found: list[Variation] = []
     earlier: list[set[float]] = []
     for unit in groups.columns:
-        row, level = memberships(groups, [unit]).tocoo().coords
+        row, level = np.array(memberships(groups, [unit]).nonzero(), np.intp)
         if not len(row) or not 1 < (levels := int(level.max()) + 1) < len(row):
             continue
         is_fixed = levels <= cell.max() + 1 and _count(level, cell[row]) == _count(cell[row])

@@ -249,7 +249,7 @@ def test_default_models_keep_their_level(monkeypatch, design):
     """A quick, seeded part of the benchmark. Models with listeners and trials alone fail it."""
     monkeypatch.syspath_prepend(ROOT / "benchmarks")
     found = runpy.run_path(str(ROOT / "benchmarks" / "model_levels.py"))["measure"](design, 25, seed=0)
-    assert found["answers"].to_list() == [25] * 6
+    assert found["answers"].to_list() == [25] * 4
     assert found["share"].mean() <= 0.08 and found["share"].max() <= 0.16
 
 
