@@ -1,8 +1,9 @@
 """Fitting a formula to a frame."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
+import numpy as np
 import polars as pl
 
 from ..undefined import Undefined
@@ -13,10 +14,10 @@ from .formula import BadFormula, Formula, parse
 from .laplace import Separation, fit_laplace
 from .linear import fit_linear
 from .random_effects import RandomEffects
-from .units import units_of
+from .units import Unit, units_of
 from .variables import Factor, Floats, Observations, evaluate, factor_of
 
-_MOST_CELLS = 40_000_000
+_MOST_CELLS = 60_000_000
 
 
 def regress(
@@ -46,12 +47,7 @@ def regress(
     if not len(design.kept):
         raise Undefined("Every predictor is always 0.")
     units = units_of(frame, frame if groups is None else groups, formula.random)
-    # Z'X is held dense.
-    if (size := sum(unit.size for unit in units)) * len(design.kept) > _MOST_CELLS:
-        raise Undefined(
-            f"{len(design.kept):,} coefficients with {size:,} random effects are too many. "
-            "Use fewer factors, or a subset."
-        )
+    _check_size(units, len(design.kept), len(rows))
     effects = RandomEffects(units, len(rows))
     try:
         if family == "gaussian":
@@ -61,6 +57,21 @@ def regress(
     except Separation as separation:
         raise Undefined(_describe(design, rows[separation.rows].tolist())) from None
     return replace(fit, units={unit.name: fit.units[unit.name] for unit in units})
+
+
+def _check_size(units: Sequence[Unit], coefficients: int, rows: int) -> None:
+    """Raise `Undefined` where one of the arrays that a fit holds would not fit in memory."""
+    effects = sum(unit.size for unit in units)
+    variances = sum(size * (size + 1) // 2 for unit in units for size in unit.blocks)
+    in_each_row = sum(len(unit.effects) * int(np.diff(unit.members.indptr).max()) for unit in units)
+    if (
+        max(effects * (coefficients + variances), variances * coefficients**2, rows * in_each_row)
+        > _MOST_CELLS
+    ):
+        raise Undefined(
+            f"{coefficients:,} coefficients with {effects:,} random effects in {rows:,} responses are too "
+            "many. Use fewer factors or random terms, or a subset."
+        )
 
 
 def _family(name: str, outcome: Floats) -> Logit:

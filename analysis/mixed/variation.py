@@ -39,23 +39,28 @@ def _count(*columns: Codes) -> int:
 
 
 def variations(
-    frame: pl.DataFrame, groups: pl.DataFrame, factors: Sequence[str], constant: Mapping[str, Collection[str]]
+    frame: pl.DataFrame,
+    groups: pl.DataFrame,
+    predictors: Sequence[str],
+    covariates: Collection[str],
+    constant: Mapping[str, Collection[str]],
 ) -> list[Variation]:
     """What varies with each of the units that are the columns of `groups`.
 
-    A unit gets the slopes of the `factors` that vary within it, apart from its entry in `constant`: a foil is
-    heard beside targets of both sexes, but has one. A unit is left out where the data cannot tell it from the
-    residual, the factors or an earlier unit.
+    A unit gets the slopes of the `predictors` that vary within it, apart from its entry in `constant`: a foil
+    is heard beside targets of both sexes, but has one. A unit is left out where the data cannot tell it from
+    an earlier one, the residual, or the factors, which are the predictors other than `covariates`.
     """
     observation = pl.col(OBSERVATION) if OBSERVATION in frame.columns else pl.int_range(pl.len())
     # An observation that lies in two levels of a factor is in a cell of its own.
-    ranks = frame.select(observation.alias(OBSERVATION), *(pl.col(name).rank("dense") for name in factors))
+    ranks = frame.select(observation.alias(OBSERVATION), *(pl.col(name).rank("dense") for name in predictors))
     first = ranks[OBSERVATION].is_first_distinct()
     ends = ranks.group_by(OBSERVATION, maintain_order=True).agg(
-        pl.min(name).cast(pl.Int64) * frame.height + pl.max(name) for name in factors
+        pl.min(name).cast(pl.Int64) * frame.height + pl.max(name) for name in predictors
     )
-    codes = {name: ends[name].rank("dense").to_numpy().astype(np.intp) for name in factors}
-    cell, groups = _combined(list(codes.values()), ends.height), groups.filter(first)
+    codes = {name: ends[name].rank("dense").to_numpy().astype(np.intp) for name in predictors}
+    cell = _combined([codes[name] for name in predictors if name not in covariates], ends.height)
+    groups = groups.filter(first)
 
     found: list[Variation] = []
     earlier: list[set[float]] = []
@@ -67,11 +72,14 @@ def variations(
         if is_fixed or (marks := _fingerprints(row, level, len(cell))) in earlier:
             continue
         earlier.append(marks)
-        # A slope needs a level that has several values of the factor, and a value that a level has twice.
+        # A slope needs a level with several values, and more responses than the levels have effects.
+        held = {
+            name: _count(level, codes[name][row]) for name in predictors if name not in constant.get(unit, ())
+        }
         within = [
             name
-            for name in factors
-            if name not in constant.get(unit, ()) and levels < _count(level, codes[name][row]) < len(row)
+            for name, count in held.items()
+            if levels < count and (2 * levels if name in covariates else count) < len(row)
         ]
         crossed = _count(level, *(codes[name][row] for name in within)) < len(row)
         found.append(Variation(unit, {name: ranks[name].n_unique() for name in within}, crossed))

@@ -97,7 +97,8 @@ class Model:
         voices = () if "speaker" in self.predictors else ("speaker", "target")
         own = [name for name in self.predictors if is_of_speaker(name)]
         units = groups.select("listener", "trial", "item", *voices)
-        return variations(rows, units, self.predictors, dict.fromkeys(voices, own))
+        covariates = [name for name in self.numbers if rows[name].dtype.is_numeric()]
+        return variations(rows, units, self.predictors, covariates, dict.fromkeys(voices, own))
 
     def formula_for(self, rows: pl.DataFrame, groups: pl.DataFrame) -> str:
         """The formula, with the random terms that these rows call for if they were left open."""
@@ -118,9 +119,9 @@ class Model:
                 variable.name for part in parts for term in (*part.terms, part.unit) for variable in term
             }
             if slopes := [name for name in each.slopes if name not in named]:
-                omitted.append(f"the effect of {' and '.join(slopes)} in each {each.unit}")
+                omitted.append(f"{each.unit} (slopes of {', '.join(slopes)})")
             elif not parts:
-                omitted.append(f"each {each.unit}")
+                omitted.append(each.unit)
         return omitted
 
 

@@ -70,9 +70,7 @@ class MixedModel:
                 f"{twice:,} decisions count for both of their speakers, by half: they have no target.",
             )
         if omitted := model.omissions(rows, groups):
-            warnings.append(
-                f"Tests may find too many effects, as nothing allows for {', or '.join(omitted)}."
-            )
+            warnings.append(f"Tests may find too many effects, as nothing allows for: {'; '.join(omitted)}.")
         return _Fitted(part.labels, pl.DataFrame(), fit, formula, " ".join(warnings) or None)
 
     def _table(
@@ -214,7 +212,7 @@ def _cautions(fit: "MixedFit", responses: int) -> list[str]:
     ]
     if singular := [name for name, unit in fit.units.items() if unit.singular]:
         found.append(
-            f"The fit is singular: for {' and '.join(singular)}, a variance is 0 or the effects are "
+            f"The fit is singular: for {', '.join(singular)}, a variance is 0 or the effects are "
             "perfectly correlated. The data show no more variation, and the coefficients stand."
         )
     return found

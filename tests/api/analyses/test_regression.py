@@ -185,8 +185,9 @@ def test_a_fit_says_what_it_omits_and_when_it_is_singular(db):
         return db.regression("rated", formula).fit()["warning"].item()
 
     assert warning("rating ~ truth + (1 | listener) + (1 | trial)").endswith(
-        "nothing allows for the effect of truth in each listener, or the effect of truth in each speaker."
+        "nothing allows for: listener (slopes of truth); speaker (slopes of truth)."
     )
+    assert warning("rating ~ score").endswith("listener (slopes of score); trial; speaker (slopes of score).")
     assert warning("rating ~ truth + (truth | listener) + (1 | trial) + (truth | speaker)") is None
     assert warning("rating ~ truth * trial.noise + (trial.noise | listener) + (1 | trial)").startswith(
         "The fit is singular: for listener,"
@@ -244,7 +245,7 @@ def test_a_fit_stops_at_its_next_step_once_time_is_up(db, monkeypatch):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("design", ["same/different", "pairs of 10"])
+@pytest.mark.parametrize("design", ["same/different", "twins"])
 def test_default_models_keep_their_level(monkeypatch, design):
     """A quick, seeded part of the benchmark. Models with listeners and trials alone fail it."""
     monkeypatch.syspath_prepend(ROOT / "benchmarks")
