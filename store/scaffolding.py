@@ -19,7 +19,7 @@ def put_up(connection: sa.Connection, table: sa.Table, deletes: int, revision: i
     """Index the columns that refer to a table, where so many deletes make it worth it. Returns the names."""
     if deletes <= MOST_SCANS:
         return []
-    sizes, names = dict(connection.execute(sa.select(schema.counter)).tuples().all()), []
+    sizes, names = dict(connection.execute(sa.select(schema.counter)).all()), []
     for column in referrers(table):
         if deletes * sizes.get(column.table.name, 0) > MOST_ROWS_SCANNED and not _is_indexed(column):
             names.append(f"{INDEX_PREFIX}{revision}_{column.table.name}_{column.name}")

@@ -7,7 +7,7 @@ import sqlalchemy as sa
 
 from ...store import schema
 from ...store.folder import Store
-from ...store.snapshot.selects import literal
+from ...store.quoting import literal
 from ...store.tasks import LINEUP, SAME_DIFFERENT, SORT, Task
 from ..questions import key_conditions
 from ..snapshot import Snapshot

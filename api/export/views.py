@@ -5,8 +5,8 @@ from collections.abc import Mapping
 import polars as pl
 
 from ...store.errors import UserError, unknown
+from ...store.quoting import literal, quote
 from ...store.snapshot import catalog
-from ...store.snapshot.selects import literal, quote
 from ..questions import Question, Texts
 from ..snapshot import Snapshot
 

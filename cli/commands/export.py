@@ -138,7 +138,7 @@ def _snapshot(context: typer.Context) -> "Snapshot":
 
 def _settings(snapshot: "Snapshot", name: str, study: str | None, system: str | None) -> list[str]:
     """The options that state what a table does not hold: its scales, and its study's question."""
-    from ...store.snapshot.selects import literal
+    from ...store.quoting import literal
 
     if name == "scores":
         scale = snapshot.frame(f"SELECT scale FROM raw.system WHERE name = {literal(system or '')}").item()

@@ -8,7 +8,7 @@ from typing import TypeVar
 
 import duckdb
 
-from .selects import literal
+from ..quoting import literal
 
 T = TypeVar("T")
 

@@ -18,11 +18,11 @@ from ..batch import now
 from ..database import Database
 from ..layout import PUBLISHING_LOCK, LostData, require_writable
 from ..pages import pages
+from ..quoting import literal
 from ..reader import Reader
 from . import build, catalog
 from .attach import State, attach, read_state, with_enough_memory
 from .derive import derive
-from .selects import literal
 from .swap import discard, swap
 
 # DuckDB 1.x clients cannot open the newer formats, and dashboard drivers lag.

@@ -12,9 +12,9 @@ from .. import schema
 from ..folder import Store
 from ..layout import is_writable
 from ..migrations import schema_differences
+from ..quoting import quote
 from ..snapshot.attach import attach, read_state
 from ..snapshot.publish import fill, is_current, require_history, work_folder
-from ..snapshot.selects import quote
 from ..snapshot.swap import swap
 from .references import ENTITIES
 

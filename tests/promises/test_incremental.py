@@ -53,6 +53,7 @@ class Lab(RuleBasedStateMachine):
 
     def ingest(self, publish, kind, rows, *options):
         path = lab.table(self.scratch / "table.csv", rows)
+        options += ("--keep-both",) if kind == "corpus" else ("--keep-both", "--yes")
         self.run(publish, "ingest", kind, path, "--corpus", "lab", "--replace", *options)
 
     @initialize()
@@ -81,6 +82,14 @@ class Lab(RuleBasedStateMachine):
     def ingest_a_sort(self, study, listener, heaps, publish):
         rows = {"listener": listener, "trial": "heap", "stimulus": STIMULI[: len(heaps)], "group": heaps}
         self.ingest(publish, "responses", rows, "--study", study)
+
+    @precondition(lambda self: self.before)
+    @rule(listener=listeners, age=st.sampled_from([16, 30]), lift=st.booleans(), publish=publishes)
+    def exclude_by_age(self, listener, age, lift, publish):
+        people = lab.table(self.scratch / "people.csv", {"listener": [listener, "child"], "age": [age, 9]})
+        self.run(publish, "ingest", "listeners", people, "--study", "one", "--replace", "--keep-both")
+        how = ["--lift"] if lift else ["--reason", "young"]
+        self.run(publish, "exclude", "--study", "one", "--where", "age<18", *how)
 
     @rule(study=studies, scores=st.dictionaries(pairs, st.integers(-3, 3), max_size=5), publish=publishes)
     def ingest_scores(self, study, scores, publish):
@@ -111,8 +120,7 @@ class Lab(RuleBasedStateMachine):
         batch = sorted(self.before)[max(-1 - back, -len(self.before))]
         is_newest = batch == max(self.before)
         try:
-            with Store.open(self.earwitness.folder).reading() as reader:
-                plan_undo(reader, [batch])
+            plan_undo(Store.open(self.earwitness.folder), [batch])
         except UserError as refusal:
             assert not is_newest
             assert "Later batches depend" in str(refusal)
