@@ -20,10 +20,7 @@ if TYPE_CHECKING:
 SEED = 7
 NOTICE = "Written by `earwitness demo`. The voices are synthetic, and the listeners are simulated.\n"
 
-ANSWERS = {
-    "1. Whose voices do listeners tell apart? (same/different, hardest first)": f"""
-        SELECT speaker, target_responses + nontarget_responses AS responses, sensitivity, specificity, d_prime
-        FROM speaker_sensitivity WHERE study = 'demo' AND task = '{SAME_DIFFERENT.name}' ORDER BY d_prime""",
+FURTHER_ANSWERS = {
     "2. How confident are they? (on a scale of 1 to 5)": """
         SELECT task, condition, responses, accuracy, confidence_mean FROM confidence_by_condition
         WHERE study = 'demo' AND confidence_mean IS NOT NULL ORDER BY ALL""",
@@ -113,7 +110,14 @@ def _conclude(answers: "Connection") -> None:
     print(
         "\nThe voices are synthetic and the listeners are simulated, so these figures say nothing of people."
     )
-    for question, query in ANSWERS.items():
+    print("\n1. Whose voices do listeners tell apart? (same/different, from the lowest pooled sensitivity)\n")
+    pairs = {"study": "demo", "task": SAME_DIFFERENT.name}
+    ranked = answers.speaker_ranking(**pairs).sort("pooled", "speaker")
+    rates = answers.view("speaker_sensitivity", **pairs).select(
+        "speaker", "sensitivity", "specificity", "d_prime"
+    )
+    show(ranked.select("speaker", "^pooled.*$").join(rates, on="speaker", maintain_order="left"), digits=2)
+    for question, query in FURTHER_ANSWERS.items():
         print(f"\n{question}\n")
         show(answers.sql(query), digits=2)
     # Outside an activated environment, only the path by which this was started will work.
