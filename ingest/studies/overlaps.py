@@ -9,10 +9,12 @@ from ...store.transaction import Transaction
 from .cells import has_several_files
 from .files import had_before
 from .listeners import OTHER_SITE
+from .occurrences import IDENTITY
 
 # No block repeats this many answers without one change, so two files that agree in them are downloads.
 MANY_ANSWERS = 200
 
+_STORE = "the store"
 _TIMES = ("rt_ms", "answered_at")
 BLOCKS = 'If they were given again, as in a block, add --sitting NAME, or --sitting "(file)" for several.'
 
@@ -28,7 +30,10 @@ def require_evidence(tx: Transaction, frame: pl.DataFrame, last_id: int, *, corr
     )
     if not corrects:
         _require_downloads(tx, frame, last_id)
-    _require_one_numbering(tx, frame, last_id)
+    repeating = _repeating(frame)
+    _require_one_numbering(tx, frame, last_id, repeating)
+    if repeating.height and "trial_number" in frame.columns:
+        _require_one_running_order(tx, frame, last_id, repeating)
 
 
 def _require_downloads(tx: Transaction, frame: pl.DataFrame, last_id: int) -> None:
@@ -65,39 +70,77 @@ def _require_downloads(tx: Transaction, frame: pl.DataFrame, last_id: int) -> No
     if rows.height and (rows := rows.filter(~had_before(tx, stored))).height:
         row = rows.sort("_file", "_line", descending=[True, False]).row(0, named=True)
         others = rows.filter(pl.col("id") == row["id"], pl.col("_file") != row["_file"])["_file"]
+        other = others[0] if len(others) else _STORE
         raise UserError(
-            f"{locate(row)}: {rows.filter(_file=row['_file']).height:,} answers in this file equal those "
-            f"of the same listeners in {others[0] if len(others) else 'the store'}, and nothing shows "
-            f"whether they are the same answers. If they are, as in overlapping downloads, add --merge. "
+            f"{locate(row)}: this answer equals one of the same listener in {other} "
+            f"({rows.filter(_file=row['_file']).height:,} in this file do), and nothing shows "
+            f"whether they are the same answers. If so, as in overlapping downloads, add --merge. "
             f"{BLOCKS} {OTHER_SITE}"
         )
 
 
-def _require_one_numbering(tx: Transaction, frame: pl.DataFrame, last_id: int) -> None:
-    """Raises UserError where two files of one task share no answer, but both number listeners from 1."""
+def _repeating(frame: pl.DataFrame) -> pl.DataFrame:
+    """Each `listener_id` with a `_file` in which they newly answer a trial that another file has too."""
+    in_file = [*IDENTITY, "_file"]
+    later = frame.select(*in_file, "occurrence").filter((frame["occurrence"] > 1) & ~frame["_shared"])
+    # A file's own repeats are numbered up to their count, so a higher occurrence follows another file's.
+    own = frame.select(in_file).join(later, on=in_file, how="semi").group_by(in_file).len()
+    later = later.join(own, on=in_file).filter(pl.col("occurrence") > pl.col("len"))
+    return later.select("listener_id", "_file").unique()
+
+
+def _require_one_numbering(
+    tx: Transaction, frame: pl.DataFrame, last_id: int, repeating: pl.DataFrame
+) -> None:
+    """Raises UserError where files of one task share no answer, but each number their listeners from 1.
+
+    Keys such as `p01` are questioned only if those listeners are `repeating` another file's trials.
+    """
     listeners = tx.read(schema.listener, ["id", "key"], id=frame["listener_id"].unique())
-    first = listeners.filter(pl.col("key").str.contains(r"^0*[12]$"))
+    key, repeats = pl.col("key"), pl.col("id").is_in(repeating["listener_id"].implode())
+    first = listeners.filter(key.str.contains(r"^0*[12]$") | (key.str.contains(r"^\D+0*[12]$") & repeats))
     if first.height < 2:
         return
-    response, trial, same = schema.response, schema.trial, ["listener_id", "sitting", "task"]
-    stored = tx.query(
-        sa.select(response.c.listener_id, response.c.sitting, trial.c.task)
-        .join(trial)
-        .where(tx.among(response.c.listener_id, first["id"]), response.c.id <= last_id)
-        .distinct()
-    )
+    same = ["listener_id", "sitting", "task"]
     theirs = frame.filter(pl.col("listener_id").is_in(first["id"].implode()))
     loaded = theirs.group_by(*same, "_file", maintain_order=True).agg(pl.col("_shared").any())
-    elsewhere = pl.concat(
-        [loaded.select(*same, _other="_file"), stored.with_columns(_other=pl.lit("the store"))]
-    )
+    stored = _stored(tx, first["id"], last_id).select(*same, _other=pl.lit(_STORE)).unique()
+    elsewhere = pl.concat([loaded.select(*same, _other="_file"), stored])
     both = loaded.filter(~pl.col("_shared").any().over("_file")).join(
         elsewhere, on=same, maintain_order="left"
     )
     both = both.filter(pl.col("_file") != pl.col("_other"))
-    if (both := both.filter(pl.col("listener_id").n_unique().over("_file", "_other") > 1)).height:
+    if (both := both.filter(pl.col("listener_id").n_unique().over("_other") > 1)).height:
         row = both.row(-1, named=True)
         raise UserError(
-            f"{row['_file']} has the listeners {examples(first['key'])}, and {row['_other']} has other "
-            f"answers under those keys. If they are the same people, add --merge. {OTHER_SITE}"
+            f"{row['_file']}: the listeners {examples(first['key'])} have other answers in {row['_other']}, "
+            f"and two sites may each number theirs from 1. If they are the same people, add --merge. "
+            f"{OTHER_SITE}"
         )
+
+
+def _require_one_running_order(
+    tx: Transaction, frame: pl.DataFrame, last_id: int, repeating: pl.DataFrame
+) -> None:
+    """Raises UserError where a listener's file repeats another's trials, and starts their numbers again."""
+    same = ["listener_id", "sitting", "task", "trial_number"]
+    theirs = frame.join(repeating, on="listener_id", how="semi").cast({"trial_number": pl.Int64})
+    ours = theirs.join(repeating, on=["listener_id", "_file"], how="semi")
+    stored = _stored(tx, repeating["listener_id"], last_id).with_columns(_other=pl.lit(_STORE))
+    others = pl.concat([theirs.select("id", *same, _other="_file"), stored.select("id", *same, "_other")])
+    clashes = ours.join(others.rename({"id": "_other_id"}), on=same, maintain_order="left")
+    clashes = clashes.join(ours.select("_file", _other_id="id"), on=["_file", "_other_id"], how="anti")
+    if clashes.height:
+        row = clashes.row(0, named=True)
+        raise UserError(
+            f"{locate(row)}: listener {row['listener']!r} has another answer with the trial_number "
+            f"{row['trial_number']} in {row['_other']}, and does some of its trials again. {BLOCKS} "
+            f"{OTHER_SITE} To keep them all in one sitting, add --merge."
+        )
+
+
+def _stored(tx: Transaction, listener_ids: pl.Series, last_id: int) -> pl.DataFrame:
+    response = schema.response
+    columns = (response.c[name] for name in ("id", "listener_id", "sitting", "trial_number"))
+    select = sa.select(*columns, schema.trial.c.task).join_from(response, schema.trial)
+    return tx.query(select.where(tx.among(response.c.listener_id, listener_ids), response.c.id <= last_id))

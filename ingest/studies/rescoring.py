@@ -70,7 +70,8 @@ def _summary(tx: Transaction, changed: dict[tuple[sa.Table, str], list[int]]) ->
     )
     answers, trials = counts.row(0)
     names = " and ".join(dict.fromkeys(_NAMES.get(name, name.replace("_", " ")) for _, name in changed))
-    return f"the {names} of {trials:,} trials with {answers:,} earlier answers" if answers else None
+    counted = f"{trials:,} trial{'s' * (trials > 1)} with {answers:,} earlier answer{'s' * (answers > 1)}"
+    return f"the {names} of {counted}" if answers else None
 
 
 def _trials_of(tx: Transaction, table: sa.Table, ids: list[int]) -> sa.Select[tuple[int]]:

@@ -95,6 +95,11 @@ def ingest_responses(
         )
     check_stored_values(tx, study)
 
+    if count := (frame["a_id"] == frame["b_id"]).sum():
+        log.warning(
+            f"Answers to a recording paired with itself: {count:,}. These are catch trials, which stay out "
+            "of rates and correlations. If each name is a speaker's, name the recordings instead."
+        )
     if count := frame["reason"].count():
         log.info(f"Non-answers, which are kept with their reason: {count:,}.")
     shown = frame.head().with_columns(
@@ -106,15 +111,15 @@ def ingest_responses(
 
 
 def _store(tx: Transaction, frame: pl.DataFrame) -> tuple[pl.DataFrame, Stored]:
-    """Store the responses, and give each row its `response_id`."""
+    """Store the responses, and give each row its `response_id` and `occurrence`."""
     values = [name for name in (*_ANSWER, *_MEASURES) if name in frame.columns]
     rows = frame.select(*IDENTITY, *values, *PLACE).cast(
         {"trial_number": pl.Int64} if "trial_number" in values else {}
     )
     rows = with_occurrences(tx, rows.with_row_index("_input"))
     stored = tx.put(schema.response, rows, exact=_ANSWER, remedy=_REMEDY, repeat_remedy=_REPEAT_REMEDY)
-    ids = pl.zeros(frame.height, pl.Int64, eager=True).scatter(stored.frame["_input"], stored.frame["id"])
-    return frame.with_columns(response_id=ids), stored
+    found = stored.frame.select("occurrence", response_id="id")
+    return frame.hstack(found[stored.frame["_input"].arg_sort()]), stored
 
 
 def _with_sittings(frame: pl.DataFrame, sitting: str | None) -> pl.DataFrame:

@@ -7,7 +7,8 @@ LINEUPS = "listener,probe,lineup,response"
 def test_a_condition_is_one_in_any_letter_case_and_a_reload_adds_nothing(study):
     header = f"{PAIRS},condition"
     study.responses(header, "x,a,b,same,Quiet", "y,a,b,same,quiet", "y,a,c,same,aB", "y,a,d,same,Ab")
-    assert says(study.responses(header, "x,a,b,same,QUIET"), "responses: stored 0, already had 1")
+    again = study.responses(header, "x,a,b,same,QUIET", options=["--merge"])
+    assert says(again, "responses: stored 0, already had 1")
     assert study.rows("trials", "condition") == [("Ab",), ("Quiet",), ("aB",)]
 
 

@@ -67,13 +67,10 @@ def describe(placed: pl.DataFrame, identify: Identify, sorter: Sequence[str]) ->
         if name in _OF_A_WHOLE_SORT or name.startswith((TRIAL_ATTRIBUTE, RESPONSE_ATTRIBUTE))
     ]
     listens = []
-    if "listens" in placed.columns:
-        require_counts(placed, "listens")
-        # A file's listens are those of whole sorts, unless they vary within one.
-        each = (pl.col("listens").drop_nulls().n_unique().over(sort) > 1).any().over("_file")
-        placed = placed.with_columns(pl.when(~each).then("listens"), _listens=pl.when(each).then("listens"))
+    if {"listens", "stimulus_listens"} & set(placed.columns):
+        placed = _with_listens(placed, sort)
         values.append("listens")
-        listens = [pl.col("_listens").filter(utterance.is_not_null())]
+        listens = [pl.col("stimulus_listens").filter(utterance.is_not_null()).alias("_listens")]
     sorts = placed.group_by(sort, maintain_order=True).agg(
         *(pl.col(name).first(ignore_nulls=True) for name in ("task", PLACE[1], *values)),
         *((pl.col(name).drop_nulls().n_unique() > 1).alias(f"_varies_{name}") for name in values),
@@ -89,6 +86,24 @@ def describe(placed: pl.DataFrame, identify: Identify, sorter: Sequence[str]) ->
     return sorts.drop("^_varies_.*$", *varying).with_columns(
         item_ids=pl.when(pl.col("item_ids").list.len() > 0).then("item_ids")
     )
+
+
+def _with_listens(placed: pl.DataFrame, sort: Sequence[str]) -> pl.DataFrame:
+    """Give each recording its `stimulus_listens`, and each sort its `listens` or else their sum.
+
+    A file whose `listens` vary within a sort has them for each recording.
+    """
+    for name in ("listens", "stimulus_listens"):
+        require_counts(placed, name)
+    whole, each = pl.col("listens"), pl.col("stimulus_listens")
+    placed = placed.with_columns(
+        cell(placed, n).cast(pl.Float64).alias(n) for n in ("listens", "stimulus_listens")
+    )
+    placed = placed.with_columns(_varies=whole.drop_nulls().n_unique().over(sort) > 1)
+    varies = pl.col("_varies").any().over("_file")
+    placed = placed.with_columns(pl.when(~varies).then(whole), pl.coalesce(each, pl.when(varies).then(whole)))
+    total = pl.when(each.count().over(sort) > 0).then(each.sum().over(sort))
+    return placed.with_columns(pl.coalesce(whole.max().over(sort), total))
 
 
 def absorb_partial_sorts(tx: Transaction, study_id: int, rows: pl.DataFrame) -> None:
@@ -197,7 +212,7 @@ def _two_sorts(tx: Transaction, wrong: pl.DataFrame, where: str, remedy: str) ->
 RULES = Rules(
     SORT,
     stimuli=(StimulusColumn("stimulus", "speaker"),),
-    columns=("stimulus", "speaker", "group"),
+    columns=("stimulus", "speaker", "group", "stimulus_listens"),
     answers=("group",),
     implied=implied,
     describe=describe,

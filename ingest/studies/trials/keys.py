@@ -12,7 +12,9 @@ from ....store.transaction import REMEDY, Transaction
 from .items import name_stimuli, store_items, with_items
 
 _STIMULI = ("stimuli", "a_id", "b_id", "item_ids")
-_RUNNING_ORDER = "If the column holds only each listener's running order, rename it: `trial` names a trial."
+_RUNNING_ORDER = (
+    "If the column holds each listener's running order, call it trial_number: `trial` names a trial."
+)
 
 
 def keyed_trials(reader: Reader, study_id: int, keys: pl.Series) -> pl.DataFrame:

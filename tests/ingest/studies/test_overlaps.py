@@ -15,7 +15,7 @@ def test_equal_answers_may_be_a_block_or_a_download_until_the_user_says(study, t
     files = [study.file(*BLOCK), study.file(*BLOCK, "x,b1,b2,same")]
     if not together:
         study.ingest("responses", files.pop(0))
-    assert says(study.ingest("responses", *files, fails=True), "2 answers", "--merge", "--sitting")
+    assert says(study.ingest("responses", *files, fails=True), "2 in this file", "--merge", "--sitting")
     study.ingest("responses", *files, *choice)
     assert study.rows(*COUNT) == [(stored,)]
 
@@ -50,6 +50,28 @@ def test_blocks_with_a_running_order_need_nothing_said(study):
     study.ingest("responses", blocks[1], "--instead-of", blocks[1])
     assert says(study.ingest("responses", *blocks), "responses: stored 0, already had 3")
     assert study.rows("responses", "occurrence, trial_number") == [(1, 1), (2, 21), (3, 41)]
+
+
+def test_a_running_order_that_starts_again_may_be_another_person(study):
+    header = f"{PAIRS},trial_number"
+    first, second = (
+        study.file(header, "x,a,b,same,1", "x,a,c,same,2"),
+        study.file(header, "x,a,c,same,1", "x,a,b,same,2"),
+    )
+    assert says(study.ingest("responses", first, second, fails=True), "trial_number", "--sitting", "--site")
+    study.ingest("responses", first)
+    assert says(study.ingest("responses", second, fails=True), "trial_number", "--sitting", "--site")
+    study.ingest("responses", second, "--merge")
+    assert says(study.ingest("responses", first, second), "responses: stored 0, already had 4")
+
+
+def test_two_sites_with_a_file_for_each_listener_are_questioned(study):
+    york, leeds = (
+        [study.file(f"{PAIRS},answered_at", f"p0{n},a,b,same,2024-05-{day}T09:0{n}:00") for n in (1, 2)]
+        for day in (12, 19)
+    )
+    study.ingest("responses", *york)
+    assert says(study.ingest("responses", *leeds, fails=True), "'p01', 'p02'", "--site")
 
 
 def test_a_download_with_the_newest_first_is_matched_by_its_times(study):
@@ -106,7 +128,7 @@ def test_the_same_listener_with_and_without_a_condition_is_questioned(study):
     study.ingest("responses", plain)
     assert says(study.ingest("responses", noisy, fails=True), "no condition", "'noise'", "--merge")
     plain.write_text(f"{NOISE}\nx,a,b,same,quiet\n")
-    assert says(study.ingest("responses", plain), "fills in the condition of 1 trials with 1 earlier answers")
+    assert says(study.ingest("responses", plain), "fills in the condition of 1 trial with 1 earlier answer")
     study.ingest("responses", noisy)
     assert study.rows(*CONDITIONS) == [("x", "noise"), ("x", "quiet")]
 

@@ -43,7 +43,7 @@ def test_a_corrected_trials_table_asks_once_there_are_answers(study, table, word
     study.responses("listener,trial,response", "x,t,same")
     study.trials("trial,stimulus_a,stimulus_b", "u,d1,e1", options=["--replace"])
     assert says(
-        study.trials(*table, options=["--replace"], fails=True), f"the {word} of 1 trials with 1 earlier"
+        study.trials(*table, options=["--replace"], fails=True), f"the {word} of 1 trial with 1 earlier"
     )
 
 

@@ -74,8 +74,15 @@ def test_listens_are_kept_for_each_recording_and_other_values_if_they_are_of_the
     assert says(outcome, "Ignored 'response.x' in sorts")
     assert study.rows(
         "responses", "rt_ms, listens, trial_number, minute(answered_at::TIMESTAMP), map_keys(attributes)"
-    ) == [(9000, None, 4, 31, ["response.device"])]
+    ) == [(9000, 5, 4, 31, ["response.device"])]
     assert study.rows("placements", "stimulus, stimulus_listens") == [("a", 2), ("b", 3)]
+
+
+def test_a_recordings_own_listens_are_kept_even_if_they_are_all_alike(study):
+    study.responses(f"{SORTS},stimulus_listens", "x,t,a,1,1", "x,t,b,1,1")
+    study.responses(f"{SORTS},listens", "y,t,a,1,1", "y,t,b,1,1")
+    assert study.rows("responses", "listener, listens") == [("x", 2), ("y", 1)]
+    assert study.rows("placements", "stimulus_listens") == [(1,), (1,), (None,), (None,)]
 
 
 def test_declaring_a_sort_keeps_what_earlier_responses_said_of_it(study):

@@ -48,6 +48,10 @@ def test_an_answer_with_an_impossible_time_is_kept_without_it(study):
     assert study.rows("responses", "response, rt_ms") == [("same", 900), ("same", None)]
 
 
+def test_answers_to_catch_trials_are_counted(study):
+    assert says(study.responses(PAIRS, "x,a,a,same", "x,a,b,same"), "paired with itself: 1.")
+
+
 def test_only_a_lineup_without_its_target_keeps_a_suspect(study):
     study.trials(SUSPECTS, "absent,6,0,3", "present,6,2,2")
     assert study.rows("trials", "trial, suspect_position") == [("absent", 3), ("present", None)]
@@ -88,12 +92,5 @@ def test_the_common_voice_audit_can_be_grouped_by_language(study, earwitness, te
     study.ingest("responses", path, "--mapping", MAPPINGS / "commonvoice_audit.toml")
     decided = ("Same Speaker", "Different Speaker")
     expected = Counter(row["lang"] for row in rows for n in range(1, 6) if row[f"validation{n}"] in decided)
-    groups = connect(earwitness.folder).task_performance(study="s", group_by="trial.language")
-    assert (
-        dict(
-            groups.select(
-                "trial.language", pl.sum_horizontal("target_responses", "nontarget_responses")
-            ).iter_rows()
-        )
-        == expected
-    )
+    groups = connect(earwitness.folder).listener_screening(study="s", group_by="trial.language")
+    assert dict(groups.group_by("trial.language").agg(pl.sum("responses")).iter_rows()) == expected
