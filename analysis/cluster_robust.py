@@ -142,23 +142,31 @@ class Clusters:
     def proportion(
         self, value: float, influence: Floats, classes: ArrayLike | None = None, weights: Floats | None = None
     ) -> Estimate:
-        """The interval of a value between 0 and 1, on the logit scale. At 0 or 1 there is none."""
-        se, df = self.standard_error(influence, classes, weights)
-        if not (0 < value < 1 and se > 0):
-            return Estimate(value)
-        margin = special.stdtrit(df, 0.975) * se / (value * (1 - value))
-        low, high = special.expit(special.logit(value) + np.array([-margin, margin])).tolist()
-        return Estimate(value, low, high)
+        """The interval of an AUC, an EER or the like, on the logit scale. At 0 or 1 there is none.
+
+        Near either end, a few hard speakers make most of the errors, and most studies miss them. The end
+        towards one half is therefore moved out by the logit's bias.
+        """
+        return _logit_interval(value, *self.standard_error(influence, classes, weights), skewed=True)
 
     def rate(self, outcomes: ArrayLike) -> Estimate:
         """The mean of one outcome a row. A rate of 0 or 1 gets the exact bound for one outcome a cluster."""
         values = np.asarray(outcomes, np.float64)
         rate = float(values.mean())
-        influence = (values - rate) / len(values)
+        se, df = self.standard_error((values - rate) / len(values))
         if 0 < rate < 1:
-            return self.proportion(rate, influence)
-        bound = 0.025 ** (1 / (self.standard_error(influence)[1] + 1))
+            return _logit_interval(rate, se, df, skewed=False)
+        bound = 0.025 ** (1 / (df + 1))
         return Estimate(rate) if np.isnan(bound) else Estimate(rate, rate * bound, 1 - (1 - rate) * bound)
+
+
+def _logit_interval(value: float, se: float, df: float, *, skewed: bool) -> Estimate:
+    if not (0 < value < 1 and se > 0):
+        return Estimate(value)
+    se /= value * (1 - value)
+    margin, bias = special.stdtrit(df, 0.975) * se, skewed * (value - 0.5) * se**2
+    ends = special.logit(value) + np.array([-margin - max(bias, 0), margin - min(bias, 0)])
+    return Estimate(value, *special.expit(ends).tolist())
 
 
 @dataclass(frozen=True)
@@ -226,9 +234,8 @@ class _Speakers:
         pulls, shares = self._within_items @ influence, self._within_items @ weights
         in_all = (self._over_items @ shares)[: self._ties.speakers] > _ALL
         if in_all.sum():
-            one, other = np.hstack([np.tile(np.arange(self._ties.speakers), (2, 1)), self._ties.pairs])[
-                :, self._cluster
-            ]
+            alone = np.tile(np.arange(self._ties.speakers), (2, 1))
+            one, other = np.hstack([alone, self._ties.pairs])[:, self._cluster]
             fixed = in_all[one] + in_all[other]
             pulls, shares = pulls - pulls * fixed, shares - shares * fixed
         products, tied = (

@@ -20,7 +20,7 @@ def _class_influence(values: Floats, positive: Flags) -> Floats:
     return (values - means) / np.where(positive, positive.sum(), (~positive).sum())
 
 
-def _auc(scores: Floats, positive: Flags) -> tuple[float, Floats]:
+def auc(scores: Floats, positive: Flags) -> tuple[float, Floats]:
     """A score's placement is the share of the other class that it is on the right side of (DeLong)."""
     others_below = stats.rankdata(scores)
     for members in (positive, ~positive):
@@ -47,7 +47,7 @@ def type_two_auc(responses: pl.DataFrame) -> Estimate:
     """How well `confidence` tells `correct` answers from wrong ones. Raises `Undefined` without both."""
     correct = _classes(responses, "correct", "right and wrong answers with a confidence")
     return Clusters(responses).proportion(
-        *_auc(responses["confidence"].cast(pl.Float64).to_numpy(), correct), correct
+        *auc(responses["confidence"].cast(pl.Float64).to_numpy(), correct), correct
     )
 
 
@@ -73,14 +73,14 @@ def discrimination(responses: pl.DataFrame) -> Discrimination:
     clusters, values = Clusters(responses), responses["value"].cast(pl.Float64).to_numpy()
     _, first, trial, sizes = np.unique(codes(responses["trial"]), True, True, True)
     eer, influence = _eer(values, truth)
-    human = clusters.proportion(eer, influence, truth), clusters.proportion(*_auc(values, truth), truth)
+    human = clusters.proportion(eer, influence, truth), clusters.proportion(*auc(values, truth), truth)
     pooled = evaluate(np.bincount(trial, values) / sizes, truth[first]).eer or 0.0
     if "score" not in responses.columns:
         return Discrimination(*human, pooled)
 
     scores = responses["score"].to_numpy()[first]
     system_eer, eer_influence = _eer(scores, truth[first])
-    system_auc, auc_influence = _auc(scores, truth[first])
+    system_auc, auc_influence = auc(scores, truth[first])
     trials = Clusters(responses[first].drop("listener"))
     se, df = clusters.standard_error(influence - (eer_influence / sizes)[trial], truth)
     return Discrimination(

@@ -1,3 +1,5 @@
+from dataclasses import astuple
+
 import numpy as np
 import polars as pl
 import pytest
@@ -69,6 +71,29 @@ def test_the_default_test_finds_gerlachs_effect():
 def test_the_noise_ceiling_is_the_correlation_of_the_true_values(listeners):
     result = noise_ceiling(crossed(1, listeners, 1500, noise=1.5))
     assert result.ceiling.value == approx((1 + 1.5**2 / listeners) ** -0.5, abs=0.04)
+
+
+def test_the_noise_ceilings_interval_is_its_spread_over_studies():
+    found = [noise_ceiling(crossed(seed, 12, 40)).ceiling for seed in range(60)]
+    noise = np.log(1 - np.array([(each.low, each.value, each.high) for each in found]) ** 2)
+    margin = np.mean(noise[:, 1] - noise[:, 2]) / stats.t.ppf(0.975, 11)
+    assert margin == approx(noise[:, 1].std(), rel=0.25)
+    assert np.mean([each.low < (1 + 2**2 / 12) ** -0.5 < each.high for each in found]) >= 0.9
+
+
+@settings(derandomize=True, deadline=None, max_examples=15)
+@given(st.floats(-1e3, 1e3), st.floats(1e-3, 1e3))
+def test_shifting_or_scaling_scores_changes_no_correlation_comparison_or_error_rate(shift, factor):
+    rows = crossed(6, 5, 40).with_columns(
+        truth=pl.col("true") > 0, score="first", speakers=pl.concat_list(pl.col("trial") % 7)
+    )
+
+    def answers(rows):
+        found = discrimination(rows)
+        parts = (compare_systems(rows).difference, found.system_eer, found.system_auc, found.eer_difference)
+        return [*correlate(rows).values(), *(value for part in parts for value in astuple(part))]
+
+    assert answers(rows.with_columns(pl.col("score", "first") * factor + shift)) == approx(answers(rows))
 
 
 def test_the_noise_ceiling_does_not_depend_on_row_order():

@@ -10,6 +10,7 @@ from scipy import special, stats
 
 from earwitness.analysis import cluster_robust
 from earwitness.analysis.cluster_robust import Clusters
+from earwitness.analysis.discrimination import auc
 from earwitness.analysis.group_means import GroupMeans
 from earwitness.analysis.pooling import rank_speakers
 
@@ -128,3 +129,16 @@ def test_one_perfect_trial_ranks_below_ten_nearly_perfect_ones():
     ranked = rank_speakers(rows.with_columns(value=value).remove(first, pl.col("listener") > 4))
     assert ranked.select("speaker", "above_average").row(0) == (1, True)
     assert ranked.filter(first).select("rate", "above_average").row(0) == (1, False)
+
+
+def test_a_high_auc_is_covered_though_few_speakers_make_its_errors():
+    speaker, target = np.indices((10, 20)).reshape(2, -1)
+    rows = pl.DataFrame({"speakers": speaker[:, None].tolist(), "truth": target % 2 == 0})
+    random, found = np.random.default_rng(0), []
+    clusters, truth = Clusters(rows), rows["truth"].to_numpy()
+    for _ in range(400):
+        margins = 0.7 + random.normal(0, 0.4, 10)[speaker] + random.normal(0, 0.35, 200)
+        found.append(clusters.proportion(*auc(np.where(truth, margins, -margins), truth), truth))
+    # Two trials of two speakers, each with an SD of hypot(0.4, 0.35), are 1.4 apart on average.
+    true = special.ndtr(1.4 / (2**0.5 * np.hypot(0.4, 0.35)))
+    assert 0.92 < np.mean([each.low is not None and each.low < true < each.high for each in found]) < 0.99
