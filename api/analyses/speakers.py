@@ -10,13 +10,12 @@ from .scope import GroupBy, Part, Scope, Study, Subset, Table, Task, choose, int
 _OUTCOMES = {
     "sensitivity": "CASE WHEN d.is_target THEN d.correct END",
     "specificity": "CASE WHEN NOT d.is_target THEN d.correct END",
-    "accuracy": "d.correct",
 }
 
 RANKING = Table(
     "SpeakerRank",
     "A speaker's place by a partially pooled rate, which allows for few items and listeners.",
-    measure="text!: `sensitivity`, `specificity` or `accuracy`.",
+    measure="text!: `sensitivity` or `specificity`.",
     corpus="text: The corpus's name.",
     speaker="text: The speaker's key.",
     rank="int: 1 for the highest pooled rate.",
@@ -33,7 +32,7 @@ def speaker_ranking(
     snapshot: Snapshot,
     study: Study,
     *,
-    measure: Annotated[str, "`sensitivity`, `specificity` or `accuracy`."] = "sensitivity",
+    measure: Annotated[str, "`sensitivity` or `specificity`."] = "sensitivity",
     task: Task = None,
     subset: Subset = None,
     group_by: GroupBy = None,

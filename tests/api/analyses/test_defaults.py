@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 import pytest
 from commands import Commands
-from paper_fixtures import ingest
+from paper_fixtures import ingest, word
 from polars.testing import assert_frame_equal
 from pytest import approx
 from scipy import stats
@@ -130,6 +130,19 @@ def test_d_prime_cannot_be_compared_between_the_truths(db, method):
 def test_one_kind_of_truth_gives_no_ranking_of_listeners(db):
     (found,) = db.listener_ranking("s", task="same_different", subset="truth=different").to_dicts()
     assert found["rank"] is None and "both same-speaker and different-speaker" in found["reason"]
+
+
+def test_likeness_gives_no_ranking(earwitness):
+    listener, trial = np.indices((6, 8)).reshape(2, -1)
+    rows = pl.DataFrame({"listener": listener, "trial": trial, "target": trial // 2, "question": "likeness"})
+    rows = rows.with_columns(
+        truth=word(pl.col("trial") % 2 == 0), response=word(pl.col("trial") > pl.col("listener"))
+    )
+    ingest(earwitness, "responses", rows, "s")
+    db = connect(earwitness.folder)
+    for found in (db.listener_ranking("s"), db.speaker_ranking("s")):
+        assert found["rank"].to_list() == [None]
+        assert "right or wrong" in found["reason"].item()
 
 
 @pytest.mark.parametrize("sizes", [(3, 12), (12,)])
