@@ -9,7 +9,7 @@ from simulated_designs import DESIGNS, UTTERANCES
 from earwitness.analysis.simulation import Simulation, Spread, chosen
 
 SPREAD, ACCURACY, LISTENERS = Spread(), 0.78, 20
-TRIALS_EACH = {"sort": 3, "lineup": 40, "twins": 60}  # and 80 of the 200 pairs of the other designs
+TRIALS_EACH = {"sort": 3, "lineup": 40, "twins": 60}  # and 60 of the 200 pairs of the other designs
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,7 @@ def simulate(design: str, studies: int, random: np.random.Generator, *, rich: bo
     ease = np.array([simulation.ease(random) for _ in range(studies)])
     evidence = np.array([simulation.evidence(random, each, LISTENERS, ACCURACY) for each in ease])
     places = random.random((studies, LISTENERS, trials.height)).argsort()
-    sitting, listener, unit = np.nonzero((places < TRIALS_EACH.get(design, 80))[:, :, units["trial"]])
+    sitting, listener, unit = np.nonzero((places < TRIALS_EACH.get(design, 60))[:, :, units["trial"]])
     heard = units[unit].with_columns(
         sitting=sitting, listener=listener, evidence=evidence[sitting, listener, unit]
     )
