@@ -54,7 +54,7 @@ class Uncertainty:
         variance = np.maximum(_quadratic(rows, self.covariance), _quadratic(rows, self.independent))
         parts = rows**2 * np.maximum(self.covariance, self.independent).diagonal().clip(1e-30)
         inverse_df = _quadratic(parts / parts.sum(1, keepdims=True), self.inverse_df).max(0)
-        lone = ~self.inverse_df.any(0).diagonal()
+        lone = self.inverse_df.max(0).diagonal() == 0
         inverse_df[rows[:, lone].any(1)] = np.nan
         return np.where(inverse_df > 0, np.sqrt(variance), np.nan), _whole(1 / inverse_df)
 

@@ -91,7 +91,7 @@ def _listeners(speaker: np.ndarray, listener: np.ndarray, value: Floats) -> tupl
     both = codes(pl.Series(speaker * len(answers) + listener))
     own = np.bincount(both)[both] / of_speaker[speaker]
     apart = np.bincount(speaker, own - 2 * shares[listener]) / of_speaker + shares @ shares
-    return variance, variance * apart.clip(0), variance * (shares @ shares)
+    return variance, variance * apart.clip(0), float(variance * (shares @ shares))
 
 
 def _midpoints(count: int) -> Floats:

@@ -56,6 +56,7 @@ class Simulation:
         )
         loadings = voices.select(share.sqrt()).to_series().to_numpy()
         self._voices = sparse.csr_array((loadings, (voices["index"].to_numpy(), codes(voices["speakers"]))))
+        self._speakers = voices["speakers"].n_unique()
 
     def _effects(self, random: np.random.Generator, count: int, sd: float) -> Floats:
         """A row for each of `count` units, and a column for each condition."""
@@ -66,7 +67,7 @@ class Simulation:
 
     def ease(self, random: np.random.Generator) -> Floats:
         """What each trial's speakers add to the evidence, and in a second row what its item adds."""
-        speakers = self._voices @ self._effects(random, self._voices.shape[1], self.spread.speaker)
+        speakers = self._voices @ self._effects(random, self._speakers, self.spread.speaker)
         items = self._effects(random, self._item.max() + 1, self.spread.item)[self._item]
         return np.array([speakers, items])[:, np.arange(len(self._item)), self._condition]
 
@@ -87,10 +88,10 @@ class Simulation:
 
 
 def chosen(
-    random: np.random.Generator, right: NDArray[np.bool_], answer: ArrayLike, options: ArrayLike
+    random: np.random.Generator, right: NDArray[np.bool_], answer: NDArray[np.int64], options: int
 ) -> NDArray[np.int64]:
     """The `answer` where a listener is right, and else any other of the `options`, which count from 0.
 
     They are a lineup's positions with 0 for absent, or the groups into which a recording can be sorted.
     """
-    return np.where(right, answer, (answer + random.integers(1, options, right.shape)) % np.asarray(options))
+    return np.where(right, answer, (answer + random.integers(1, options, right.shape)) % options)

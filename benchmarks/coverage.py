@@ -103,11 +103,6 @@ def tests(db: Connection, tables: Tables) -> Iterator[tuple[str, pl.Series]]:
         yield "two systems", found.filter(subset="different")["p"]
 
 
-def papers_test(db: Connection) -> pl.Series:
-    """Welch's test of the listeners' means, which is no default, for comparison."""
-    return db.compare_groups("s", method="welch", **EACH).test()["p"]
-
-
 def measure(design: str, studies: int, seed: int = SEED, *, rich: bool = False) -> pl.DataFrame:
     """The `share` of studies in which each interval covered, or each test was significant, and its limits."""
     tables = simulate(design, studies, np.random.default_rng([seed, *design.encode()]), rich=rich)
@@ -118,9 +113,6 @@ def measure(design: str, studies: int, seed: int = SEED, *, rich: bool = False) 
             rows.append((name, len(covered), covered.mean(), *COVERAGE))
         for name, p in tests(db, tables):
             rows.append((f"test of {name}", p.count(), (p < 0.05).mean(), *FALSE_POSITIVES))
-        if design == "twins":
-            p = papers_test(db)
-            rows.append(("`welch` of condition", p.count(), (p < 0.05).mean(), 0, 1))
     return pl.DataFrame(rows, ["statistic", "answers", "share", "least", "most"], orient="row")
 
 

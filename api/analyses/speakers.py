@@ -46,7 +46,7 @@ def speaker_ranking(
         return names[ranked["speaker"] - 1].hstack(ranked.drop("speaker"))
 
     scope = Scope(snapshot, study, task, subset, group_by)
-    columns = f"d.corpus, d.speaker, {_OUTCOMES[choose('measure', measure, _OUTCOMES)]} AS value"
+    columns = f"d.corpus, d.speaker, d.correct, {_OUTCOMES[choose('measure', measure, _OUTCOMES)]} AS value"
     return scope.tabulate(
         RANKING, (measure,), lambda: scope.split(scope.read(columns, by_speaker=True), measure=measure), rank
     )

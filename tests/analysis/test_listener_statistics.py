@@ -14,6 +14,7 @@ from sklearn.metrics import roc_auc_score
 from earwitness.analysis.correlation import compare_systems, correlate
 from earwitness.analysis.discrimination import discrimination, type_two_auc
 from earwitness.analysis.group_means import GroupMeans
+from earwitness.analysis.group_tests import welch_anova
 from earwitness.analysis.human_machine import human_threshold, noise_ceiling
 from earwitness.analysis.ranking import rank_listeners
 from earwitness.analysis.undefined import Undefined
@@ -60,6 +61,17 @@ def test_one_listeners_test_of_two_groups_on_the_same_items_is_the_paired_t_test
     means, expected = GroupMeans(rows), stats.ttest_rel(first, second)
     assert means.pairs().select("statistic", "p").row(0) == approx((expected.statistic, expected.pvalue))
     assert means.test().p == approx(expected.pvalue)
+
+
+def test_where_items_differ_by_condition_the_default_test_keeps_its_level_and_the_papers_does_not():
+    significant = []
+    for seed in range(200):
+        rows = simulated_twins.study(seed).with_columns(group="condition", value="correct")
+        means = rows.group_by("group", "listener").agg(pl.mean("value"))
+        significant.append([GroupMeans(rows).test().p < 0.05, welch_anova(means).p < 0.05])
+    default, paper = np.mean(significant, axis=0)
+    print("false positives of the default test, and of Welch's:", default, paper)
+    assert default <= 0.07 and paper > 0.5
 
 
 def test_the_default_test_finds_gerlachs_effect():
