@@ -103,7 +103,11 @@ def compare(scratch: Path) -> Iterator[Comparison]:
         )
         ours = mixed.coefficient_table(fit)
         gap = ((ours["estimate"] - pl.Series(coefficients)) / ours["se"]).abs().to_numpy().max()
-        if gap > 0.05 or abs(fit.criterion / criterion - 1) > 1e-4:
+        # At its default tolerances R can stop short of the optimum, which shows in a higher criterion.
+        if (
+            gap > (0.5 if fit.criterion < criterion - 0.01 else 0.05)
+            or abs(fit.criterion / criterion - 1) > 1e-4
+        ):
             raise AssertionError(
                 f"{case.work}: criterion {fit.criterion} against {criterion}, coefficients {gap} SE apart"
             )

@@ -188,7 +188,7 @@ def test_a_search_that_does_not_converge_gives_no_numbers(monkeypatch):
         ("rating ~ log(score)", "gaussian", r"log\(score\) is no finite number in \d+ responses.*score>0"),
         ("rating ~ effect(noise)", "gaussian", "needs two levels, and noise has 3"),
         ("rating ~ 1 + (trial | listener)", "gaussian", "60 random effects, and the limit is 12"),
-        ("rating ~ trial * listener + (noise * truth * score | a + b)", "gaussian", "are too many"),
+        ("rating ~ trial * listener + (noise * truth * score | a / b)", "gaussian", "are too many"),
         ("time ~ 1", "ordinal", "limit for an ordinal model is 20"),
     ],
 )

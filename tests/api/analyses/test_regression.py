@@ -245,9 +245,9 @@ def test_a_fit_stops_at_its_next_step_once_time_is_up(db, monkeypatch):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("design", ["same/different", "twins"])
+@pytest.mark.parametrize("design", ["same/different", "pairs of 10"])
 def test_default_models_keep_their_level(monkeypatch, design):
-    """A quick, seeded part of the benchmark. Models with listeners and trials alone fail it."""
+    """A quick, seeded part of the benchmark, with limits as loose as so few studies need."""
     monkeypatch.syspath_prepend(ROOT / "benchmarks")
     found = runpy.run_path(str(ROOT / "benchmarks" / "model_levels.py"))["measure"](design, 25, seed=0)
     assert found["answers"].to_list() == [25] * 4
