@@ -16,7 +16,10 @@ MANY_ANSWERS = 200
 
 _STORE = "the store"
 _TIMES = ("rt_ms", "answered_at")
-BLOCKS = 'If they were given again, as in a block, add --sitting NAME, or --sitting "(file)" for several.'
+BLOCKS = (
+    "If they were given again, as in another block, add --sitting NAME. For several files, "
+    '--sitting "(file)" or "(folder)" names each sitting by its own.'
+)
 
 
 def require_evidence(tx: Transaction, frame: pl.DataFrame, last_id: int, *, corrects: bool) -> None:

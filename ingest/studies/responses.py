@@ -103,7 +103,9 @@ def ingest_responses(
     if count := frame["reason"].count():
         log.info(f"Non-answers, which are kept with their reason: {count:,}.")
     shown = frame.head().with_columns(
-        pl.col("sitting").replace("", None), pl.col("^groups$").list.join(" | ")
+        pl.col("^(listens|trial_number)$").cast(pl.Int64),
+        pl.col("sitting").replace("", None),
+        pl.col("^groups$").list.join(" | "),
     )
     return Ingested(
         tallies, preview(tx, shown, ("listener", "sitting", *SHOWN, "groups", *_ANSWER, *_MEASURES))

@@ -1,6 +1,9 @@
 import pytest
 from table_fixtures import PAIRS, SPEAKER, says
 
+from earwitness.ingest.studies.standing import standings
+from earwitness.store import schema
+from earwitness.store.folder import Store
 from earwitness.store.tasks import TASKS
 
 COUNTS = ("task_performance", "task, target_responses")
@@ -91,6 +94,10 @@ def test_a_corrected_attribute_gives_the_standing_of_a_fresh_store(study, exclud
         ("w", "lineup", "asleep"),
         *(("y", task, "late" if task == "sort" else "minor") for task in sorted(TASKS)),
     ]
+    with Store.open(study.earwitness.folder).reading() as reader:
+        told = {task: standings(reader, reader.named(schema.study, "s")["id"], task) for task in TASKS}
+    reasons = [(key, task, entry.reason) for task in TASKS for key, (entry,) in told[task].items()]
+    assert sorted(row for row in reasons if row[2]) == study.rows("exclusions", "listener, task, reason")
 
 
 def test_one_who_was_taken_back_by_name_stays_in(study, exclude):

@@ -28,6 +28,13 @@ def test_a_later_listeners_file_cannot_rescore_earlier_answers_unasked(study):
     assert study.rows("responses", "condition, outcome") == [("noise", "false_alarm")] * 3
 
 
+def test_a_later_listeners_file_asks_before_it_gives_earlier_answers_a_condition(study):
+    study.responses("listener,trial,response", "x,1,same")
+    later = study.file("listener,trial,condition,response", "y,1,noise,same")
+    assert says(study.ingest("responses", later, fails=True), "changes the condition of 1 trial", "--yes")
+    assert says(study.trials("trial,condition", "1,noise"), "fills in the condition of 1 trial")
+
+
 @pytest.mark.parametrize(
     ("table", "word"),
     [

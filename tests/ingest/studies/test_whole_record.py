@@ -93,4 +93,4 @@ def test_the_common_voice_audit_can_be_grouped_by_language(study, earwitness, te
     decided = ("Same Speaker", "Different Speaker")
     expected = Counter(row["lang"] for row in rows for n in range(1, 6) if row[f"validation{n}"] in decided)
     groups = connect(earwitness.folder).listener_screening(study="s", group_by="trial.language")
-    assert dict(groups.group_by("trial.language").agg(pl.sum("responses")).iter_rows()) == expected
+    assert Counter(dict(groups.group_by("trial.language").agg(pl.sum("responses")).iter_rows())) == expected
