@@ -14,20 +14,20 @@ from earwitness.analysis.designs.same_different import same_different_trials
 from earwitness.analysis.designs.sort import FOILS, sort_trials
 from earwitness.analysis.designs.twins import Twins, twin_trials
 
-UTTERANCES, TARGETS, TWIN_PAIRS = 20, 10, 15
+SPEAKERS, UTTERANCES, TARGETS, TWIN_PAIRS = 128, 20, 10, 15
 """Utterance u is of speaker u // UTTERANCES, and speakers with even numbers are female."""
 
 
-def _speakers(count: int) -> list[Speaker]:
+def _speakers() -> list[Speaker]:
     return [
         Speaker(n, str(n), "c", "fm"[n % 2], None, [Utterance(n * UTTERANCES + u) for u in range(UTTERANCES)])
-        for n in range(count)
+        for n in range(SPEAKERS)
     ]
 
 
-def _casts(random: np.random.Generator, foils: int, corpus: int) -> list[Cast]:
+def _casts(random: np.random.Generator, foils: int) -> list[Cast]:
     """Foils are a target's nearest neighbours of the same sex, in a random space. Targets can share them."""
-    speakers, places = _speakers(corpus), random.normal(size=(corpus, 3))
+    speakers, places = _speakers(), random.normal(size=(SPEAKERS, 3))
     casts = []
     for target in speakers[:TARGETS]:
         nearest = np.argsort(np.linalg.norm(places - places[target.id], axis=1))
@@ -36,20 +36,20 @@ def _casts(random: np.random.Generator, foils: int, corpus: int) -> list[Cast]:
     return casts
 
 
-def same_different(random: np.random.Generator, corpus: int = 128) -> pl.DataFrame:
-    return _frame(same_different_trials(_casts(random, 5, corpus)))
+def same_different(random: np.random.Generator) -> pl.DataFrame:
+    return _frame(same_different_trials(_casts(random, 5)))
 
 
-def lineup(random: np.random.Generator, corpus: int = 128) -> pl.DataFrame:
-    return _frame(lineup_trials(_casts(random, 5, corpus)))
+def lineup(random: np.random.Generator) -> pl.DataFrame:
+    return _frame(lineup_trials(_casts(random, 5)))
 
 
-def sort(random: np.random.Generator, corpus: int = 128) -> pl.DataFrame:
-    return _frame(sort_trials(_casts(random, FOILS, corpus)))
+def sort(random: np.random.Generator) -> pl.DataFrame:
+    return _frame(sort_trials(_casts(random, FOILS)))
 
 
 def twins(random: np.random.Generator) -> pl.DataFrame:
-    speakers = _speakers(128)
+    speakers = _speakers()
     pairs = [Twins(speakers[n], speakers[n + 16], 0.1) for n in range(TWIN_PAIRS)]
     return _frame(twin_trials(pairs, speakers[32:], lambda _: random.normal(size=(UTTERANCES, 4))))
 
