@@ -12,12 +12,11 @@ import polars as pl
 from scipy import sparse, special
 
 from .cluster_robust import Clusters, Floats, Uncertainty
-from .power_sources import OF_VOICES, SOURCES, Pilot, combined, keyed, loadings, members
+from .power_sources import OF_VOICES, Pilot, combined, keyed, loadings, members
 
 _FEWEST_DRAWS, _MOST_DRAWS, _DRAWS_AT_ONCE = 200, 1_600, 40
 _MOST_VALUES = 300_000  # draws times rows: a larger design gets fewer draws, which keeps it to seconds
 _MOST_LISTENERS_DRAWN = 256
-_OF_LISTENERS = np.isin(SOURCES, ["listener", "listener_slope"])
 _CONTRASTS = np.kron(np.eye(_DRAWS_AT_ONCE), [-1, 1])
 
 
@@ -30,8 +29,6 @@ class Forecast:
     shares: Floats
     margins: Floats
     """Half the width of the 95% interval, in each simulated study."""
-    voice_df: float
-    listener_df: float
 
     @property
     def se(self) -> float:
@@ -57,20 +54,6 @@ class Forecast:
         # If refits find too little variance by some factor, the pilot may have done so as well.
         ratios = pilot.refitted_shares @ self.variances / (pilot.shares @ self.variances)
         return np.quantile(self._powers((difference - estimated * pilot.errors) * ratios**0.5), [0.1, 0.9])
-
-    def westfall_power(self, difference: float) -> float:
-        """That of a mixed model's t with Satterthwaite's df, as in Westfall, Kenny and Judd (2014)."""
-        parts = self.variances * self.shares
-        voices, listeners = parts[OF_VOICES].sum(), parts[_OF_LISTENERS].sum()
-        rest = parts.sum() - voices - listeners
-        df = parts.sum() ** 2 / (
-            (voices + rest) ** 2 / self.voice_df
-            + (listeners + rest) ** 2 / self.listener_df
-            + rest**2 / (self.voice_df * self.listener_df)
-        )
-        # Beyond 30 the power is 1, and SciPy's function can fail.
-        shift, critical = min(abs(difference) / self.se, 30), special.stdtrit(df, 0.975)
-        return float(np.nansum(special.nctdtr(df, [shift, -shift], -critical)))
 
 
 def copied(rows: pl.DataFrame, copies: int) -> pl.DataFrame:
@@ -152,13 +135,8 @@ class Plan:
                 np.array([*voices.inverse_df, np.kron(blocks, listener_df)]),
             ).of(_CONTRASTS)
             margins.append(special.stdtrit(df, 0.975) * se)
-        of_voices = self._clusters.uncertainty(self._weights, self._weights).inverse_df
-        return Forecast(
-            np.where(OF_VOICES, self._variances, self._variances / each),
-            self._shares,
-            np.concatenate(margins),
-            *(4 / inverse.sum((-2, -1)).max() for inverse in (of_voices, listener_df)),
-        )
+        variances = np.where(OF_VOICES, self._variances, self._variances / each)
+        return Forecast(variances, self._shares, np.concatenate(margins))
 
 
 def _inverse_df(lists: Floats, each: int) -> Floats:

@@ -5,7 +5,7 @@
 
 The studies come from the probit model of `analysis/simulation.py`, one answer at a time, and `GroupMeans`
 tests each. The predictor has another model, and is given the variance that further such studies show together.
-Then single small pilots each give an 80% interval for the power, which should hold the true one that often.
+Then single small pilots each give an 80% interval for the power, which should hold it that often.
 """
 
 import sys

@@ -34,7 +34,6 @@ FORECASTS = RowType(
     power_low="float: The lower end of an 80% interval for the power, from what the pilot leaves open.",
     power_high="float: The upper end.",
     interval_width="float!: The mean width of the difference's 95% interval, from end to end.",
-    westfall_power="float!: The power of a linear mixed model, by Westfall, Kenny and Judd's formula.",
 )
 ASSUMPTIONS = RowType(
     "PowerAssumption",
@@ -160,7 +159,6 @@ class PowerAnalysis:
                     "power_low": low,
                     "power_high": high,
                     "interval_width": found.interval_width,
-                    "westfall_power": found.westfall_power(self._difference),
                 }
 
 

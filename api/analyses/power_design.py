@@ -122,7 +122,7 @@ def piloted(scope: Scope, by: str, measure: str, names: Sequence[str]) -> tuple[
     if rows.is_empty():
         raise UserError(
             f"The pilot {scope.study!r} has no {scope.task} responses with a value of {measure}"
-            f"{' in this subset' if scope.subset else ''}. Use another pilot, or state the effects without one."
+            f"{' in this subset' if scope.subset else ''}. Use another pilot, or state the effects."
         )
     found = rows["field_0"].drop_nulls().unique().sort().to_list()
     found = list(names) if set(names) <= set(found) else found if len(found) == 2 else []

@@ -89,7 +89,7 @@ def power(
     size = assumed.filter(name="difference")["value"].item()
     title = f"A difference of {size:+.3g} in {measure}, from {by} {found.groups[0]!r} to {found.groups[1]!r}"
     print(f"{title}, by the default test at the 5% level.\n")
-    shown = forecasts.drop("westfall_power", *(() if pilot else ("power_low", "power_high")))
+    shown = forecasts if pilot else forecasts.drop("power_low", "power_high")
     show(shown.with_columns(pl.col("listeners").cast(str).fill_null("no limit").str.pad_start(9)), digits=2)
     print("\n" + "\n".join(map(_advice, forecasts.partition_by("copies"))))
     print("\nAssumed (from `speaker` on, as shares of the variance of single responses):\n")
@@ -129,7 +129,7 @@ def _limits(found: "PowerAnalysis", assumed: "pl.DataFrame") -> Iterator[str]:
     yield "Every listener answers all the trials of one list, in every copy, and each copy has new speakers."
     if found.pilot_rows is None:
         if "default" in assumed["origin"]:
-            yield "The defaults are guesses, and the power rests on them. Replace them with --pilot or --share."
+            yield "The power rests on the defaults, which are guesses. Replace them with --pilot or --share."
         return
     listeners, items = (found.pilot_rows[name].n_unique() for name in ("listener", "item"))
     yield (
