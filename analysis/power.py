@@ -12,12 +12,11 @@ import polars as pl
 from scipy import sparse, special
 
 from .cluster_robust import Clusters, Floats, Uncertainty
-from .power_sources import OF_VOICES, Pilot, combined, keyed, loadings, members
+from .power_sources import OF_VOICES, Pilot, combined, drawn, keyed, loadings, members
 
 _FEWEST_DRAWS, _MOST_DRAWS, _DRAWS_AT_ONCE = 200, 1_600, 40
 _MOST_VALUES = 300_000  # draws times rows: a larger design gets fewer draws, which keeps it to seconds
 _MOST_LISTENERS_DRAWN = 256
-_CONTRASTS = np.kron(np.eye(_DRAWS_AT_ONCE), [-1, 1])
 
 
 @dataclass(frozen=True)
@@ -97,10 +96,7 @@ class Plan:
 
     def _residuals(self, effects: sparse.csr_array, random: np.random.Generator) -> Floats:
         """Each unit's influence on its group's mean, with a column a draw."""
-        effects = sparse.csr_array(effects)
-        effects.eliminate_zeros()
-        effects = effects[:, np.unique(effects.indices)]
-        values = effects @ random.normal(size=(effects.shape[1], _DRAWS_AT_ONCE))
+        values = drawn(sparse.csr_array(effects), random, _DRAWS_AT_ONCE)
         return values - self._weights @ (self._in_group.T @ values)
 
     def _covariances(self, by: sparse.csc_array, effects: sparse.csr_array) -> Floats:
@@ -110,7 +106,7 @@ class Plan:
 
     def forecast(self, each: int) -> Forecast:
         """With this many listeners for each list, and at least two."""
-        weights, blocks = np.tile(self._weights, _DRAWS_AT_ONCE), np.eye(_DRAWS_AT_ONCE)
+        weights = np.tile(self._weights, _DRAWS_AT_ONCE)
         lists, cells = self._by_list @ weights, self._by_cell @ weights
         listeners_untied, cells_untied = (1 - shares.T @ shares / each for shares in (lists, cells))
         listener_df = _inverse_df(lists[:, :2], each)
@@ -126,17 +122,22 @@ class Plan:
                 (totals.T @ totals + about * (each - 1) / each) / each
                 for totals, about in (
                     (self._by_list @ influence, about_lists),
-                    (self._by_cell @ influence, np.kron(blocks, self._of_cells)),
+                    (self._by_cell @ influence, _for_each_draw(self._of_cells)),
                 )
             )
             se, df = Uncertainty(
                 voices.covariance + by_listener / listeners_untied - by_cell / cells_untied,
-                np.kron(blocks, self._independent / each),
-                np.array([*voices.inverse_df, np.kron(blocks, listener_df)]),
-            ).of(_CONTRASTS)
+                _for_each_draw(self._independent / each),
+                np.vstack([voices.inverse_df, [_for_each_draw(listener_df)]]),
+            ).of(_for_each_draw(np.array([-1.0, 1.0])))
             margins.append(special.stdtrit(df, 0.975) * se)
         variances = np.where(OF_VOICES, self._variances, self._variances / each)
         return Forecast(variances, self._shares, np.concatenate(margins))
+
+
+def _for_each_draw(block: Floats) -> Floats:
+    """The estimator takes many draws at once, as pairs of statistics. Each pair gets this block."""
+    return np.asarray(np.kron(np.eye(_DRAWS_AT_ONCE), block), np.float64)
 
 
 def _inverse_df(lists: Floats, each: int) -> Floats:

@@ -74,9 +74,16 @@ def _speaker_loadings(rows: pl.DataFrame) -> sparse.csr_array:
 
 def combined(sources: list[sparse.csr_array], shares: Floats) -> sparse.csr_array:
     """The matrix that turns independent standard normal values into responses with these shares."""
-    return sparse.csr_array(
-        sparse.hstack([each * share**0.5 for each, share in zip(sources, shares, strict=True)])
-    )
+    scaled = [each * share**0.5 for each, share in zip(sources, shares, strict=True)]
+    effects = sparse.csr_array(sparse.hstack(scaled))
+    effects.eliminate_zeros()
+    return effects
+
+
+def drawn(effects: sparse.csr_array, random: np.random.Generator, draws: int) -> Floats:
+    """Simulated responses, with a column for each draw. Only the effects that count are drawn."""
+    used = np.unique(effects.indices)
+    return effects[:, used] @ random.normal(size=(len(used), draws))
 
 
 class Moments:
@@ -97,7 +104,7 @@ class Moments:
             # The squared norm of `met` less the centres' product, which is too large to write out.
             met, one, other = weighted[a] @ self.sources[b], centres[a], centres[b]
             expected[a, b] = expected[b, a] = (
-                (met.data**2).sum()
+                (met * met).sum()
                 - 2 * ((one @ met) * other).sum()
                 + ((one @ one.T) * (other @ other.T)).sum()
             )
@@ -113,7 +120,7 @@ class Moments:
 
     def shares(self, moments: Floats) -> Floats:
         """From one column of `of`. They add up to the values' variance."""
-        target = linalg.solve_triangular(self._root, moments + self._pull, trans="T")
+        target = linalg.solve_triangular(self._root.T, moments + self._pull, lower=True)
         return optimize.nnls(self._root, target, maxiter=1_000)[0]
 
 
@@ -143,10 +150,9 @@ def fit_pilot(rows: pl.DataFrame) -> Pilot:
     shares, sds = variances / variances.sum(), sds * variances.sum() ** 0.5
 
     random, responses = np.random.default_rng(0), combined(moments.sources, shares)
-    responses = responses[:, np.repeat(shares > 0, [each.shape[1] for each in moments.sources])]
     refitted, errors = [], []
     for _ in range(REFITS // _REFITS_AT_ONCE):
-        values = responses @ random.normal(size=(responses.shape[1], _REFITS_AT_ONCE))
+        values = drawn(responses, random, _REFITS_AT_ONCE)
         refitted += map(moments.shares, moments.of(values).T)
         missed = sds[:, None] * (moments.means @ values)
         errors.append(missed[-1] - missed[0])

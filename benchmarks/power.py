@@ -4,7 +4,7 @@
     python benchmarks/power.py 500 lineup       fewer, of the cases whose names start so
 
 The studies come from the probit model of `analysis/simulation.py`, one answer at a time, and `GroupMeans`
-tests each. The predictor has another model, and is given the variance that further such studies show together.
+tests each. The predictor has another model, and is given the variance that further studies show together.
 Then single small pilots each give an 80% interval for the power, which should hold it that often.
 """
 
@@ -25,6 +25,7 @@ from earwitness.analysis.simulation import Simulation, Spread, chosen
 SEED, MOST_ERROR, PILOT_LISTENERS = 2026, 0.05, 8
 FIRST = pl.col("speakers").list.first()
 SEX, TRUTH, PARITY = FIRST % 2, pl.col("same"), pl.col("trial") % 2
+_FEW_FOILS = partial(designs.lineup, corpus=22)
 _FEW_PAIRS = partial(designs.random_pairs, speakers=10)
 
 
@@ -59,6 +60,8 @@ CASES = {
         designs.lineup, VERSION, (0.5, 0.62), list=(VERSION + pl.col("trial") // 2) % 2
     ),
     "lineup, no difference": Case(designs.lineup, TRUTH, (0.5, 0.5)),
+    "few foils, no difference": Case(_FEW_FOILS, SEX, (0.6, 0.6)),
+    "few foils, twice the voices": Case(_FEW_FOILS, SEX, (0.45, 0.7), copies=2),
     "sort, between items": Case(designs.sort, PARITY, (0.7, 0.8), 10),
     "sort, between speakers": Case(designs.sort, pl.col("target") % 2, (0.65, 0.82), 10),
 }

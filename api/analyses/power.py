@@ -34,6 +34,7 @@ FORECASTS = RowType(
     power_low="float: The lower end of an 80% interval for the power, from what the pilot leaves open.",
     power_high="float: The upper end.",
     interval_width="float!: The mean width of the difference's 95% interval, from end to end.",
+    false_positives="float!: How often the test would give p < 0.05 if the groups did not differ.",
 )
 ASSUMPTIONS = RowType(
     "PowerAssumption",
@@ -159,6 +160,7 @@ class PowerAnalysis:
                     "power_low": low,
                     "power_high": high,
                     "interval_width": found.interval_width,
+                    "false_positives": found.power(0),
                 }
 
 

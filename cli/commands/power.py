@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
     from ...api.analyses.power import PowerAnalysis
 
-WANTED = 0.8
+WANTED, MOST_FALSE_POSITIVES = 0.8, 0.1
 FORMATS = (".png", ".svg", ".pdf")
 
 
@@ -108,6 +108,11 @@ def _advice(rows: "pl.DataFrame") -> str:
     from ...api.analyses.power import voices
 
     tried, most = rows.head(-1), rows["power"][-1]
+    if (wrong := max(rows["false_positives"])) > MOST_FALSE_POSITIVES:
+        return (
+            f"With {voices(rows)}, the test would find a difference that is not there in up to "
+            f"{wrong:.0%} of studies, as each group rests on so few voices. More listeners cannot help."
+        )
     enough = tried.filter(tried["power"] >= WANTED)["listeners"]
     if len(enough):
         return (

@@ -73,6 +73,7 @@ def test_groups_of_listeners_need_no_listeners_yet(designs):
     width = 2 * 2.024 * (2 * (0.2 + 0.6 / 16) / 20) ** 0.5
     assert found["interval_width"][0] == approx(width, rel=0.07)
     assert found["power"][-1] == approx(1)
+    assert found["false_positives"][0] == approx(0.05, abs=0.02)
 
 
 def test_the_command_says_when_more_listeners_cannot_help_and_draws_it(designs, tmp_path):
@@ -134,6 +135,11 @@ def test_a_design_has_the_items_speakers_and_groups_that_the_test_will_use(demo_
     )
     design, tested = (sorted(rows.select(shared).unique().rows()) for rows in (design, tested))
     assert design == tested
+
+
+def test_the_command_warns_where_a_groups_lineups_all_have_the_same_foils(demo_store):
+    asked = "--task", "lineup", "--by", "speaker.sex", "--difference", 0.1, "--listeners", 40, "--copies", 1
+    assert "a difference that is not there" in demo_store("power", "--study", "demo", *asked).out
 
 
 def test_a_pilot_forecasts_its_own_difference_and_interval(demo_store):
