@@ -54,6 +54,16 @@ class Study:
     def scale(self, system: str) -> str:
         return questions.view(self.snapshot, "systems", system=system)["scale"].item()
 
+    def likeness_note(self, systems: list[str]) -> str:
+        """Sentences for the systems whose `likeness` is not their score as it was given."""
+        changes = {"distance": "negated", "log10_lr": "as natural logarithms", "lr": "as natural logarithms"}
+        scales = {system: self.scale(system) for system in systems}
+        return "".join(
+            f" The scores of {system} are shown {changes[scale]}."
+            for system, scale in scales.items()
+            if scale in changes
+        )
+
     @cached_property
     def asks_likeness(self) -> bool:
         """Whether any answer is about how alike voices are, which is neither right nor wrong."""

@@ -42,7 +42,7 @@ class _Comparison:
 
 def section(study: Study) -> Section:
     comparisons = _comparisons(study) if study.systems else []
-    exhibits = [_scatter_plots(comparisons), det_curves(study)]
+    exhibits = [_scatter_plots(study, comparisons), det_curves(study)]
     if comparisons:
         return Section("agreement", "Do machines agree?", exhibits, _answer(comparisons))
     if study.systems:
@@ -112,7 +112,7 @@ def _answer(comparisons: list[_Comparison]) -> Answer | None:
     return Answer(f"r = {number(row['pearson_r'])}", meaning, sentences)
 
 
-def _scatter_plots(comparisons: list[_Comparison]) -> Exhibit | None:
+def _scatter_plots(study: Study, comparisons: list[_Comparison]) -> Exhibit | None:
     if not comparisons:
         return None
     reading = (
@@ -128,7 +128,7 @@ def _scatter_plots(comparisons: list[_Comparison]) -> Exhibit | None:
     return Exhibit(
         "human-machine",
         "Listeners against machines",
-        reading,
+        reading + study.likeness_note(list(dict.fromkeys(each.system for each in comparisons))),
         " ".join(counts),
         pl.concat(each.drawn() for each in comparisons),
         [_scatter_plot(each, _TRUTHS) for each in comparisons if not each.is_lineup]

@@ -68,7 +68,7 @@ def _disagreements(study: Study) -> Exhibit | None:
         "disagreements",
         f"Where listeners and {system} disagree most",
         f"{reading} Listeners' mean rating, or else their rate of “same”, and the system's score are each a "
-        "z-score among the task's trials. The largest gaps come first.",
+        "z-score among the task's trials. The largest gaps come first." + study.likeness_note([system]),
         f"{title}: {len(rows)} of {among}{count(trials.height, 'trial')}. "
         f"The CSV has up to {ROWS_IN_THE_CSV:,}.",
         trials.head(ROWS_IN_THE_CSV),
