@@ -59,8 +59,9 @@ def half_excluded(tmp_path_factory):
 
 
 def test_every_analysis_is_tried_here():
+    """`power` is about a design and not its responses, so it has tests of its own."""
     assert sorted(ANALYSES) == [
-        name for name, f in declared.analyses().items() if ".analyses." in f.__module__
+        name for name, f in declared.analyses().items() if ".analyses." in f.__module__ and name != "power"
     ]
 
 
