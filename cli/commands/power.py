@@ -138,8 +138,8 @@ def _limits(found: "PowerAnalysis", assumed: "pl.DataFrame") -> Iterator[str]:
         return
     listeners, items = (found.pilot_rows[name].n_unique() for name in ("listener", "item"))
     yield (
-        f"The pilot has {listeners:,} listeners and {items:,} items. That leaves the power between power_low "
-        "and power_high, with 80% confidence, so power_low is the cautious figure."
+        f"The pilot has {listeners:,} listeners and {items:,} items. From power_low to power_high is an "
+        "80% interval for the power. It tends to be too narrow, so rely on no more than power_low."
     )
     if assumed.filter(name="difference")["origin"].item() == "pilot":
         yield "A pilot fixes a difference poorly: state the smallest that matters, with --difference."
