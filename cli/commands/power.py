@@ -125,7 +125,7 @@ def _advice(rows: "pl.DataFrame") -> str:
     low, high = rows["power_low", "power_high"].row(-1)
     doubt = "" if low is None else f" ({low:.0%} to {high:.0%})"
     return (
-        f"With {voices(rows)}, more listeners cannot help enough: power stops at {int(most * 100)}%{doubt}. "
+        f"With {voices(rows)}, more listeners cannot help enough: power stops at {most:.0%}{doubt}. "
         "Add voices."
     )
 
