@@ -5,7 +5,7 @@ from typing import Annotated
 
 import polars as pl
 
-from ...store.snapshot.selects import literal
+from ...store.quoting import literal
 from ...store.tasks import LINEUP, SAME_DIFFERENT, SORT
 from .. import questions
 from ..snapshot import Snapshot

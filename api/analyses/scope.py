@@ -8,7 +8,7 @@ import polars as pl
 
 from ...analysis.undefined import Undefined
 from ...store.errors import UserError, unknown
-from ...store.snapshot.selects import literal
+from ...store.quoting import literal
 from ...store.tasks import TASKS
 from .. import deadline, questions
 from ..declared import RowType

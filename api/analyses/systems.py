@@ -7,7 +7,7 @@ from typing import Annotated, Any
 import polars as pl
 
 from ...analysis.undefined import Undefined
-from ...store.snapshot.selects import literal
+from ...store.quoting import literal
 from ...store.tasks import TASKS
 from ..snapshot import Snapshot
 from .listeners import MEASURE, LikenessMeasure, likeness_measures

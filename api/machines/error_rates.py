@@ -9,7 +9,7 @@ from ...analysis.detection import evaluate
 from ...store.errors import unknown
 from ...store.quoting import literal
 from ...store.snapshot.derive import RATIO_SCALES
-from ...store.snapshot.selects import SPEAKER_COLUMNS
+from ...store.snapshot.fields import SPEAKER_COLUMNS
 from .. import deadline
 from ..analyses.scope import Study
 from ..declared import RowType

@@ -6,11 +6,9 @@ Publishing wraps this text in a view, and the API runs the same text, so a stati
 from collections.abc import Sequence
 
 from ..filters import Condition, predicate
-from ..quoting import literal, quote
+from ..quoting import quote
 from .catalog import SQL_TYPES, View
-from .fields import SPEAKER_COLUMNS, field
-
-__all__ = ["SPEAKER_COLUMNS", "decisions", "literal", "quote", "select"]
+from .fields import field
 
 # Two corpora of one study may use the same key for different people.
 _DISTINCT_SPEAKER = (
