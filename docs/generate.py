@@ -30,7 +30,8 @@ VIEWS = """\
 # Views
 
 These are the views in `analytics.duckdb`. Each is also a [GraphQL root field and a Python method](api.md).
-Rates are fractions, and what is undefined is NULL. [Measures](measures.md) defines the statistics, and [Methods](methods.md) their intervals.
+Rates are fractions, and what is undefined is NULL. [Measures](measures.md) defines the statistics, and
+[Methods](methods.md) their intervals.
 The schemas `raw` and `derived` hold what the views are made from, and may change between releases.
 """
 
