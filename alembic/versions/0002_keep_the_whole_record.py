@@ -53,6 +53,13 @@ def _add_tables() -> None:
         sa.UniqueConstraint("response_id", "position"),
     )
     _create_entity(
+        "protocol",
+        _reference("study"),
+        _required("version", sa.BigInteger),
+        _required("settings", sa.Text),
+        sa.UniqueConstraint("study_id", "version"),
+    )
+    _create_entity(
         "stimulus_folder",
         _reference("study"),
         _reference("utterance"),

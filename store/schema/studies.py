@@ -30,6 +30,16 @@ study_corpus = entity(
     key=("study_id", "corpus_id"),
 )
 
+# How the study is presented in browsers, as JSON with every setting filled in. Each listener has one version.
+protocol = entity(
+    "protocol",
+    reference("study_id", "study"),
+    integer("version"),
+    text("settings"),
+    key=("study_id", "version"),
+    published=False,
+)
+
 # The folders that a study's tables put before an utterance's key, so that clean/a in one file and noisy/a
 # in another are not taken for one recording.
 stimulus_folder = entity(

@@ -1,0 +1,132 @@
+// A listener's way through the study, from consent to the completion code.
+
+import { consent, ending } from "./bookends.js";
+import { notice, pause, show, text, useTexts } from "./dom.js";
+import { Hearing } from "./hearing.js";
+import { Outbox } from "./outbox.js";
+import { headphones, questions, volume } from "./preparing.js";
+import { scale } from "./scale.js";
+import { ask, Refusal } from "./server.js";
+import { Library, wake } from "./sound.js";
+
+const GONE = 410;
+const SLOW_MS = 300; // a shorter wait is not worth a screen of its own
+
+const byId = (id) => document.getElementById(id);
+
+/** Wait for something, and say so if that takes a while. */
+async function waitFor(promise, name) {
+  const timer = setTimeout(() => show("waiting", text(name)), SLOW_MS);
+  try {
+    return await promise;
+  } finally {
+    clearTimeout(timer);
+  }
+}
+
+/** Screens are modules, which must all be here before the connection can drop. */
+async function loadTasks(steps) {
+  const names = [...new Set(steps.filter((step) => step.kind === "trial").map((step) => step.task))];
+  return Object.fromEntries(await Promise.all(names.map(async (name) => [name, (await import(`./tasks/${name}.js`)).default])));
+}
+
+function showNotice({ name, task }, protocol) {
+  const [title, prose, label] = {
+    instructions: () => ["instructions", protocol.procedures[task].instructions, "start"],
+    practice_over: () => ["practice", text("practice_over"), "start"],
+    break: () => ["break_title", text("break"), "next"],
+    headphones: () => ["headphones_title", text(protocol.headphones.test), "start"],
+    headphones_again: () => ["headphones_title", text("headphones_again"), "start"],
+  }[name]();
+  return notice(name, text(title), prose, text(label)).then(wake);
+}
+
+async function trial(present, hearing, protocol) {
+  const answer = await present(hearing);
+  if (answer.timed_out) {
+    show("too_slow", text("too_slow"));
+    await pause(1.5);
+  } else if (hearing.procedure.confidence) {
+    const asked = scale("confidence", protocol.confidence_scale);
+    show("confidence", text("confidence_question"), asked.node);
+    asked.bindKeys();
+    answer.confidence = await asked.chosen;
+  }
+  return answer;
+}
+
+function showPlace(steps, index) {
+  const { kind, number } = steps[index] ?? {};
+  const total = Math.max(...steps.filter((step) => step.kind === "trial").map((step) => step.number));
+  byId("place").textContent = kind !== "trial" ? "" : number ? text("trial", { number, total }) : text("practice");
+  Object.assign(byId("progress"), { hidden: false, max: steps.length, value: index });
+}
+
+async function takeSteps({ steps, protocol }, outbox, first, tasks) {
+  const library = new Library(steps, outbox.token);
+  const answer = async (step, index) => {
+    const loading = library.at(index);
+    if (step.kind === "notice") return showNotice(step, protocol);
+    if (step.kind === "questions") return questions(step.name, protocol[step.name]);
+    const buffers = await waitFor(loading, "loading");
+    if (step.kind === "volume") return volume(buffers);
+    const procedure = protocol.procedures[step.task] ?? {};
+    const hearing = new Hearing(buffers, procedure, outbox.progress(index), (progress) => outbox.note(index, progress));
+    if (step.kind === "headphones") return headphones(hearing, step.name, protocol.headphone_gap);
+    return trial(tasks[step.task], hearing, protocol);
+  };
+  for (let index = first; index < steps.length; index++) {
+    showPlace(steps, index);
+    const given = await answer(steps[index], index).catch((error) => {
+      if (error.status === GONE) return { skipped: true };
+      throw error;
+    });
+    outbox.add({ ...given, step: index });
+    // Only the server knows whether the check was passed, and so what comes next.
+    if (steps[index].kind === "headphones" && steps[index + 1].kind !== "headphones") {
+      const { status, next } = await waitFor(outbox.sent(), "sending");
+      if (status !== "active") return;
+      index = next - 1;
+    }
+  }
+  showPlace(steps, steps.length);
+}
+
+async function takePart(study, outbox) {
+  const restart = () => {
+    outbox.clear();
+    location.reload();
+  };
+  const end = (reason, title, standing) => ending(reason, title, standing, study.restarts && restart);
+  let joined = await outbox.join(false);
+  const isNew = joined.status === "new";
+  if (isNew) {
+    if (!(await consent(study.title, joined.protocol.consent))) return end("declined", study.title, joined);
+    joined = await waitFor(outbox.join(true), "loading");
+  }
+  const tasks = await loadTasks(joined.steps);
+  const { status, next } = await waitFor(outbox.sent(), "sending");
+  if (status === "active") {
+    if (!isNew) await notice("resume", study.title, text("resume")).then(wake);
+    await takeSteps(joined, outbox, next, tasks);
+  }
+  const standing = await waitFor(outbox.sent(), "sending");
+  end(standing.status, standing.status === "finished" ? text("finished_title") : study.title, standing);
+}
+
+const study = await ask("study");
+useTexts(study.texts);
+document.documentElement.lang = study.language;
+document.documentElement.dir = /^(ar|fa|he|ur)\b/.test(study.language) ? "rtl" : "ltr";
+document.title = byId("title").textContent = study.title;
+Object.assign(byId("preview"), { hidden: !study.preview, textContent: text("preview") });
+byId("connection").dataset.ready = "yes";
+
+const outbox = new Outbox(study.name, new URLSearchParams(location.search).get(study.parameter) ?? "");
+try {
+  await Promise.race([takePart(study, outbox), outbox.failure]);
+} catch (error) {
+  ending(error instanceof Refusal ? error.reason : "failed", study.title);
+  document.getElementById("screen").id = ""; // a trial that is still under way can no longer draw
+  if (!(error instanceof Refusal)) throw error;
+}

@@ -1,0 +1,80 @@
+"""Laying out one listener's steps, and what their browser may know of each."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from random import Random
+from typing import Any
+
+import numpy as np
+
+from ..store.tasks import TASKS
+from . import headphones
+from .material import PRACTICE, Trial
+from .protocol import Procedure, Protocol
+from .steps import Step
+
+CLOSING, QUESTIONNAIRE = "closing_questions", "questionnaire"
+
+
+def lists(trials: Iterable[Trial]) -> list[str | None]:
+    """The lists among which listeners are shared out. A trial without one is in all of them."""
+    return [*sorted({trial.list for trial in trials if trial.list})] or [None]
+
+
+def lay_out(protocol: Protocol, trials: Sequence[Trial], own_list: str | None, random: Random) -> list[Step]:
+    steps = [Step("questions", QUESTIONNAIRE)] if protocol.questionnaire else []
+    steps += [Step("volume")] if protocol.volume else []
+    steps += _headphone_steps(protocol.headphones.test, random)
+    number = 0
+    for task in protocol.tasks:
+        procedure, of_task = protocol.procedures[task], [trial for trial in trials if trial.task == task]
+        own = [trial for trial in of_task if trial.list in (None, own_list) and trial.block != PRACTICE]
+        if not own:
+            continue
+        steps.append(Step("notice", "instructions", task))
+        if practice := _practice(of_task, own, procedure.practice, random):
+            steps += [*(_present(trial, 0, random) for trial in practice), Step("notice", "practice_over")]
+        for index, block in enumerate(_blocks(own, procedure, random)):
+            steps += [Step("notice", "break")] if index else []
+            steps += (_present(trial, number + place, random) for place, trial in enumerate(block, 1))
+            number += len(block)
+    return steps + ([Step("questions", CLOSING)] if protocol.closing_questions else [])
+
+
+def public(step: Step) -> dict[str, Any]:
+    """A step without anything that tells its voices or its answer."""
+    shown = {"kind": step.kind, "name": step.name, "task": step.task, "number": step.number}
+    return shown | {"sounds": len(step.sounds)}
+
+
+def _headphone_steps(test: str, random: Random) -> Iterator[Step]:
+    if check := headphones.CHECKS.get(test):
+        for attempt in range(1, check.attempts + 1):
+            yield Step("notice", "headphones" if attempt == 1 else "headphones_again")
+            # The answer is in each place equally often, so pressing one button throughout cannot pass.
+            for place in random.sample(range(headphones.TRIALS), headphones.TRIALS):
+                roles = random.sample(range(1, headphones.SOUNDS), headphones.SOUNDS - 1)
+                roles.insert(place % headphones.SOUNDS, 0)
+                yield Step("headphones", test, sounds=tuple(roles), number=attempt)
+
+
+def _practice(trials: Sequence[Trial], own: Sequence[Trial], count: int, random: Random) -> list[Trial]:
+    """The block called practice or, without one, others' trials before any that the listener will get."""
+    if stated := [trial for trial in trials if trial.block == PRACTICE]:
+        return random.sample(stated, len(stated)) if count else []
+    coming = {frozenset(trial.heard) for trial in own}
+    return sorted(trials, key=lambda trial: (frozenset(trial.heard) in coming, random.random()))[:count]
+
+
+def _blocks(trials: Sequence[Trial], procedure: Procedure, random: Random) -> Iterator[list[Trial]]:
+    """The design's blocks in their order, each shuffled, and cut into equal parts where it is too long."""
+    for name in dict.fromkeys(trial.block for trial in trials):
+        block = [trial for trial in trials if trial.block == name]
+        random.shuffle(block)
+        parts = -(-len(block) // (procedure.block_size or len(block)))
+        yield from ([block[index] for index in part] for part in np.array_split(range(len(block)), parts))
+
+
+def _present(trial: Trial, number: int, random: Random) -> Step:
+    # The stored order of a sort's recordings may follow their speakers.
+    heard = trial.heard if TASKS[trial.task].ordered else tuple(random.sample(trial.heard, len(trial.heard)))
+    return Step("trial", task=trial.task, trial=trial.id, sounds=heard, number=number)
