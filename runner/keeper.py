@@ -8,9 +8,9 @@ import polars as pl
 from ..api.connection import Connection
 from ..ingest.studies.collecting import collect
 from ..store import inbox as inboxes
+from ..store import schema
 from ..store.batch import Batch
 from ..store.folder import Store
-from . import recruiting
 from .sitting import Sittings
 
 log = logging.getLogger(__name__)
@@ -44,8 +44,6 @@ class Keeper:
         while not self._stopping.wait(0 if retry and not fault else PAUSE_SECONDS):
             try:
                 collect(self._store, self._batch, self._sittings.study, retry=retry)
-                self._store.publish(self._batch)
-                self._batch.inserted.clear()
                 self._heed_the_store()
                 retry, fault = False, ""
             except Exception as error:  # such as a database that is down: the inbox keeps the answers
@@ -55,30 +53,43 @@ class Keeper:
                     )
 
     def _heed_the_store(self) -> None:
-        sittings = self._sittings
-        with self._store.reading() as reader:
-            if reader.last_revision == self._revision:
-                return
+        sittings, store = self._sittings, self._store
+        with store.reading() as reader:
             revision = reader.last_revision
+            if revision == self._revision:
+                return
             sittings.material.drop_changed(reader)
-        sittings.excluded = excluded(self._answers, sittings.study)
-        settings = sittings.protocol.recruiting
-        if settings.interval_width:
-            with inboxes.opened(self._store.folder) as inbox:
-                holders = recruiting.places(inbox, sittings.study, settings, sittings.excluded)
-            finished = {each["listener"] for each in holders if each["status"] == "finished"}
+            inboxes.drop_withdrawn(store.folder, reader)  # a colleague's `forget` cannot reach this inbox
+        store.publish(self._batch)  # only now, so that the views have at least that revision
+        self._batch.inserted.clear()
+        sittings.excluded = excluded(store, self._answers, sittings.study)
+        if wanted := sittings.protocol.recruiting.interval_width:
+            finished = _stored(store, sittings.study, "finished") - sittings.excluded
             if finished != self._finished:
                 enough = len(finished) >= FEWEST_TO_CLOSE
-                sittings.is_precise_enough = (
-                    enough and widest(self._answers, sittings.study) <= settings.interval_width
-                )
+                sittings.is_precise_enough = enough and widest(self._answers, sittings.study) <= wanted
             self._finished = finished
         self._revision = revision
 
 
-def excluded(answers: Connection, study: str) -> set[str]:
-    """The listeners who are excluded from any task, and so leave a place for another."""
-    return set(answers.view("exclusions", study=study)["listener"])
+def excluded(store: Store, answers: Connection, study: str) -> set[str]:
+    """The listeners who leave a place for another: those excluded from any task, and those undone."""
+    collected = _stored(store, study)
+    with store.reading() as reader:
+        study_ids = reader.read(schema.study, ["id"], name=study)["id"]
+        undone = collected - set(reader.read(schema.listener, ["key"], study_id=study_ids)["key"])
+    return undone | set(answers.view("exclusions", study=study)["listener"])
+
+
+def _stored(store: Store, study: str, status: str | None = None) -> set[str]:
+    """The listeners of whom nothing is waiting."""
+    with inboxes.opened(store.folder) as inbox:
+        found = inbox.execute(
+            "SELECT listener FROM visitor WHERE study = ? AND status = coalesce(?, status) "
+            "AND id NOT IN (SELECT visitor_id FROM waiting)",
+            (study, status),
+        )
+        return {listener for (listener,) in found}
 
 
 def widest(answers: Connection, study: str) -> float:

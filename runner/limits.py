@@ -2,10 +2,24 @@
 
 import time
 from collections import OrderedDict
+from ipaddress import IPv6Address
 
 from .steps import Refused
 
+# How many at once, and then how many a second. A whole class may share one address.
+BY_ADDRESS = (5000, 1000)
+BY_LISTENER = (1000, 50)
+NEWCOMERS = (300, 0.5)  # from one address
 MOST_REMEMBERED = 50_000
+
+
+def network(host: str) -> str:
+    """What counts as one address. With IPv6, a subscriber has all that share the first 64 bits."""
+    try:
+        address = IPv6Address(host)
+    except ValueError:
+        return host
+    return str(address.ipv4_mapped or int(address) >> 64)
 
 
 class Allowance:

@@ -17,6 +17,8 @@ from ..ingest.designs.stimuli import levelled
 from ..store import schema
 from ..store.folder import Store
 from ..store.reader import Reader
+from ..store.tasks import TASKS
+from .steps import Step
 from .tasks import PIECES
 
 PRACTICE = "practice"  # the block of the trials that are only for practice
@@ -55,10 +57,7 @@ class Material:
         self._spellings = trials.select("id", "stimuli")
         name = pl.when(pl.col("key").is_unique()).then("key").otherwise(pl.format("{}/{}", "corpus", "key"))
         self.names: dict[int, str] = dict(stimuli.select("id", name).iter_rows())
-        self.seconds: dict[int, float] = dict(
-            stimuli.select("id", pl.col("end_s") - pl.col("start_s")).rows()
-        )
-        self._stimuli = stimuli
+        self._stimuli, self._heard = stimuli, set(self.names)
 
     def sounds(self) -> "Sounds":
         """Raises UserError for audio that cannot be played."""
@@ -69,6 +68,15 @@ class Material:
         stored = reader.read(schema.trial, ["id", "stimuli"], study_id=self.study["id"])
         standing = set(self._spellings.join(stored, on=["id", "stimuli"], how="semi")["id"])
         self.trials = {number: trial for number, trial in self.trials.items() if number in standing}
+        self._heard = {utterance for trial in self.trials.values() for utterance in trial.heard}
+
+    def still_has(self, step: Step) -> bool:
+        """Whether a trial is as it was when it was laid out for a listener, perhaps by an earlier run."""
+        if not step.trial:
+            return self._heard.issuperset(step.sounds)
+        trial = self.trials.get(step.trial)
+        arranged = tuple if TASKS[step.task].ordered else sorted
+        return trial is not None and arranged(trial.heard) == arranged(step.sounds)
 
 
 class Sounds:

@@ -13,6 +13,7 @@ from .tasks import PIECES
 
 def methods(protocols: Sequence[Protocol], listeners: pl.DataFrame, trials: pl.DataFrame) -> str:
     """`listeners` is the table of `progress`, and `trials` the study's rows of that view."""
+    listeners = listeners.with_columns(pl.col("protocol").clip(upper_bound=len(protocols)))
     used = sorted(listeners["protocol"].unique()) or [len(protocols)]
     paragraphs = []
     for version in used:
@@ -58,21 +59,25 @@ def _task(protocol: Protocol, task: str, trials: pl.DataFrame) -> Iterator[str]:
     main = [each for each in attributes if each.get("block") != PRACTICE]
     names = {each["list"] for each in main if "list" in each}
     sizes = sorted({sum(each.get("list", name) == name for each in main) for name in names or {None}})
-    practice = procedure.practice and (len(attributes) - len(main) or min(procedure.practice, len(main)))
+    own = min(names, default=None)
+    stated = sum(each.get("block") == PRACTICE and each.get("list", own) == own for each in attributes)
+    practice = procedure.practice and (stated or procedure.practice)
     yield (
-        f"The {TASKS[task].title.lower()} task had {' or '.join(map(str, sizes))} trials"
+        f"The {TASKS[task].title.lower()} task had {' or '.join(map(str, sizes))} "
+        + ("trial" if sizes == [1] else "trials")
         + f" from one of {len(names)} lists, assigned so as to keep them level" * (len(names) > 1)
         + f", after {practice} for practice" * bool(practice)
         + "."
     )
     blocks = {each.get("block") for each in main}
     order = (
-        "They came in fixed blocks, shuffled within each"
+        "They came in fixed blocks with breaks between, shuffled within each"
         if len(blocks) > 1
         else "They came in a random order"
     )
-    breaks = procedure.block_size and sizes[-1] > procedure.block_size
-    yield order + f", with a break after at most {procedure.block_size}" * bool(breaks) + "."
+    breaks = 0 < procedure.block_size < sizes[-1]
+    if sizes[-1] > 1:
+        yield order + f", and at most {procedure.block_size} in a row" * breaks + "."
     yield PIECES[task].describe(procedure)
     yield "Recordings could be replayed." if procedure.replay else "Each recording could be heard once."
     if procedure.time_limit:

@@ -6,6 +6,7 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 
 import msgspec.structs
+import polars as pl
 from filelock import FileLock, Timeout
 from starlette.applications import Starlette
 
@@ -32,7 +33,6 @@ DEFAULT_CONFIDENCE = (1, 5)
 class Run:
     site: Starlette
     protocol: Protocol
-    material: Material
 
 
 @contextmanager
@@ -56,7 +56,7 @@ def running(store: Store, batch: Batch, study: str, protocol: str | None, *, rep
         )
         sittings = Sittings(material, [msgspec.structs.replace(settled, recruiting=unrestricted)], ())
         clerk = Clerk(inboxes.connect(None))
-        yield Run(create_site(sittings, sounds, clerk, secrets.token_hex(8), preview=True), settled, material)
+        yield Run(create_site(sittings, sounds, clerk, secrets.token_hex(8), preview=True), settled)
         return
 
     with ExitStack() as stack:
@@ -73,7 +73,7 @@ def running(store: Store, batch: Batch, study: str, protocol: str | None, *, rep
         clerk, keeper = Clerk(inboxes.connect(store.folder)), Keeper(store, batch, sittings)
         keeper.start()
         stack.callback(keeper.stop)
-        yield Run(create_site(sittings, sounds, clerk, name[:16], preview=False), settled, material)
+        yield Run(create_site(sittings, sounds, clerk, name[:16], preview=False), settled)
 
 
 def _settle(protocol: Protocol, material: Material) -> Protocol:
@@ -102,6 +102,8 @@ def _settle(protocol: Protocol, material: Material) -> Protocol:
                 f"A rating_scale asks how alike voices are, but the {task} trials ask about identity. "
                 f"Run `earwitness ingest responses --study {study['name']} --question likeness` first."
             )
+    if protocol.recruiting.interval_width and any(question == "likeness" for _, question in asked):
+        raise UserError("interval_width is that of accuracy, which ratings of likeness do not have.")
     ends = (study["confidence_min"], study["confidence_max"])
     stored = () if None in ends else tuple(map(int, ends))
     scale = protocol.confidence_scale or stored or DEFAULT_CONFIDENCE
@@ -115,12 +117,11 @@ def _keep(
     study = material.study
     with inboxes.opened(store.folder) as inbox:
         begun = inbox.execute("SELECT 1 FROM visitor WHERE study = ?", (study["name"],)).fetchone()
-    unlike = earlier and msgspec.structs.replace(protocol, recruiting=earlier[-1].recruiting) != earlier[-1]
-    if begun and unlike and not replace:
+    is_new = not (earlier and protocol.presents_like(earlier[-1]))
+    if begun and earlier and is_new and not replace:
         raise UserError(
             f"Listeners have taken study {study['name']!r} under another protocol. Leave out --protocol "
-            "to go on with it. With --replace, "
-            "new listeners get this one, and another `protocol` attribute."
+            "to go on with it. With --replace, new listeners get this one, and another `protocol` attribute."
         )
     used = [protocol.procedures[task] for task in protocol.tasks]
     ratings = [each.rating_scale for each in used if each.rating_scale]
@@ -133,7 +134,11 @@ def _keep(
             rating=(ratings[0][0], ratings[0][1]) if ratings else None,
         )
         tx.update(schema.trial, material.unnamed)
-        if [protocol] != earlier[-1:]:
-            row = {"study_id": study["id"], "version": len(earlier) + 1, "settings": protocol.as_text()}
-            tx.put(schema.protocol, row)
+        if is_new:
+            tx.put(
+                schema.protocol, {"study_id": study["id"], "version": len(earlier) + 1} | protocol.as_row()
+            )
+        elif protocol != earlier[-1]:
+            last = tx.read(schema.protocol, ["id"], study_id=study["id"], version=len(earlier))
+            tx.update(schema.protocol, last.with_columns(recruiting=pl.lit(protocol.as_row()["recruiting"])))
     store.publish(batch)

@@ -12,6 +12,7 @@ from ..store import inbox as inboxes
 from ..store import schema
 from ..store.errors import UserError
 from ..store.folder import Store
+from ..store.layout import is_writable
 from . import recruiting
 from .keeper import excluded, widest
 from .methods import methods
@@ -45,6 +46,8 @@ def progress(store: Store, study: str) -> Progress:
                 f"Study {study!r} has not been run. Start it with `earwitness run --study {study}`."
             )
         links = recruiting.personal_ids(reader, study, protocols[-1].recruiting.personal_links)
+        if is_writable(store.folder):
+            inboxes.drop_withdrawn(store.folder, reader)
     answers, settings = Connection(store.folder), protocols[-1].recruiting
     with inboxes.opened(store.folder) as inbox:
         rows = inbox.execute(
@@ -60,13 +63,10 @@ def progress(store: Store, study: str) -> Progress:
         started=pl.from_epoch(pl.col("started_at").cast(pl.Int64)).dt.strftime("%Y-%m-%d %H:%M UTC"),
         minutes=((pl.col("seen_at") - pl.col("started_at")) / 60).round(1),
         pay=status.replace_strict(PAY, default=None, return_dtype=pl.String),
-        excluded=pl.col("listener").is_in(list(excluded(answers, study))),
+        excluded=pl.col("listener").is_in(list(excluded(store, answers, study))),
     )
     summary = _summary(listeners, protocols[-1], answers, study)
-    for waiting in inboxes.count_waiting(store.folder):
-        if waiting["study"] == study:
-            refusal = f" The store refused them: {waiting['refused']}" if waiting["refused"] else ""
-            summary.append(f"Answers waiting in the inbox: {waiting['answers']:,}.{refusal}")
+    summary += (each.describe() for each in inboxes.count_waiting(store.folder) if each.study == study)
     addresses = [f"?{recruiting.LINK_PARAMETER}={link}" for link in links]
     return Progress(
         summary, listeners, addresses, methods(protocols, listeners, answers.view("trials", study=study))

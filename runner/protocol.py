@@ -1,9 +1,10 @@
 """A study's protocol: reading its TOML file over the defaults, checking it, and keeping it with the study."""
 
+import json
 import tomllib
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, TypeVar
 
 import msgspec
 from msgspec import Meta, Struct
@@ -13,10 +14,20 @@ from ..store.errors import UserError, examples, unknown
 from ..store.reader import Reader
 from ..store.tasks import TASKS
 
+T = TypeVar("T")
+
 PRESETS = Path(__file__).with_name("presets")
 MOST_BYTES = 200_000
 # The attributes that the runner gives a listener itself.
-OWN_ATTRIBUTES = ("consented_at", "list", "protocol", "headphones", "headphone_score", "completed")
+OWN_ATTRIBUTES = (
+    "listener",
+    "consented_at",
+    "list",
+    "protocol",
+    "headphones",
+    "headphone_score",
+    "completed",
+)
 
 Count = Annotated[int, Meta(ge=0, le=100_000)]
 Seconds = Annotated[float, Meta(ge=0, le=3600)]
@@ -81,8 +92,15 @@ class Protocol(Struct, frozen=True, forbid_unknown_fields=True):
     procedures: dict[str, Procedure]
     texts: dict[str, str]
 
-    def as_text(self) -> str:
-        return msgspec.json.encode(self).decode()
+    def as_row(self) -> dict[str, str]:
+        """The `settings` and `recruiting` of the table `protocol`."""
+        settings = msgspec.to_builtins(self)
+        recruiting = settings.pop("recruiting")
+        return {"settings": json.dumps(settings, ensure_ascii=False), "recruiting": json.dumps(recruiting)}
+
+    def presents_like(self, other: "Protocol") -> bool:
+        """Whether the two differ at most in their recruiting."""
+        return msgspec.structs.replace(self, recruiting=other.recruiting) == other
 
 
 def read_protocol(name: str) -> Protocol:
@@ -92,19 +110,20 @@ def read_protocol(name: str) -> Protocol:
     merged: dict[str, Any] = layers[0]
     for layer in layers[1:]:
         merged = _overlay(merged, layer, f"{name}: ")
-    procedures = {task: merged.pop(task) for task in TASKS}
-    try:
-        protocol = msgspec.convert(merged | {"procedures": procedures}, Protocol)
-    except msgspec.ValidationError as error:
-        raise UserError(f"{name}: {str(error).replace('$.', '').replace('procedures[...].', '')}.") from None
+    procedures = {task: _convert(merged.pop(task), Procedure, f"{name}: [{task}]") for task in TASKS}
+    protocol = _convert(merged | {"procedures": procedures}, Protocol, name)
     _check(protocol, name)
     return protocol
 
 
 def stored_protocols(reader: Reader, study_id: int) -> list[Protocol]:
     """Each protocol that the study has been run with, oldest first."""
-    texts = reader.read(schema.protocol, ["settings"], study_id=study_id)["settings"]
-    return [msgspec.json.decode(text, type=Protocol) for text in texts]
+    rows = reader.read(schema.protocol, study_id=study_id).sort("version").select("settings", "recruiting")
+    default = json.dumps(_read("default")["recruiting"])  # for a study that came in a package
+    return [
+        msgspec.convert(json.loads(settings) | {"recruiting": json.loads(recruiting or default)}, Protocol)
+        for settings, recruiting in rows.iter_rows()
+    ]
 
 
 def _read(name: str, *, file: bool = True) -> dict[str, Any]:
@@ -118,6 +137,13 @@ def _read(name: str, *, file: bool = True) -> dict[str, Any]:
         return tomllib.loads(path.read_text(encoding="utf-8-sig"))
     except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
         raise UserError(f"{name} is not TOML in UTF-8: {error}.") from None
+
+
+def _convert(settings: object, kind: type[T], where: str) -> T:
+    try:
+        return msgspec.convert(settings, kind)
+    except msgspec.ValidationError as error:
+        raise UserError(f"{where}: {str(error).replace('$.', '')}.") from None
 
 
 def _overlay(base: Mapping[str, Any], settings: Mapping[str, Any], where: str) -> dict[str, Any]:
@@ -134,13 +160,20 @@ def _check(protocol: Protocol, name: str) -> None:
     for task in protocol.tasks:
         if task not in TASKS:
             raise UserError(f"{name}: {unknown('task', task, TASKS)}")
-    asked = [question.name for question in (*protocol.questionnaire, *protocol.closing_questions)]
+    questions = (*protocol.questionnaire, *protocol.closing_questions)
+    asked = [question.name for question in questions]
     scales = [protocol.confidence_scale, *(each.rating_scale for each in protocol.procedures.values())]
     recruiting = protocol.recruiting
     faults = {
         "tasks lists a task twice": len(set(protocol.tasks)) < len(protocol.tasks),
         "two questions have the same name": len(set(asked)) < len(asked),
         f"no question can be named {examples(OWN_ATTRIBUTES, 9)}": bool(set(asked) & set(OWN_ATTRIBUTES)),
+        "a question takes options or a range from low to high, and not both": any(
+            each.range and (each.options or each.range[0] > each.range[1]) for each in questions
+        ),
+        "return_address needs {code} where the completion code goes": (
+            bool(recruiting.return_address) and "{code}" not in recruiting.return_address
+        ),
         "a scale needs its low and its high end, as in [1, 5]": any(
             scale and not (len(scale) == 2 and scale[0] < scale[1]) for scale in scales
         ),

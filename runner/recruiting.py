@@ -33,7 +33,7 @@ def identify(recruiting: Recruiting, given: str, links: Sequence[str]) -> str | 
             raise Refused("bad_link")
         return given
     if recruiting.personal_links:
-        number = given.partition("-")[0]
+        number = given.partition("-")[0][:10]
         known = number.isascii() and number.isdecimal() and 0 < int(number) <= len(links)
         if not (known and hmac.compare_digest(given.encode(), links[int(number) - 1].encode())):
             raise Refused("bad_link")

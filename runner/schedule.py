@@ -1,6 +1,8 @@
 """Laying out one listener's steps, and what their browser may know of each."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from itertools import chain
 from random import Random
 from typing import Any
 
@@ -13,6 +15,7 @@ from .protocol import Procedure, Protocol
 from .steps import Step
 
 CLOSING, QUESTIONNAIRE = "closing_questions", "questionnaire"
+DRAWS = 20  # for each trial of practice that has to be made up
 
 
 def lists(trials: Iterable[Trial]) -> list[str | None]:
@@ -27,11 +30,13 @@ def lay_out(protocol: Protocol, trials: Sequence[Trial], own_list: str | None, r
     number = 0
     for task in protocol.tasks:
         procedure, of_task = protocol.procedures[task], [trial for trial in trials if trial.task == task]
-        own = [trial for trial in of_task if trial.list in (None, own_list) and trial.block != PRACTICE]
-        if not own:
+        listed = [trial for trial in of_task if trial.list in (None, own_list)]
+        if not (own := [trial for trial in listed if trial.block != PRACTICE]):
             continue
         steps.append(Step("notice", "instructions", task))
-        if practice := _practice(of_task, own, procedure.practice, random):
+        stated = [trial for trial in listed if trial.block == PRACTICE]
+        if procedure.practice and (practice := stated or _practice(of_task, own, procedure.practice, random)):
+            random.shuffle(practice)
             steps += [*(_present(trial, 0, random) for trial in practice), Step("notice", "practice_over")]
         for index, block in enumerate(_blocks(own, procedure, random)):
             steps += [Step("notice", "break")] if index else []
@@ -58,11 +63,17 @@ def _headphone_steps(test: str, random: Random) -> Iterator[Step]:
 
 
 def _practice(trials: Sequence[Trial], own: Sequence[Trial], count: int, random: Random) -> list[Trial]:
-    """The block called practice or, without one, others' trials before any that the listener will get."""
-    if stated := [trial for trial in trials if trial.block == PRACTICE]:
-        return random.sample(stated, len(stated)) if count else []
-    coming = {frozenset(trial.heard) for trial in own}
-    return sorted(trials, key=lambda trial: (frozenset(trial.heard) in coming, random.random()))[:count]
+    """Trials of other lists, and then new mixtures of the task's recordings. None is a trial to come."""
+    pool, size = sorted({each for trial in trials for each in trial.heard}), len(own[0].heard)
+    mixtures = (replace(own[0], id=0, heard=tuple(random.sample(pool, size))) for _ in range(DRAWS * count))
+    taken, practice = {frozenset(trial.heard) for trial in own}, []
+    for trial in chain(random.sample(trials, len(trials)), mixtures if len(pool) > size else ()):
+        if len(practice) == count:
+            break
+        if frozenset(trial.heard) not in taken:
+            taken.add(frozenset(trial.heard))
+            practice.append(trial)
+    return practice
 
 
 def _blocks(trials: Sequence[Trial], procedure: Procedure, random: Random) -> Iterator[list[Trial]]:

@@ -19,9 +19,9 @@ from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from . import headphones, recruiting
+from . import headphones, limits, recruiting
 from .clerk import Clerk, Work
-from .limits import Allowance
+from .limits import Allowance, network
 from .material import Sounds, as_wav
 from .sitting import Sittings
 from .steps import Answer, Refused, require
@@ -32,6 +32,7 @@ T = TypeVar("T")
 
 PAGE = Path(__file__).with_name("page")
 MOST_BODY_BYTES = 256_000
+BODY_SECONDS = 30
 MOST_ANSWERS = 50
 HEADERS = {
     "Content-Security-Policy": "default-src 'self'; img-src data:; base-uri 'none'; form-action 'none'; "
@@ -66,6 +67,7 @@ def create_site(sittings: Sittings, sounds: Sounds, clerk: Clerk, name: str, *, 
         Refused: lambda _, error: _json({"refused": error.reason}, error.status),
         sqlite3.Error: _cannot_store,
         ClientDisconnect: lambda *_: Response(status_code=400),
+        TimeoutError: lambda *_: Response(status_code=408),
     }
     return Starlette(
         routes=[
@@ -91,14 +93,14 @@ class _Site:
             "title": protocol.title,
             "texts": protocol.texts,
             "restarts": preview or protocol.recruiting.shared_computer,
-            "parameter": protocol.recruiting.id_parameter or recruiting.LINK_PARAMETER,
+            "parameter": protocol.recruiting.id_parameter
+            or (recruiting.LINK_PARAMETER if protocol.recruiting.personal_links else None),
         }
         self._gain = 10 ** (sounds.level / 20)
         self._noise = as_wav(self._gain * headphones.volume_noise(), headphones.RATE)
-        # A whole class may share one address.
-        self._by_address = Allowance(5000, 1000)
-        self._by_listener = Allowance(1000, 50)
-        self._newcomers = Allowance(300, 0.5)
+        self._by_address = Allowance(*limits.BY_ADDRESS)
+        self._by_listener = Allowance(*limits.BY_LISTENER)
+        self._newcomers = Allowance(*limits.NEWCOMERS)
 
     async def study(self, request: Request) -> Response:
         self._by_address.spend(_address(request))
@@ -142,10 +144,11 @@ class _Site:
         # Another site's page cannot send this type without asking first, which is never granted.
         require(request.headers.get("Content-Type") == "application/json")
         body = bytearray()
-        async for part in request.stream():
-            body += part
-            if len(body) > MOST_BODY_BYTES:
-                raise Refused("failed", 413)
+        async with asyncio.timeout(BODY_SECONDS):
+            async for part in request.stream():
+                body += part
+                if len(body) > MOST_BODY_BYTES:
+                    raise Refused("failed", 413)
         try:
             return msgspec.json.decode(body, type=kind)
         except (msgspec.DecodeError, UnicodeError):
@@ -169,7 +172,7 @@ class _Headers:
 
 
 def _address(request: Request) -> str:
-    return request.client.host if request.client else ""
+    return network(request.client.host if request.client else "")
 
 
 def _json(value: Any, status: int = 200) -> Response:

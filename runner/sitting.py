@@ -7,7 +7,7 @@ import hashlib
 import secrets
 import sqlite3
 import time
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from datetime import UTC, datetime
 from random import SystemRandom
 from typing import Any
@@ -32,7 +32,7 @@ class Sittings:
     def __init__(self, material: Material, protocols: Sequence[Protocol], links: Sequence[str]) -> None:
         self.material, self.protocols, self.protocol = material, protocols, protocols[-1]
         self.study: str = material.study["name"]
-        self.excluded: Collection[str] = ()
+        self.excluded: set[str] = set()
         self.is_precise_enough = False
         self._links = links
 
@@ -43,10 +43,10 @@ class Sittings:
         known_as = recruiting.identify(self.protocol.recruiting, recruit, self._links)
         column, value = ("recruit", known_as) if known_as else ("token", _digest(token))
         found = inbox.execute(f"SELECT * FROM visitor WHERE study = ? AND {column} = ?", (self.study, value))
-        if visitor := found.fetchone():
-            hours = self.protocol.recruiting.resume_hours
-            if visitor["status"] == "active" and time.time() - visitor["seen_at"] > 3600 * hours:
-                raise Refused("expired")
+        visitor = found.fetchone()
+        holder = inbox.execute("SELECT id FROM visitor WHERE token = ?", (_digest(token),)).fetchone()
+        require(not holder or (visitor and visitor["id"] == holder["id"]))
+        if visitor:
             inbox.execute(
                 "UPDATE visitor SET token = ?, tab = ? WHERE id = ?", (_digest(token), tab, visitor["id"])
             )
@@ -56,16 +56,11 @@ class Sittings:
                 raise Refused("closed")
             recruiting.require_room(inbox, self.study, self.protocol.recruiting, holders)
             if not consents:
-                return {
-                    "status": "new",
-                    **self.ending(self.protocol, "no_consent"),
-                    **_settings(self.protocol),
-                }
+                return {"status": "new", "consent": self.protocol.consent} | self._ending("no_consent")
             self._admit(inbox, token, tab, known_as, holders)
         visitor, steps = self._find(inbox, token)
-        protocol = self.protocols[visitor["protocol"] - 1]
         shown = {"listener": visitor["listener"], "steps": [schedule.public(step) for step in steps]}
-        return _settings(protocol) | shown | self._standing(visitor)
+        return _settings(self._protocol_of(visitor)) | shown | self._standing(visitor)
 
     def take(
         self, inbox: sqlite3.Connection, token: str, tab: str, answers: Sequence[Answer]
@@ -74,12 +69,16 @@ class Sittings:
         visitor, steps = self._find(inbox, token)
         if visitor["tab"] != tab:
             raise Refused("other_tab", 409)
-        protocol = self.protocols[visitor["protocol"] - 1]
+        protocol, now = self._protocol_of(visitor), time.time()
         for answer in answers:
             if answer.step < visitor["next"] or visitor["status"] != "active":
                 continue  # it was taken, but the browser never heard so
             require(answer.step == visitor["next"])
-            step = steps[answer.step]
+            # What counts is when it was given, so one that waited in a browser is taken however late it comes.
+            given_at = max(now - answer.age_ms / 1000, visitor["seen_at"])
+            if self._has_expired(visitor, given_at):
+                break
+            step, visitor["seen_at"] = steps[answer.step], given_at
             visitor["next"] += 1
             if step.kind == "questions":
                 _wait(inbox, visitor, "listeners", [_checked_fields(getattr(protocol, step.name), answer)])
@@ -92,8 +91,8 @@ class Sittings:
                 _wait(inbox, visitor, "listeners", [{"completed": "yes"}])
         inbox.execute(
             "UPDATE visitor SET next = :next, status = :status, headphones = :headphones, score = :score, "
-            "answered = :answered, judged = :judged, correct = :correct, seen_at = :now WHERE id = :id",
-            visitor | {"now": time.time()},
+            "answered = :answered, judged = :judged, correct = :correct, seen_at = :seen_at WHERE id = :id",
+            visitor,
         )
         return self._standing(visitor)
 
@@ -102,17 +101,23 @@ class Sittings:
         visitor, steps = self._find(inbox, token)
         if visitor["status"] != "active" or index >= len(steps):
             raise Refused("failed", 404)
-        if steps[index].kind == "trial" and steps[index].trial not in self.material.trials:
+        if steps[index].kind == "trial" and not self.material.still_has(steps[index]):
             raise Refused("failed", 410)
         return steps[index]
 
-    @staticmethod
-    def ending(protocol: Protocol, outcome: str) -> dict[str, str]:
+    def _protocol_of(self, visitor: Visitor) -> Protocol:
+        return self.protocols[: visitor["protocol"]][-1]  # `undo` may have taken theirs back
+
+    def _has_expired(self, visitor: Visitor, moment: float) -> bool:
+        return moment - visitor["seen_at"] > 3600 * self.protocol.recruiting.resume_hours
+
+    def _ending(self, outcome: str) -> dict[str, str]:
         """The completion code for an outcome, and the address that takes it back to the recruiter."""
-        code = getattr(protocol.recruiting, f"{outcome}_code")
+        code = getattr(self.protocol.recruiting, f"{outcome}_code")
         return {
             "code": code,
-            "address": code and protocol.recruiting.return_address.replace("{code}", quote(code)),
+            "address": code
+            and self.protocol.recruiting.return_address.replace("{code}", quote(code, safe="")),
         }
 
     def _admit(
@@ -150,17 +155,17 @@ class Sittings:
 
     def _standing(self, visitor: Visitor) -> dict[str, Any]:
         standing = {"status": visitor["status"], "next": visitor["next"]}
-        protocol = self.protocols[visitor["protocol"] - 1]
-        if visitor["status"] == "finished" and protocol.feedback and visitor["judged"]:
+        if visitor["status"] == "active":
+            return standing | {"status": "expired"} if self._has_expired(visitor, time.time()) else standing
+        if visitor["status"] == "finished" and self._protocol_of(visitor).feedback and visitor["judged"]:
             standing["feedback"] = {"correct": visitor["correct"], "total": visitor["judged"]}
-        return (
-            standing if visitor["status"] == "active" else standing | self.ending(protocol, visitor["status"])
-        )
+        return standing | self._ending(visitor["status"])
 
     def _take_trial(
         self, inbox: sqlite3.Connection, visitor: Visitor, protocol: Protocol, step: Step, answer: Answer
     ) -> None:
-        if not (trial := self.material.trials.get(step.trial)):
+        trial = self.material.trials.get(step.trial)
+        if not (trial and step.number and self.material.still_has(step)):  # practice, or withdrawn
             return
         procedure = protocol.procedures[step.task]
         require(not answer.skipped and len(answer.listens) == len(step.sounds))
@@ -170,13 +175,11 @@ class Sittings:
             low, high = protocol.confidence_scale
             require(answer.confidence is not None and low <= answer.confidence <= high)
         own = PIECES[step.task].rows(answer, procedure, [self.material.names[each] for each in step.sounds])
-        if step.number == 0:
-            return
         shared = {
             "task": step.task,
             "trial": trial.key,
             "trial_number": step.number,
-            "answered_at": _moment(max(time.time() - answer.age_ms / 1000, visitor["started_at"])),
+            "answered_at": _moment(visitor["seen_at"]),
             "rt_ms": answer.rt_ms,
             "confidence": answer.confidence if confident else None,
             "reason": "timeout" if answer.timed_out and not any(answer.groups) else None,
@@ -225,7 +228,6 @@ def _checked_fields(questions: Sequence[Question], answer: Answer) -> dict[str, 
 def _settings(protocol: Protocol) -> dict[str, Any]:
     """What the page needs of a protocol. The completion codes are not among it."""
     shown = (
-        "consent",
         "confidence_scale",
         schedule.QUESTIONNAIRE,
         schedule.CLOSING,

@@ -12,7 +12,7 @@ class Step(Struct, frozen=True, omit_defaults=True):
     """`sounds` are a trial's utterances, or the roles in a headphone check. Neither leaves the server.
 
     A trial's `number` is its place in the running order, and 0 for practice. That of a headphone step is
-    its attempt, from 1.
+    its attempt, from 1. Practice that is made up for the listener has no `trial`.
     """
 
     kind: Literal["questions", "volume", "notice", "headphones", "trial"]

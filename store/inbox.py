@@ -4,15 +4,25 @@ It is a SQLite file of its own, so that no other command's turn at writing holds
 recruiters' ids, which are personal data.
 """
 
+import json
+import shlex
 import sqlite3
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from collections.abc import Collection, Iterator
+from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
+from dataclasses import dataclass
 from pathlib import Path
 
+import polars as pl
+from filelock import FileLock
+
+from .consent import withdrawn
 from .errors import UserError
+from .layout import is_writable
+from .reader import Reader
 
 INBOX = "inbox.sqlite"
-FORMAT = 2
+CLEARING_LOCK = "inbox.lock"
+FORMAT = 1
 WAIT_SECONDS = 60
 
 # `token` is the digest of the browser's secret, and `tab` the one page that may answer. Times are Unix times.
@@ -66,13 +76,29 @@ def opened(folder: Path) -> Iterator[sqlite3.Connection]:
         yield connection
 
 
-def count_waiting(folder: Path) -> list[sqlite3.Row]:
-    """The number of `answers` that wait, for each `study` and each reason why they were `refused`, if any."""
+@dataclass(frozen=True)
+class Waiting:
+    """A number of a study's answers that wait, with the reason if the store `refused` them."""
+
+    study: str
+    refused: str | None
+    answers: int
+
+    def describe(self) -> str:
+        command = shlex.join(["earwitness", "run", "--study", self.study, "--collect"])
+        counted = f"Answers to {self.study!r} in the inbox: {self.answers:,}."
+        if self.refused:
+            return f"{counted} The store refused them: {self.refused} Put that right, and run `{command}`."
+        return f"{counted} If its server has stopped, `{command}` stores them."
+
+
+def count_waiting(folder: Path) -> list[Waiting]:
     with opened(folder) as inbox:
-        return inbox.execute(
-            "SELECT study, refused, count(*) AS answers FROM waiting JOIN visitor ON visitor.id = visitor_id "
+        rows = inbox.execute(
+            "SELECT study, refused, count(*) FROM waiting JOIN visitor ON visitor.id = visitor_id "
             "GROUP BY study, refused ORDER BY study, refused"
-        ).fetchall()
+        )
+        return [Waiting(*row) for row in rows]
 
 
 def damage(folder: Path) -> list[str]:
@@ -84,14 +110,34 @@ def damage(folder: Path) -> list[str]:
         return [str(error)]
 
 
-def copy(folder: Path, target: Path) -> None:
-    """Copy a store's inbox, if it has one, into another folder."""
-    if (folder / INBOX).exists():
-        with opened(folder) as inbox:
-            inbox.execute("VACUUM INTO ?", (str(target / INBOX),))
+def clearing(folder: Path) -> AbstractContextManager[object]:
+    """Held to delete answers that the store has. A backup holds it, so none falls between its two copies."""
+    has_one = (folder / INBOX).exists() and is_writable(folder)
+    return FileLock(folder / CLEARING_LOCK) if has_one else nullcontext()
 
 
-def forget(folder: Path, study: str, listener: str) -> None:
-    """Delete a listener, with their recruiter's id and the answers that still wait."""
+def copy(folder: Path, target: Path) -> bool:
+    """Copy a store's inbox into another folder, and say whether it has one."""
+    if not (folder / INBOX).exists():
+        return False
     with opened(folder) as inbox:
-        inbox.execute("DELETE FROM visitor WHERE study = ? AND listener = ?", (study, listener))
+        inbox.execute("VACUUM INTO ?", (str(target / INBOX),))
+    return True
+
+
+def drop_withdrawn(folder: Path, reader: Reader, stimuli: Collection[str] = ()) -> None:
+    """Delete the listeners who withdrew, with their recruiter's ids, and what waits about these stimuli."""
+    with opened(folder) as inbox:
+        rows = map(tuple, inbox.execute("SELECT id, study, listener FROM visitor"))
+        visitors = pl.DataFrame(list(rows), ["id", "study", "listener"], orient="row")
+        for (study,), own in visitors.group_by("study"):
+            gone = own.filter(withdrawn(reader, "listener", study, own["listener"]))
+            inbox.executemany("DELETE FROM visitor WHERE id = ?", gone.select("id").rows())
+        for number, text in inbox.execute("SELECT id, rows FROM waiting").fetchall() if stimuli else ():
+            kept = [row for row in json.loads(text) if row.get("stimulus") not in stimuli]
+            if len(kept) < len(json.loads(text)):
+                inbox.execute(
+                    "UPDATE waiting SET rows = ?, refused = NULL WHERE id = ?", (json.dumps(kept), number)
+                )
+        if inbox.total_changes:
+            inbox.execute("VACUUM")  # a page can keep a copy of a row that has since moved to another

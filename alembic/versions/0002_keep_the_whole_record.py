@@ -57,6 +57,7 @@ def _add_tables() -> None:
         _reference("study"),
         _required("version", sa.BigInteger),
         _required("settings", sa.Text),
+        sa.Column("recruiting", sa.Text),
         sa.UniqueConstraint("study_id", "version"),
     )
     _create_entity(

@@ -1,5 +1,6 @@
 """`run` and `progress`: a study in listeners' browsers."""
 
+import signal
 from contextlib import suppress
 from typing import Annotated, Literal
 
@@ -62,6 +63,7 @@ def run(
             if not preview:
                 links = ", and their personal links" if recruiting.personal_links else ""
                 print(f"`earwitness progress --study {study}` shows who has come{links}.", flush=True)
+            signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that what waits is stored first
             with suppress(KeyboardInterrupt):
                 binding.server(ready.site).run([listener])
 

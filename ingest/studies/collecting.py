@@ -38,22 +38,26 @@ def collect(store: Store, batch: Batch, study: str | None = None, *, retry: bool
         ).fetchall()
         stored = 0
         for start in range(0, len(waiting), MOST_AT_ONCE):
-            stored += _store(batch, inbox, waiting[start : start + MOST_AT_ONCE])
+            stored += _store(store, batch, inbox, waiting[start : start + MOST_AT_ONCE])
         return stored
 
 
-def _store(batch: Batch, inbox: sqlite3.Connection, waiting: Sequence[sqlite3.Row]) -> int:
+def _store(store: Store, batch: Batch, inbox: sqlite3.Connection, waiting: Sequence[sqlite3.Row]) -> int:
+    tx = None
     try:
         with batch.transaction() as tx:
             _ingest(tx, waiting)
     except UserError as error:
+        if tx is None:  # The store could not be reached, which is no fault of these answers.
+            raise
         if half := len(waiting) // 2:  # One answer that cannot be stored must not keep the others out.
-            return _store(batch, inbox, waiting[:half]) + _store(batch, inbox, waiting[half:])
+            return sum(_store(store, batch, inbox, part) for part in (waiting[:half], waiting[half:]))
         log.warning(f"An answer stays in the inbox. {error}")
         inbox.execute("UPDATE waiting SET refused = ? WHERE id = ?", (str(error), waiting[0]["id"]))
         return 0
     ids = json.dumps([each["id"] for each in waiting])
-    inbox.execute("DELETE FROM waiting WHERE id IN (SELECT value FROM json_each(?))", (ids,))
+    with inboxes.clearing(store.folder):
+        inbox.execute("DELETE FROM waiting WHERE id IN (SELECT value FROM json_each(?))", (ids,))
     return len(waiting)
 
 
@@ -64,6 +68,8 @@ def _ingest(tx: Transaction, waiting: Sequence[sqlite3.Row]) -> None:
             row | {"_line": each["id"]} for row in json.loads(each["rows"])
         )
     for (study, kind), rows in sorted(tables.items()):
+        if not rows:
+            continue
         tx.named(schema.study, study)  # If it was undone, these must not begin another without its trials.
         names = dict.fromkeys(name for row in rows for name in row)
         types = {name: pl.Float64 if name in REALS and kind == "responses" else pl.String for name in names}

@@ -11,7 +11,16 @@ export async function consent(title, prose) {
   return (await pressed(decline, agree)) === 1;
 }
 
-/** `reason` names the text. `restart`, if given, makes way for the next listener at this computer. */
+/** A button that makes way for the next listener at this computer. */
+export function restarter(outbox) {
+  const onclick = () => {
+    outbox.clear();
+    location.reload();
+  };
+  return button(text("next_listener"), { className: "quiet", onclick });
+}
+
+/** `reason` names the text. */
 export function ending(reason, title, { code, address, feedback } = {}, restart = null) {
   show(
     reason,
@@ -22,7 +31,7 @@ export function ending(reason, title, { code, address, feedback } = {}, restart 
     row(
       "actions",
       address && element("a", { href: address, className: "primary" }, text("return")),
-      restart && button(text("next_listener"), { className: "quiet", onclick: restart }),
+      restart,
     ),
   );
 }

@@ -1,7 +1,11 @@
 // Building screens. Text only ever becomes text nodes, so a protocol cannot inject markup.
 
+const DOUBLE_CLICK_MS = 350;
+
 let texts = {};
+let shownAt = 0;
 let leaving = new AbortController();
+let isOver = false;
 
 export function useTexts(given) {
   texts = given;
@@ -36,14 +40,21 @@ export function paragraphs(prose) {
 
 /** Replace the screen. The focus moves to its heading, so that a screen reader begins there. */
 export function show(name, title, ...children) {
+  if (isOver) return;
   leaving.abort();
   leaving = new AbortController();
   const heading = element("h1", { tabIndex: -1 }, title);
   const screen = document.getElementById("screen");
   screen.replaceChildren(heading, ...children.flat().filter(Boolean));
   screen.dataset.screen = name;
+  shownAt = performance.now();
   heading.focus();
   window.scrollTo(0, 0);
+}
+
+/** Keep the present screen for good, whatever a trial that was under way goes on to show. */
+export function freeze() {
+  isOver = true;
 }
 
 /** Let a key press a button, for as long as this screen is shown. */
@@ -56,11 +67,15 @@ export function shortcut(key, target) {
   document.addEventListener("keydown", press, { signal: leaving.signal });
 }
 
-/** Resolves with the index of the button that is pressed. */
+/** Resolves with the index of the button that is pressed. The rest of a double click must not answer the next screen. */
 export function pressed(...buttons) {
   return new Promise((resolve) => {
-    buttons.forEach((each, index) => each.addEventListener("click", () => resolve(index)));
+    buttons.forEach((each, index) => each.addEventListener("click", (event) => isFresh(event) && resolve(index)));
   });
+}
+
+function isFresh(event) {
+  return event.detail < 2 || event.timeStamp - shownAt > DOUBLE_CLICK_MS;
 }
 
 export function enable(buttons, enabled) {
@@ -72,8 +87,8 @@ export function pause(seconds) {
 }
 
 /** A screen with something to read, which waits for the listener to go on. */
-export function notice(name, title, prose, label = text("next")) {
+export function notice(name, title, prose, label = text("next"), ...others) {
   const next = button(label, { className: "primary" });
-  show(name, title, paragraphs(prose), row("actions", next));
+  show(name, title, paragraphs(prose), row("actions", others, next));
   return pressed(next);
 }

@@ -18,6 +18,7 @@ export class Hearing {
     this.listens = earlier?.listens ?? buffers.map(() => 0);
     this.heard = earlier?.heard ?? buffers.map(() => false);
     this.interruptions = earlier ? earlier.interruptions + 1 : 0;
+    this.draft = earlier?.draft; // what a task has of its answer so far
     this.resumed = Boolean(earlier);
     this.status = element("div", { className: "status", role: "status" });
     this.onChange = () => {};
@@ -39,13 +40,19 @@ export class Hearing {
     return this.procedure.replay || !(this.heard[place] || this.isBusy);
   }
 
+  /** Redraw, and remember the trial in case of a reload. */
+  changed() {
+    const { listens, heard, interruptions, draft } = this;
+    this.#remember({ listens, heard, interruptions, draft });
+    this.onChange();
+  }
+
   /** Play the voices at these places in turn. Resolves with whether they were heard to the end. */
   async play(places, timing = {}) {
     this.#playing?.stop();
     const changed = (current) => {
       this.current = current;
-      this.#remember({ listens: this.listens, heard: this.heard, interruptions: this.interruptions });
-      this.onChange();
+      this.changed();
     };
     const playing = play(places.map((place) => this.#buffers[place]), {
       ...timing,

@@ -1,13 +1,14 @@
 // A listener's way through the study, from consent to the completion code.
 
-import { consent, ending } from "./bookends.js";
-import { notice, pause, show, text, useTexts } from "./dom.js";
+import { consent, ending, restarter } from "./bookends.js";
+import { freeze, notice, show, text, useTexts } from "./dom.js";
 import { Hearing } from "./hearing.js";
 import { Outbox } from "./outbox.js";
 import { headphones, questions, volume } from "./preparing.js";
 import { scale } from "./scale.js";
 import { ask, Refusal } from "./server.js";
-import { Library, wake } from "./sound.js";
+import { Library, silence, wake } from "./sound.js";
+import * as tasks from "./tasks/index.js";
 
 const GONE = 410;
 const SLOW_MS = 300; // a shorter wait is not worth a screen of its own
@@ -24,12 +25,6 @@ async function waitFor(promise, name) {
   }
 }
 
-/** Screens are modules, which must all be here before the connection can drop. */
-async function loadTasks(steps) {
-  const names = [...new Set(steps.filter((step) => step.kind === "trial").map((step) => step.task))];
-  return Object.fromEntries(await Promise.all(names.map(async (name) => [name, (await import(`./tasks/${name}.js`)).default])));
-}
-
 function showNotice({ name, task }, protocol) {
   const [title, prose, label] = {
     instructions: () => ["instructions", protocol.procedures[task].instructions, "start"],
@@ -43,10 +38,7 @@ function showNotice({ name, task }, protocol) {
 
 async function trial(present, hearing, protocol) {
   const answer = await present(hearing);
-  if (answer.timed_out) {
-    show("too_slow", text("too_slow"));
-    await pause(1.5);
-  } else if (hearing.procedure.confidence) {
+  if (hearing.procedure.confidence && !answer.timed_out) {
     const asked = scale("confidence", protocol.confidence_scale);
     show("confidence", text("confidence_question"), asked.node);
     asked.bindKeys();
@@ -62,7 +54,7 @@ function showPlace(steps, index) {
   Object.assign(byId("progress"), { hidden: false, max: steps.length, value: index });
 }
 
-async function takeSteps({ steps, protocol }, outbox, first, tasks) {
+async function takeSteps({ steps, protocol }, outbox, first) {
   const library = new Library(steps, outbox.token);
   const answer = async (step, index) => {
     const loading = library.at(index);
@@ -82,6 +74,8 @@ async function takeSteps({ steps, protocol }, outbox, first, tasks) {
       throw error;
     });
     outbox.add({ ...given, step: index });
+    // Or the trials would run on to the completion code with nobody there.
+    if (given?.timed_out) await notice("too_slow", text("too_slow"), "").then(wake);
     // Only the server knows whether the check was passed, and so what comes next.
     if (steps[index].kind === "headphones" && steps[index + 1].kind !== "headphones") {
       const { status, next } = await waitFor(outbox.sent(), "sending");
@@ -93,22 +87,18 @@ async function takeSteps({ steps, protocol }, outbox, first, tasks) {
 }
 
 async function takePart(study, outbox) {
-  const restart = () => {
-    outbox.clear();
-    location.reload();
-  };
-  const end = (reason, title, standing) => ending(reason, title, standing, study.restarts && restart);
+  const restart = () => study.restarts && restarter(outbox);
+  const end = (reason, title, standing) => ending(reason, title, standing, restart());
   let joined = await outbox.join(false);
   const isNew = joined.status === "new";
   if (isNew) {
-    if (!(await consent(study.title, joined.protocol.consent))) return end("declined", study.title, joined);
+    if (!(await consent(study.title, joined.consent))) return end("declined", study.title, joined);
     joined = await waitFor(outbox.join(true), "loading");
   }
-  const tasks = await loadTasks(joined.steps);
   const { status, next } = await waitFor(outbox.sent(), "sending");
   if (status === "active") {
-    if (!isNew) await notice("resume", study.title, text("resume")).then(wake);
-    await takeSteps(joined, outbox, next, tasks);
+    if (!isNew) await notice("resume", study.title, text("resume"), text("next"), restart()).then(wake);
+    await takeSteps(joined, outbox, next);
   }
   const standing = await waitFor(outbox.sent(), "sending");
   end(standing.status, standing.status === "finished" ? text("finished_title") : study.title, standing);
@@ -120,13 +110,16 @@ document.documentElement.lang = study.language;
 document.documentElement.dir = /^(ar|fa|he|ur)\b/.test(study.language) ? "rtl" : "ltr";
 document.title = byId("title").textContent = study.title;
 Object.assign(byId("preview"), { hidden: !study.preview, textContent: text("preview") });
+byId("progress").setAttribute("aria-label", text("progress"));
 byId("connection").dataset.ready = "yes";
 
-const outbox = new Outbox(study.name, new URLSearchParams(location.search).get(study.parameter) ?? "");
+const outbox = new Outbox(study.name, (study.parameter && new URLSearchParams(location.search).get(study.parameter)) ?? "");
 try {
   await Promise.race([takePart(study, outbox), outbox.failure]);
 } catch (error) {
-  ending(error instanceof Refusal ? error.reason : "failed", study.title);
-  document.getElementById("screen").id = ""; // a trial that is still under way can no longer draw
+  const reason = error instanceof Refusal ? error.reason : "failed";
+  ending(reason, study.title, {}, reason === "expired" && study.restarts && restarter(outbox));
+  freeze();
+  silence();
   if (!(error instanceof Refusal)) throw error;
 }

@@ -1,8 +1,10 @@
 // What the browser keeps across a reload: the listener's secret, and each answer until the server has it.
 
-import { post } from "./server.js";
+import { post, Refusal } from "./server.js";
 
 const MOST_AT_ONCE = 50;
+const OLDEST_MS = 30 * 24 * 3600 * 1000;
+const MALFORMED = 400;
 
 function secret() {
   const bytes = crypto.getRandomValues(new Uint8Array(16));
@@ -22,6 +24,9 @@ export class Outbox {
     this.#key = `earwitness/${study}/${recruit}`;
     this.#kept = this.#stored() ?? { token: secret(), answers: [] };
     this.failure = new Promise((_, reject) => (this.#fail = reject));
+    addEventListener("storage", () => {
+      if (this.#kept.listener && this.standing && !this.#isOwner()) this.#fail(new Refusal("other_tab"));
+    });
   }
 
   get token() {
@@ -77,22 +82,32 @@ export class Outbox {
     this.#sending = this.#sending.then(async () => {
       while (this.#kept.answers.length) {
         const part = this.#kept.answers.slice(0, MOST_AT_ONCE);
-        const aged = () => part.map(({ at, ...answer }) => ({ ...answer, age_ms: Math.max(0, Date.now() - at) }));
+        const aged = () => part.map(({ at, ...answer }) => ({ ...answer, age_ms: Math.min(Math.max(0, Date.now() - at), OLDEST_MS) }));
         this.standing = await post("answers", () => ({ token: this.token, tab: this.#tab, answers: aged() }));
         this.#kept.answers.splice(0, part.length);
         this.#save();
+        if (this.standing.status === "expired" && !this.#kept.answers.length) throw new Refusal("expired");
       }
     });
-    this.#sending.catch(this.#fail);
+    this.#sending.catch((error) => {
+      // Sending it again would fail for ever. After a reload, the listener is asked again from where the server stands.
+      if (error.status === MALFORMED) this.#kept.answers = [];
+      this.#save();
+      this.#fail(error);
+    });
   }
 
   #stored() {
     return this.#storage((storage) => JSON.parse(storage.getItem(this.#key)));
   }
 
+  #isOwner() {
+    return (this.#stored()?.tab ?? this.#tab) === this.#tab;
+  }
+
   /** A tab that another has taken over from must not overwrite what that one keeps. */
   #save(takesOver = false) {
-    if (takesOver || (this.#stored()?.tab ?? this.#tab) === this.#tab) {
+    if (takesOver || this.#isOwner()) {
       this.#storage((storage) => storage.setItem(this.#key, JSON.stringify({ ...this.#kept, tab: this.#tab })));
     }
   }

@@ -15,6 +15,11 @@ export function wake() {
   context.resume();
 }
 
+/** Stop whatever is playing, for good. */
+export function silence() {
+  context?.close();
+}
+
 /** Start the buffers one after another, and give the time at which each starts and ends. */
 export function schedule(target, buffers, start, { gap = 0, beep = false } = {}) {
   let time = start;
@@ -62,10 +67,14 @@ export function play(buffers, { onStart, onEnd, ...timing } = {}) {
   listen(context, "statechange", check);
   listen(document, "visibilitychange", check);
   // A context that was woken a moment ago may still be starting.
-  const timers = [setTimeout(check, 2000)];
+  const timers = [setTimeout(check, document.hidden ? 0 : 2000)];
   spans.forEach(({ source, from }, index) => {
     let started = false;
-    const start = () => started || ((started = true) && onStart?.(index));
+    const start = () => {
+      if (started || context.state !== "running") return;
+      started = true;
+      onStart?.(index);
+    };
     timers.push(setTimeout(start, (from - context.currentTime) * 1000));
     listen(source, "ended", () => {
       start();
@@ -82,6 +91,7 @@ export class Library {
   #steps;
   #token;
   #loading = new Map();
+  #queue = Promise.resolve();
 
   constructor(steps, token) {
     this.#steps = steps;
@@ -106,6 +116,12 @@ export class Library {
     // decodeAudioData converts the rate well, which playing a buffer of another rate does not.
     const decode = async (response) => context.decodeAudioData(await response.arrayBuffer());
     const length = kind === "volume" ? 1 : sounds;
-    return Promise.all(Array.from({ length }, (_, place) => ask(`sound/${index}/${place}`, options, decode)));
+    // One at a time, so that the next to be heard comes first, and an answer never waits for a connection.
+    const fetchInTurn = (_, place) => {
+      const fetched = this.#queue.then(() => ask(`sound/${index}/${place}`, options, decode));
+      this.#queue = fetched.catch(() => {});
+      return fetched;
+    };
+    return Promise.all(Array.from({ length }, fetchInTurn));
   }
 }

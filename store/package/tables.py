@@ -15,7 +15,7 @@ _LEFT_OUT = (
     *(schema.source, schema.supply, schema.failure, schema.stimulus_folder),  # which are about local files
 )
 # These mean something only in the store that has them.
-_LOCAL_COLUMNS = {"revision_id", "stimuli", "modified_ns"}
+_LOCAL_COLUMNS = {"revision_id", "stimuli", "modified_ns", "recruiting"}
 
 TABLES = tuple(table for table in ENTITIES if table not in _LEFT_OUT)
 

@@ -31,11 +31,13 @@ study_corpus = entity(
 )
 
 # How the study is presented in browsers, as JSON with every setting filled in. Each listener has one version.
+# `recruiting` is apart, since it can change within a version, and its completion codes are never exported.
 protocol = entity(
     "protocol",
     reference("study_id", "study"),
     integer("version"),
     text("settings"),
+    text("recruiting", optional=True),
     key=("study_id", "version"),
     published=False,
 )

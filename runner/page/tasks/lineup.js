@@ -1,6 +1,6 @@
 // A target above a row of voices, which can be ruled out. A pick, or "absent", is then confirmed.
 
-import { button, element, enable, pressed, row, show, text } from "../dom.js";
+import { button, element, enable, pressed, row, shortcut, show, text } from "../dom.js";
 
 export default function present(hearing) {
   const names = hearing.heard.map((_, place) => (place ? text("voice", { number: place }) : text("target")));
@@ -61,6 +61,7 @@ export default function present(hearing) {
     hearing.status,
     row("actions", reset, confirm),
   );
+  players.slice(0, 10).forEach((player, place) => shortcut(String(place), player));
   hearing.onChange();
   hearing.startClock();
   return hearing.answer(pressed(confirm).then(() => ({ response: String(picked) })));

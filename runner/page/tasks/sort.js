@@ -14,7 +14,7 @@ function paint(node, group) {
 }
 
 export default function present(hearing) {
-  const groups = hearing.heard.map(() => 0);
+  const groups = (hearing.draft ??= hearing.heard.map(() => 0));
   let selected = null;
 
   const select = (place) => () => {
@@ -25,7 +25,7 @@ export default function present(hearing) {
   const badges = circles.map((circle) => circle.appendChild(element("span", { className: "badge" })));
   const assign = (group) => {
     groups[selected] = group;
-    hearing.onChange();
+    hearing.changed();
     circles[selected].focus();
   };
   const firstFree = () => groups.map((_, index) => index + 1).find((group) => !groups.includes(group));
