@@ -103,7 +103,7 @@ def as_wav(samples: NDArray[np.floating], rate: int) -> bytes:
 
 
 def _trial(row: Mapping) -> Trial:
-    attributes = {each["key"]: each["value"] for each in row["attributes"]}
+    attributes = row["attributes"]
     scored = row["question"] == "identity" and not row["catch"]
     return Trial(
         row["id"],

@@ -52,10 +52,7 @@ def _people(protocol: Protocol, listeners: pl.DataFrame) -> Iterator[str]:
 
 def _task(protocol: Protocol, task: str, trials: pl.DataFrame) -> Iterator[str]:
     procedure = protocol.procedures[task]
-    attributes = [
-        {each["key"]: each["value"] for each in row}
-        for row in trials.filter(task=task)["attributes"].to_list()
-    ]
+    attributes = trials.filter(task=task)["attributes"].to_list()
     main = [each for each in attributes if each.get("block") != PRACTICE]
     names = {each["list"] for each in main if "list" in each}
     sizes = sorted({sum(each.get("list", name) == name for each in main) for name in names or {None}})

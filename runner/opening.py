@@ -1,5 +1,6 @@
 """Getting a study ready to run: its protocol settled against its trials, and kept with it."""
 
+import logging
 import secrets
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -26,6 +27,8 @@ from .protocol import Protocol, read_protocol, stored_protocols
 from .site import create_site
 from .sitting import Sittings
 
+log = logging.getLogger(__name__)
+
 DEFAULT_CONFIDENCE = (1, 5)
 
 
@@ -46,9 +49,10 @@ def running(store: Store, batch: Batch, study: str, protocol: str | None, *, rep
     with store.reading() as reader:
         protocols = stored_protocols(reader, material.study["id"])
         (name,) = digests(reader, "runs", [study])
-    settled = _settle(
-        protocols[-1] if protocols and not protocol else read_protocol(protocol or "default"), material
-    )
+    is_kept = protocols and not protocol
+    settled = protocols[-1] if is_kept else _settle(read_protocol(protocol or "default"), material)
+    if unserved := sorted({trial.task for trial in material.trials.values()} - set(settled.tasks)):
+        log.warning(f"The protocol's tasks leave out the study's trials of {', '.join(unserved)}.")
     sounds = material.sounds()
     if batch.dry_run:
         unrestricted = msgspec.structs.replace(

@@ -37,6 +37,11 @@ class Progress:
     links: Sequence[str]
     methods: str
 
+    @property
+    def filled(self) -> pl.DataFrame:
+        """The `listeners` without the columns that are empty."""
+        return self.listeners.select(each for each in self.listeners if each.count())
+
 
 def progress(store: Store, study: str) -> Progress:
     """Raises UserError for a study that has never been run."""

@@ -74,7 +74,7 @@ class Sittings:
             if answer.step < visitor["next"] or visitor["status"] != "active":
                 continue  # it was taken, but the browser never heard so
             require(answer.step == visitor["next"])
-            # What counts is when it was given, so one that waited in a browser is taken however late it comes.
+            # What counts is when it was given, so one that waited in a browser is never too late.
             given_at = max(now - answer.age_ms / 1000, visitor["seen_at"])
             if self._has_expired(visitor, given_at):
                 break
@@ -178,6 +178,7 @@ class Sittings:
         shared = {
             "task": step.task,
             "trial": trial.key,
+            "response": None,  # a table without this column would not be one of answers
             "trial_number": step.number,
             "answered_at": _moment(visitor["seen_at"]),
             "rt_ms": answer.rt_ms,

@@ -101,6 +101,13 @@ def count_waiting(folder: Path) -> list[Waiting]:
         return [Waiting(*row) for row in rows]
 
 
+def study_of(folder: Path, listener: str) -> str | None:
+    """The study that a listener took in a browser, whether or not the store has them yet."""
+    with opened(folder) as inbox:
+        found = inbox.execute("SELECT study FROM visitor WHERE listener = ?", (listener,)).fetchone()
+    return found and found["study"]
+
+
 def damage(folder: Path) -> list[str]:
     """What SQLite finds wrong with the inbox."""
     try:

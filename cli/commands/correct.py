@@ -52,6 +52,8 @@ def forget(
     """
     from ...ingest.forgetting import forget as forgetting
     from ...ingest.forgetting.person import find_person
+    from ...ingest.studies.collecting import collect
+    from ...store import inbox
 
     if listener and not (speaker or corpus):
         who = ("listener", listener, study)
@@ -60,6 +62,11 @@ def forget(
     else:
         raise UserError("Give either --listener, with its --study, or --speaker, with its --corpus.")
     opened = open_store(context)
+    if not dry_run and inbox.count_waiting(opened.folder):  # so that the plan counts those answers too
+        with opened.batch("run", {"collect": True}) as batch:
+            collect(opened, batch)
+    if listener and (visited := inbox.study_of(opened.folder, listener)) and study in (None, visited):
+        who, absent = ("listener", listener, visited), True
     with opened.reading() as reader:
         plan = forgetting.plan_forgetting(reader, find_person(reader, *who, absent), blank or ())
     _show_forgetting(plan, opened.folder)

@@ -96,6 +96,6 @@ def progress(
         print(*found.summary, sep="\n")
         if found.listeners.height:
             print()
-            show(found.listeners.select(each for each in found.listeners if each.count()), digits=1)
+            show(found.filled, digits=1)
         if found.links:
             print("\nFor what to add to the address in each personal link, use --only links.")

@@ -78,13 +78,14 @@ def verify(
     audio: Annotated[bool, typer.Option(help="Check the audio files.")] = True,
     store: StoreOption = None,
 ) -> None:
-    """Check the database's constraints, the snapshot, and the audio files' checksums.
+    """Check the database's constraints, the snapshot, the inbox of `run`, and the audio files' checksums.
 
     A snapshot that is behind or wrong is rebuilt. The exit status is 1 if there was a fault.
 
     Example: earwitness verify --quick
     """
     from ...ingest.audio.whereabouts import check_recordings
+    from ...store import inbox
     from ...store.upkeep.verify import check_database, check_snapshot
 
     opened = open_store(context)
@@ -93,6 +94,11 @@ def verify(
     ):
         raise typer.Exit(1)  # and the snapshot may be the best copy there is
     faulty = _faulty("snapshot", check_snapshot(opened))
+    if (opened.folder / inbox.INBOX).exists():
+        damage = inbox.damage(opened.folder)
+        waiting = [] if damage else inbox.count_waiting(opened.folder)
+        faulty |= _faulty("inbox", damage + [each.describe() for each in waiting if each.refused])
+        print(*(f"  {each.describe()}\n" for each in waiting if not each.refused), sep="", end="")
     if audio:
         files = check_recordings(opened, quick=quick)
         faulty |= _faulty(

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import polars as pl
 import sqlalchemy as sa
 
-from ...store import schema
+from ...store import inbox, schema
 from ...store.consent import FILES, SCOPES, TABLES, TRIAL_LABELS, Kind, any_spelling, digests, pseudonyms
 from ...store.folder import Store
 from ...store.reader import Reader
@@ -134,6 +134,8 @@ def forget(store: Store, plan: Forgetting) -> Forgetting:
                 _rewrite(transaction, plan.edits)
                 _blank(removal, plan.blanked)
             committed = True
+        with store.reading() as reader:
+            inbox.drop_withdrawn(store.folder, reader, _as_named(plan))
         vacuum(store.database)
         store.publish()  # a snapshot that is held open is only a warning to a batch, but it still has them
     except BaseException as error:
@@ -141,6 +143,11 @@ def forget(store: Store, plan: Forgetting) -> Forgetting:
             error.__notes__ = [UNFINISHED]
         raise
     return plan
+
+
+def _as_named(plan: Forgetting) -> set[str]:
+    """A speaker's stimuli as a waiting sort names them: by key, after the corpus where two have that key."""
+    return {*plan.stimulus_names, *(f"{plan.person.scope}/{name}" for name in plan.stimulus_names)}
 
 
 def _pairs_known_by_speaker(reader: Reader, key: str, studies: Collection[str]) -> pl.Series:

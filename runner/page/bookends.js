@@ -21,7 +21,7 @@ export function restarter(outbox) {
 }
 
 /** `reason` names the text. */
-export function ending(reason, title, { code, address, feedback } = {}, restart = null) {
+export function ending(reason, title, { code, address, feedback, listener } = {}, restart = null) {
   show(
     reason,
     title,
@@ -33,5 +33,6 @@ export function ending(reason, title, { code, address, feedback } = {}, restart 
       address && element("a", { href: address, className: "primary" }, text("return")),
       restart,
     ),
+    listener && element("p", { className: "hint" }, text("withdraw", { listener })),
   );
 }

@@ -101,7 +101,7 @@ async function takePart(study, outbox) {
     await takeSteps(joined, outbox, next);
   }
   const standing = await waitFor(outbox.sent(), "sending");
-  end(standing.status, standing.status === "finished" ? text("finished_title") : study.title, standing);
+  end(standing.status, standing.status === "finished" ? text("finished_title") : study.title, { ...standing, listener: joined.listener });
 }
 
 const study = await ask("study");

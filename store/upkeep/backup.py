@@ -1,4 +1,4 @@
-"""Backups. Each is a folder with one SQLite file, and so a store in its own right, whatever the original."""
+"""Backups. Each is a folder of SQLite files, and so a store in its own right, whatever the original."""
 
 import json
 import shutil
@@ -8,7 +8,7 @@ from pathlib import Path
 
 import sqlalchemy as sa
 
-from .. import schema
+from .. import inbox, schema
 from ..batch import Batch
 from ..database import Database
 from ..errors import UserError
@@ -40,11 +40,16 @@ def back_up(store: Store, folder: Path | None = None) -> Path:
         raise UserError(f"{folder} holds an unfinished backup. Delete it, or name a new folder.") from None
     try:
         copy = Database.in_file(work / SQLITE)
-        _copy(store.database, copy)
+        # The inbox comes second, so that it knows of every answer from a browser that the copy has.
+        with inbox.clearing(store.folder):
+            _copy(store.database, copy)
+            has_inbox = inbox.copy(store.folder, work)
         # A store that is restored from this backup must know of it too.
         with Batch(copy, "backup", {ARGUMENT: folder}, (), replace=False, dry_run=False).transaction() as own:
             own.begin()
         _seal(copy)
+        if has_inbox:
+            replace_durably(work / inbox.INBOX, folder / inbox.INBOX)
         replace_durably(work / SQLITE, folder / SQLITE)
     finally:
         shutil.rmtree(work)

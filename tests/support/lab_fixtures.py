@@ -27,11 +27,15 @@ def lab_template(tmp_path_factory, lab_inputs):
 @pytest.fixture
 def filled(earwitness, lab_template):
     """A store of the test's own, on the database under test, as `lab.fill` leaves it."""
+    return copy_store(lab_template, earwitness)
+
+
+def copy_store(template, earwitness):
     if (earwitness.folder / ADDRESS).exists():
-        source, target = (Store.at(each.folder).database for each in (lab_template, earwitness))
+        source, target = (Store.at(each.folder).database for each in (template, earwitness))
         with source.reading() as reading, target.writing() as writing:
             copy_tables(reading, writing)
-        shutil.copy(lab_template.folder / SNAPSHOT, earwitness.folder)
+        shutil.copy(template.folder / SNAPSHOT, earwitness.folder)
     else:
-        shutil.copytree(lab_template.folder, earwitness.folder)
+        shutil.copytree(template.folder, earwitness.folder)
     return earwitness

@@ -1,40 +1,56 @@
 """A scripted listener in a real browser, who notes what they clicked."""
 
 import io
+import time
 from random import Random
 
 import numpy as np
 import soundfile
 
 ENDINGS = ("finished", "screened_out", "declined", "closed", "full", "bad_link", "other_tab", "failed")
+BANDS = 30
 # Counts the screens, so that two alike in a row can be told apart, and notes each sound that is started.
-WATCH = """
+# The 5 s in which the obrien preset wants an answer are stretched, since a busy machine may take longer.
+WATCH = f"""
     window.screens = 0;
     window.started = [];
-    addEventListener("DOMContentLoaded", () => new MutationObserver(() => (window.screens += 1))
-        .observe(document.getElementById("screen"), { attributeFilter: ["data-screen"] }));
+    new MutationObserver(() => (window.screens += 1))
+        .observe(document, {{ subtree: true, attributeFilter: ["data-screen"] }});
     const start = AudioBufferSourceNode.prototype.start;
-    AudioBufferSourceNode.prototype.start = function (when) {
-        window.started.push({ when, buffer: this.buffer, screen: window.screens });
+    AudioBufferSourceNode.prototype.start = function (when) {{
+        const samples = this.buffer.getChannelData(0), contour = Array({BANDS}).fill(0);
+        samples.forEach((sample, at) => (contour[Math.floor(at * {BANDS} / samples.length)] += sample ** 2));
+        const place = document.getElementById("place").textContent;
+        window.started.push({{ when, seconds: this.buffer.duration, contour, place }});
         start.call(this, when);
-    };
+    }};
+    const wait = setTimeout;
+    window.setTimeout = (act, ms) => wait(act, ms === 5000 ? 500000 : ms);
 """
 
 
-class Scripted:
-    """`clicked` has what was given in each trial, by its number. `look(name)` is called on each screen."""
+def contour(samples):
+    """The course of a sound's power, as `WATCH` takes it."""
+    return np.bincount(np.arange(len(samples)) * BANDS // len(samples), samples**2)
 
-    def __init__(self, page, seed=0, *, headphones=True, look=lambda name: None, touch=False):
-        self.page, self.random, self.headphones, self.look, self.touch = (
-            page,
-            Random(seed),
-            headphones,
-            look,
-            touch,
-        )
+
+class Scripted:
+    """`clicked` has what was given in each trial, by its number. `look(name)` is called on each screen.
+
+    They press buttons `by` "mouse", "touch" or "keyboard".
+    """
+
+    def __init__(self, page, seed=0, *, headphones=True, look=lambda name: None, by="mouse"):
+        self.page, self.random, self.headphones, self.look, self.by = page, Random(seed), headphones, look, by
         self.clicked, self._sounds, self._seen = {}, {}, 0
         page.add_init_script(WATCH)
         page.on("response", lambda reply: "/sound/" in reply.url and self._sounds.update({reply.url: reply}))
+
+    def heard(self, number):
+        """The sounds that a trial started, since the page was opened."""
+        return [
+            each for each in self.page.evaluate("started") if each["place"].startswith(f"Trial {number} ")
+        ]
 
     def open(self, address):
         self._seen = 0
@@ -55,17 +71,27 @@ class Scripted:
             arg=self._seen,
         )
         screen, self._seen = state.json_value()
+        if self.by == "touch":
+            time.sleep(0.4)  # a quicker tap in the same place is the rest of a double tap
         if screen in ENDINGS:
             self.look(screen)
         elif act := getattr(self, f"_{screen}", None):
             act()
-        elif screen != "too_slow":
+        else:
             self.look(screen)
             self._press(self.page.locator("button.primary"))
         return screen
 
     def _press(self, target):
-        (target.tap if self.touch else target.click)()
+        if self.by != "keyboard":
+            return (target.tap if self.by == "touch" else target.click)()
+        target.and_(self.page.locator(":enabled")).wait_for()
+        for _ in range(60):
+            if target.evaluate("node => node === document.activeElement"):
+                return self.page.keyboard.press("Enter")
+            is_ahead = "node => Boolean(document.activeElement.compareDocumentPosition(node) & 4)"
+            self.page.keyboard.press("Tab" if target.evaluate(is_ahead) else "Shift+Tab")
+        raise AssertionError(f"{target} cannot be reached by keyboard")
 
     def _button(self, name):
         return self.page.get_by_role("button", name=name)
@@ -106,7 +132,10 @@ class Scripted:
         choice = self.random.choice(["same", "different"])
         self.look("pair")
         self._note(response=choice)
-        self._press(self._button("Same person" if choice == "same" else "Different people"))
+        if self.by == "keyboard":
+            self.page.wait_for_selector(".choice:enabled")
+            return self.page.keyboard.press(choice[0])
+        return self._press(self._button("Same person" if choice == "same" else "Different people"))
 
     def _confidence(self):
         self.look("confidence")
