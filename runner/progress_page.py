@@ -9,13 +9,14 @@ import jinja2
 from ..api import report
 from ..store import schema
 from ..store.folder import Store
-from .progress import progress
 
 REPORT_TEMPLATES = Path(report.__file__).with_name("templates")
 
 
 def draw(folder: Path, asked: Mapping[str, str]) -> str:
     """Every study that has been run, or the one that is `asked` for. Raises UserError for another."""
+    from .progress import progress  # which would make `serve` slower to start
+
     store = Store.open(folder)
     with store.reading() as reader:
         ids = reader.read(schema.protocol, ["study_id"])["study_id"].unique()

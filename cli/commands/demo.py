@@ -34,6 +34,7 @@ NEXT = (
     "report --study demo --out demo.html",
     """query '{ taskPerformance(study: "demo") { nodes { task accuracy chance dPrime } } }'""",
     "sql 'SELECT * FROM system_performance'",
+    "run --study demo --preview",
 )
 
 

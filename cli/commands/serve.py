@@ -2,6 +2,7 @@
 
 import os
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -27,7 +28,7 @@ def serve(
     ] = 30,
     store: StoreOption = None,
 ) -> None:
-    """Serve the report at /, and GraphQL with GraphiQL at /graphql, until Ctrl-C.
+    """Serve the report at /, GraphQL with GraphiQL at /graphql, and listeners' /progress, until Ctrl-C.
 
     Example: earwitness serve --port 8000
     """
@@ -35,13 +36,16 @@ def serve(
     from ...api.server import binding
     from ...api.server.app import create_app
     from ...ingest.audio import decoding
+    from ...runner import progress_page
 
     if token_file:
         token = token_file.read_text(encoding="utf-8-sig", errors="replace").strip()
     else:
         token = os.environ.get("EARWITNESS_TOKEN", "").strip() or None
     with binding.listen(host, port, token) as listener:
-        application = create_app(connect(chosen_folder(context).absolute()), decoding, time_limit, token)
+        folder = chosen_folder(context).absolute()
+        pages = {"/progress": partial(progress_page.draw, folder)}
+        application = create_app(connect(folder), decoding, time_limit, token, pages)
         address = binding.url(listener)
         print(f"Report:  {address}/\nGraphQL: {address}/graphql", flush=True)
         if token:

@@ -47,9 +47,17 @@ export function show(name, title, ...children) {
   const screen = document.getElementById("screen");
   screen.replaceChildren(heading, ...children.flat().filter(Boolean));
   screen.dataset.screen = name;
+  screen.inert = false;
   shownAt = performance.now();
   heading.focus();
   window.scrollTo(0, 0);
+}
+
+/** The screen has been answered, and takes no more clicks or keys while the next one loads. */
+export function retire() {
+  if (isOver) return;
+  leaving.abort();
+  document.getElementById("screen").inert = true;
 }
 
 /** Keep the present screen for good, whatever a trial that was under way goes on to show. */

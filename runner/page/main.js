@@ -1,7 +1,7 @@
 // A listener's way through the study, from consent to the completion code.
 
 import { consent, ending, restarter } from "./bookends.js";
-import { freeze, notice, show, text, useTexts } from "./dom.js";
+import { freeze, notice, retire, show, text, useTexts } from "./dom.js";
 import { Hearing } from "./hearing.js";
 import { Outbox } from "./outbox.js";
 import { headphones, questions, volume } from "./preparing.js";
@@ -73,6 +73,7 @@ async function takeSteps({ steps, protocol }, outbox, first) {
       if (error.status === GONE) return { skipped: true };
       throw error;
     });
+    retire();
     outbox.add({ ...given, step: index });
     // Or the trials would run on to the completion code with nobody there.
     if (given?.timed_out) await notice("too_slow", text("too_slow"), "").then(wake);

@@ -2,7 +2,7 @@
 // `lastSitting` is set. Each answer is noted in `clicked` as it is given: [listener, trial number, response].
 setInterval(() => {
   if (!location.protocol.startsWith("http") || !navigator.userActivation.hasBeenActive) return;
-  const screen = document.querySelector("main")?.dataset.screen;
+  const screen = document.querySelector("main:not([inert])")?.dataset.screen;
   const choices = document.querySelectorAll(".choice:enabled");
   if (screen === "pair" && choices.length) {
     const kept = Object.keys(localStorage).find((key) => key.startsWith("earwitness/"));
@@ -13,7 +13,7 @@ setInterval(() => {
     choices[pick].click();
   } else if (screen === "finished") {
     if (!localStorage.lastSitting) document.querySelector("button.quiet").click();
-  } else {
+  } else if (screen) {
     document.querySelector("button.primary")?.click();
   }
 }, 40);

@@ -127,8 +127,8 @@ class Server:
     Each is forked from one that has done the imports, which ends with the `with`.
     """
 
-    def __init__(self, earwitness, *options):
-        self._words = ["--store", str(earwitness.folder), "run", *STUDY, *map(str, options)]
+    def __init__(self, earwitness, *options, command=("run", *STUDY)):
+        self._words = ["--store", str(earwitness.folder), *command, *map(str, options)]
         self._port, self._pid = "0", None
 
     def __enter__(self):

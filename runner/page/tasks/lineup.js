@@ -26,7 +26,7 @@ export default function present(hearing) {
       }),
     }),
   );
-  const cards = names.map((name, place) => element("div", { className: "card", role: "group", "aria-label": name }));
+  const cards = names.map((name) => element("div", { className: "card", role: "group", "aria-label": name }));
   cards.forEach((card, place) => place && card.append(players[place], picks[place], strikes[place]));
   const hint = element("p", { className: "hint" }, text("hear_all"));
   const confirm = button(text("confirm"), { className: "primary" });
