@@ -48,7 +48,7 @@ def writing(
     """
     from ..store import schema
     from ..store.folder import Store
-    from ..store.sources.loading import Load
+    from ..store.sources.versions import Load
 
     options, command = context.params, context.command_path.removeprefix("earwitness ")
     folder, dry_run = chosen_folder(context), bool(options.get("dry_run"))

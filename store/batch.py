@@ -18,7 +18,8 @@ from . import scaffolding, schema
 from .consent import blanked, withdrawn_files
 from .database import Database
 from .dependence.commit import act_on_corrections, describe
-from .sources.loading import Load, loading
+from .sources.loading import loading
+from .sources.versions import Load
 from .transaction import Transaction
 
 log = logging.getLogger(__name__)

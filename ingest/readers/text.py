@@ -45,6 +45,8 @@ def read_bytes(path: Path) -> bytes:
 
     Raises UserError if it is unreadable or holds more than MAX_BYTES.
     """
+    if path.is_dir():
+        raise UserError(f"{path} is a folder. Name the files in it, as in {path / '*.csv'}.")
     try:
         if path.stat().st_size > MAX_BYTES:
             raise too_large(path)

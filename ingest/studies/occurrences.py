@@ -33,7 +33,8 @@ def with_occurrences(tx: Transaction, frame: pl.DataFrame) -> pl.DataFrame:
     repeats = repeats.with_columns(occurrence=pl.int_range(1, pl.len() + 1).over(*IDENTITY, "_file"))
     occurrence = pl.repeat(1, frame.height, dtype=pl.Int64, eager=True)
     occurrence.scatter(repeats["_index"], repeats["occurrence"])
-    contested = frame.with_columns(occurrence=occurrence) if stamps else repeats
+    # A file of corrections may have only the second of two answers, which its time then shows.
+    contested = frame.with_columns(occurrence=occurrence) if stamps or tx.replace else repeats
     if marks and contested.height:
         matched = _matched(tx, contested, marks, repeated.any() and has_several_files(frame))
         occurrence.scatter(matched["_index"], matched["occurrence"])

@@ -12,7 +12,7 @@ from ..transaction import Transaction
 from ..upkeep.references import referrers
 from . import rules
 from .footprint import Footprint
-from .truth import check_stated_truths
+from .truth import check_lineup_sizes, check_stated_truths
 
 # What users call each kind of result, and the commands that make it again.
 REMAKE = {
@@ -31,6 +31,8 @@ def act_on_corrections(transaction: Transaction) -> None:
     if (utterance.name, "speaker_id") in transaction.updated:
         _relabel_clips(transaction)
         check_stated_truths(transaction)
+    if (schema.trial.name, "lineup_size") in transaction.updated:
+        check_lineup_sizes(transaction)
     # One result may rest on another, as a calibration on scores that rest on vectors.
     while drop(transaction, (found for rule in rules.RESULTS for found in rule(_written(transaction)))):
         pass

@@ -1,4 +1,4 @@
-"""Keeps stated truths in step with speakers that become known, or are corrected, later."""
+"""Keeps stated truths in step with speakers that become known later, and answers with their lineups."""
 
 import polars as pl
 import sqlalchemy as sa
@@ -36,3 +36,18 @@ def check_stated_truths(transaction: Transaction) -> None:
                 "if the trials are wrong, run the command again with --replace."
             )
         transaction.update(trial, wrong.select("id", pl.lit(None).alias(column)))
+
+
+def check_lineup_sizes(transaction: Transaction) -> None:
+    """Raises Contradiction where a lineup has lost a position that an answer picked, or played."""
+    trial, response, listen = schema.trial, schema.response, schema.listen
+    answers = sa.select(trial.c.key, trial.c.lineup_size, response.c.id).join_from(response, trial)
+    picked = answers.where(response.c.choice > trial.c.lineup_size)
+    played = answers.join(listen).where(listen.c.position > trial.c.lineup_size)
+    wrong = pl.concat(map(transaction.query, (picked, played))).unique(maintain_order=True)
+    if wrong.height:
+        key, size, _ = wrong.row(0)
+        raise Contradiction(
+            f"The lineup {key!r} would have {size} voices, but stored answers pick or play a later one "
+            f"({wrong.height:,} in all). Nothing was changed. Correct the lineup, or first those answers."
+        )

@@ -1,8 +1,7 @@
 """Taking out what only an old version of a file supplied. It is all kept in the history, for `undo`."""
 
 import logging
-from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Collection
 
 import polars as pl
 import sqlalchemy as sa
@@ -11,7 +10,8 @@ from .. import schema
 from ..conflicts import label
 from ..dependence import rules
 from ..dependence.commit import act_on_corrections, drop, unreferenced
-from ..errors import UserError
+from ..errors import Contradiction, UserError
+from ..reader import dtype
 from ..transaction import Transaction
 from ..upkeep.history import has, read_changes
 from ..upkeep.references import ENTITIES, referrers, with_descendants
@@ -26,10 +26,32 @@ log = logging.getLogger(__name__)
 CLEARED_FIRST = with_descendants([schema.trial, schema.listener])
 
 
-def begin(tx: Transaction, old: pl.Series) -> Counter[sa.Table]:
-    """Mark sources as replaced, and clear the way for their new version. Counts the rows deleted."""
+def begin(tx: Transaction, old: pl.Series, main: sa.Table) -> None:
+    """Mark sources as replaced, and clear the way for their new version."""
+    if old.is_empty():
+        return
+    log.info(f"Replacing the old version, which has {_count(main, len(supplies.supplied(tx, old, main)))}.")
     tx.update(schema.source, old.to_frame("id").with_columns(replaced=True))
-    return _sweep(tx, old, CLEARED_FIRST)
+    _sweep(tx, old, CLEARED_FIRST)
+
+
+def require_agreement(tx: Transaction) -> None:
+    """A new version overrules its old one alone. Raises Contradiction if it has overwritten another file."""
+    standing = supplies.sources(tx).filter(replaced=False)
+    for table, columns in supplies.stated_columns(tx, standing["id"]).items():
+        for name in columns:
+            if (table.name, name) not in tx.updated or dtype(table.c[name]) in (pl.Boolean, pl.Binary):
+                continue
+            changes = read_changes(tx, table, schema.change.c.revision_id == tx.revision)
+            ids = changes.filter(~pl.col("_deleted"), pl.col(name).cast(pl.String) != "")["id"]
+            if (found := supplies.suppliers(tx, table, ids, standing["id"], name)).height:
+                other = standing.filter(id=found["source_id"][0]).row(0, named=True)
+                rows = found.filter(source_id=other["id"])["id"]
+                raise Contradiction(
+                    f"{supplies.shown(other['name'])} (batch {other['batch_id']}) gives another "
+                    f"{name.removesuffix('_id')} for {describe(tx, table, rows)}. Nothing was "
+                    "changed. Correct this file or, if that one is wrong, add --replace."
+                )
 
 
 def carry_speakers(tx: Transaction, old: pl.Series, ledger: Ledger, main: sa.Table) -> None:
@@ -44,19 +66,18 @@ def carry_speakers(tx: Transaction, old: pl.Series, ledger: Ledger, main: sa.Tab
         ledger.note(schema.speaker, heard.select(id="speaker_id").drop_nulls())
 
 
-def finish(tx: Transaction, old: pl.Series, main: sa.Table, deleted: Counter[sa.Table]) -> None:
+def finish(tx: Transaction, old: pl.Series, main: sa.Table) -> None:
     """Remove the rows and values that no standing source has. Raises UserError where others rely on them."""
     if old.is_empty():
         return
     drop(tx, rules.computed_from_sound(_orphans(tx, schema.utterance, old)))
     act_on_corrections(tx)
-    deleted += _sweep(tx, old, ENTITIES)
+    _sweep(tx, old, ENTITIES)
     for table in dict.fromkeys([main, schema.listener, schema.trial]):
         _require_gone(tx, table, _orphans(tx, table, old))
     for table, columns in supplies.stated_columns(tx, old).items():
         for column in without(pl.Series(columns), pl.Series([ROW])):
             _take_back(tx, table.c[column], old)
-    log.info(f"Took out the {deleted[main]:,} {main.name.replace('_', ' ')} rows of the old version.")
 
 
 def only_from(tx: Transaction, table: sa.Table, ids: pl.Series, source_ids: pl.Series) -> pl.Series:
@@ -70,20 +91,21 @@ def only_from(tx: Transaction, table: sa.Table, ids: pl.Series, source_ids: pl.S
 def describe(tx: Transaction, table: sa.Table, ids: pl.Series) -> str:
     """Count some rows, and name the first few."""
     shown = ", ".join(label(tx, table, row_id) for row_id in ids[:3]) + (", …" if len(ids) > 3 else "")
-    return f"{len(ids):,} {table.name.replace('_', ' ')} {'row' if len(ids) == 1 else 'rows'}: {shown}"
+    return f"{_count(table, len(ids))}: {shown}"
+
+
+def _count(table: sa.Table, rows: int) -> str:
+    return f"{rows:,} {table.name.replace('_', ' ')} {'row' if rows == 1 else 'rows'}"
 
 
 def _orphans(tx: Transaction, table: sa.Table, old: pl.Series) -> pl.Series:
     return only_from(tx, table, supplies.supplied(tx, old, table), old)
 
 
-def _sweep(tx: Transaction, old: pl.Series, tables: Iterable[sa.Table]) -> Counter[sa.Table]:
-    deleted = Counter[sa.Table]()
-    for table in reversed(ENTITIES) if len(old) else ():
+def _sweep(tx: Transaction, old: pl.Series, tables: Collection[sa.Table]) -> None:
+    for table in reversed(ENTITIES):
         if table in tables and len(ids := unreferenced(tx, table, _orphans(tx, table, old))):
             tx.delete(table, ids)
-            deleted[table] = len(ids)
-    return deleted
 
 
 def _require_gone(tx: Transaction, table: sa.Table, ids: pl.Series) -> None:

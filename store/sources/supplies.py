@@ -2,6 +2,7 @@
 
 import zlib
 from collections.abc import Sequence
+from pathlib import Path
 
 import numpy as np
 import polars as pl
@@ -35,6 +36,12 @@ def sources(reader: Reader) -> pl.DataFrame:
     source, revision, batch = schema.source, schema.revision, schema.batch
     select = sa.select(source, revision.c.batch_id, batch.c.command, batch.c.arguments)
     return reader.query(select.select_from(source.join(revision).join(batch)).order_by(source.c.id))
+
+
+def shown(name: str) -> str:
+    """A source's path for a message: from the working folder, if it lies in that."""
+    path = Path(name)
+    return str(path.relative_to(Path.cwd())) if path.is_relative_to(Path.cwd()) else name
 
 
 def stated_columns(reader: Reader, source_ids: Sequence[int] | pl.Series) -> dict[sa.Table, list[str]]:

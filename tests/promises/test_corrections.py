@@ -126,7 +126,7 @@ class Corrections(RuleBasedStateMachine):
                 outcome.status == 1 and outcome.err.count("Error: ") == 1 and "Traceback" not in outcome.err
             )
             assert (lab.contents(self.earwitness), lab.last_batch(self.earwitness)) == (before, last)
-        self.seen.update(word for word in ("Took out", "keep, as") if word in outcome.out + outcome.err)
+        self.seen.update(word for word in ("Replacing", "keep, as") if word in outcome.out + outcome.err)
         batch = lab.last_batch(self.earwitness)
         return not outcome.status, None if batch == last else batch
 
@@ -135,11 +135,15 @@ class Corrections(RuleBasedStateMachine):
         old = [each for each in standing if each.path == files[0].path]
         if mode == "instead" and not old:
             mode = "replace"
-        options = {"add": (), "replace": ("--replace",), "instead": ("--instead-of", files[0].path)}[mode]
+        loads = [(n, batch) for n, batch in self.model.batches.items() if isinstance(batch, list)]
+        numbers = [n for n, batch in loads if any(each is version for each in batch for version in old)]
+        instead = [f"--instead-of={files[0].path}@{number}" for number in numbers]
+        options = {"add": [], "replace": ["--replace"], "instead": instead}[mode]
         for each in files:
             lab.table(each.path, each.rows)
         stated, stored = self.model.facts(files), self.model.facts()
         agrees = all(stored.get(key, value) == value for key, value in stated.items())
+        options += ["--replace"] * (mode == "instead" and not agrees)
         clear = (agrees or mode != "add") and not (mode == "instead" and self.model.exclusions())
         words = (
             "ingest",
@@ -236,7 +240,7 @@ def test_the_store_holds_what_still_stands(each_database, request, tmp_path, mon
     monkeypatch.setattr(Store, "publish", lambda *_, **__: None)
     examples = request.config.getoption("examples") or (12 if each_database == "sqlite" else 5)
     run_state_machine_as_test(start, settings=settings(max_examples=examples, stateful_step_count=14))
-    assert seen == {"Took out", "keep, as"}
+    assert seen == {"Replacing", "keep, as"}
 
     monkeypatch.setattr(Store, "publish", publish)
     fullest = max(machines, key=lambda each: (not each.model.withdrawn, len(each.model.facts())))

@@ -80,7 +80,7 @@ def test_a_correction_does_not_drop_an_exclusion_with_its_mistyped_listener(earw
     earwitness("exclude", "p44", "--study", "s", "--reason", "guessed")
     refusal = load("a.csv", CORRECTED, "--instead-of", "a.csv", fails=True).err
     assert "'p44'" in refusal and "exclusion rows of batch 2" in refusal
-    assert "no loaded file 'b.csv'" in load("a.csv", CORRECTED, "--instead-of", "b.csv", fails=True).err
+    assert "has not loaded that file" in load("a.csv", CORRECTED, "--instead-of", "b.csv", fails=True).err
 
 
 def test_a_corrected_trials_table_drops_the_scores_of_the_pairs_that_it_lacks(filled, tmp_path):
