@@ -24,6 +24,9 @@ _NAMES = re.compile(
     r"(corpus|speaker|utterance|stimulus)(_[ab])?|(trial_)?condition|trial(_key)?"
     r"|study|task|system|model|listener|sitting|item|target|probe|lineup|group"
 )
+# The field that holds ISO 8601 text, and what it may be compared with: a day, or a time on it.
+_TIME_FIELD = "answered_at"
+_TIME = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d)?)?")
 _SEXES = ({"f", "female"}, {"m", "male"})
 
 # Numbers as people type them: a pattern, and the marks in it that only separate thousands.
@@ -68,7 +71,7 @@ def parse(text: str) -> Condition:
     field, operator, value = match.groups()
     if operator in ("=", "==", "!="):
         return Condition(field, operator.replace("==", "="), tuple(part.strip() for part in value.split("|")))
-    if _number(value) is None:
+    if field != _TIME_FIELD and _number(value) is None:
         raise UserError(f"The filter {text!r} needs a number after {operator}, such as 18 or 0.5.")
     return Condition(field, operator, (value,))
 
@@ -78,6 +81,8 @@ def predicate(expression: str, condition: Condition, kind: str = "text") -> str:
 
     `kind` is that of the column, as in the views' headers. Raises UserError for words against numbers.
     """
+    if condition.field == _TIME_FIELD:
+        return _of_time(expression, condition)
     numeric = kind in ("int", "id", "float")
     value = expression if numeric else number_sql(expression)
     if condition.is_numeric:
@@ -99,6 +104,22 @@ def predicate(expression: str, condition: Condition, kind: str = "text") -> str:
         words = ", ".join(f"lower({literal(text)})" for text in texts)
         tests.append(f"lower(CAST({expression} AS VARCHAR)) IN ({words})")
         tests += [f"({value} IN ({', '.join(numbers)})) IS true"] if numbers else []
+    return f"{'NOT ' if condition.operator == '!=' else ''}({' OR '.join(tests)})"
+
+
+def _of_time(expression: str, condition: Condition) -> str:
+    """Compare only as much of a time as the filter gives, so that `<=2024-05-01` takes in all of that day."""
+    tests = []
+    for text in condition.values:
+        if text.lower() == MISSING and not condition.is_numeric:
+            tests.append(f"{expression} IS NULL")
+        elif condition.exact or _TIME.fullmatch(text):
+            operator = condition.operator if condition.is_numeric else "="
+            tests.append(f"left({expression}, {len(text)}) {operator} {literal(text.replace(' ', 'T'))}")
+        else:
+            raise UserError(
+                f"The filter {str(condition)!r} needs a time like 2024-05-01 or 2024-05-01T14:30."
+            )
     return f"{'NOT ' if condition.operator == '!=' else ''}({' OR '.join(tests)})"
 
 

@@ -48,6 +48,7 @@ FIELDS = {
     "sitting": Field("response", "sitting", stored="SELECT sitting AS value FROM raw.response"),
     **{name: Field("response", name, "int", _RESPONSE) for name in ("trial_number", "listens")},
     **{name: Field("response", name, "float", _RESPONSE) for name in ("rt_ms", "confidence", "rating")},
+    "answered_at": Field("response", "answered_at", table=_RESPONSE),
     "decision": Field("response", "decision", stored=among("same", "different", "pick", "absent")),
     "correct": Field("response", "correct", "bool"),
     "corpus": Field("speaker", "corpus", stored="SELECT name AS value FROM raw.corpus"),
