@@ -28,6 +28,12 @@ Pattern = Annotated[
     str | None,
     typer.Option(metavar="REGEX", help="Named groups in each name, as in '(?P<speaker>[^_]+)_'."),
 ]
+OtherSpeakers = Annotated[
+    bool,
+    typer.Option(
+        "--other-people", help="These are not those who withdrew from another corpus under the same keys."
+    ),
+]
 
 
 @ingest.command("corpus")
@@ -54,6 +60,7 @@ def corpus_command(
         Path | None,
         typer.Option(metavar="FOLDER", help="Where the audio is, if not where the manifest says."),
     ] = None,
+    other_people: OtherSpeakers = False,
     mapping: MappingOption = None,
     encoding: EncodingOption = None,
     replace: ReplaceOption = False,
@@ -71,7 +78,9 @@ def corpus_command(
 
     found, manifest = read_corpus(path, corpus_format, pattern=pattern, mapping=mapping, audio=audio)
     with writing(context, [path, mapping]) as (opened, batch):
-        done = ingest_corpus(opened, batch, manifest, corpus, channel, rescan=replace)
+        done = ingest_corpus(
+            opened, batch, manifest, corpus, channel, rescan=replace, other_people=other_people
+        )
     print(f"format: {found}")
     report_tally(batch, done.speakers)
     report_tally(batch, done.utterances)
@@ -93,6 +102,7 @@ def speakers_command(
     context: typer.Context,
     file: Annotated[Path, typer.Argument(help="A table with a row for each speaker.")],
     corpus: Corpus,
+    other_people: OtherSpeakers = False,
     mapping: MappingOption = None,
     encoding: EncodingOption = None,
     replace: ReplaceOption = False,
@@ -108,5 +118,5 @@ def speakers_command(
     from ...ingest.corpora.speakers import ingest_speakers
 
     with writing(context, [file, mapping]) as (_, batch):
-        counts = ingest_speakers(batch, file, corpus, mapping)
+        counts = ingest_speakers(batch, file, corpus, mapping, other_people=other_people)
     report_tally(batch, counts)

@@ -7,7 +7,7 @@ import typer
 
 from ..app import DryRunOption, EncodingOption, ReplaceOption, StoreOption, ingest
 from ..writing import report_tally, writing
-from .corpus import Corpus, Pattern
+from .corpus import Corpus, OtherSpeakers, Pattern
 
 
 @ingest.command("embeddings")
@@ -29,6 +29,7 @@ def embeddings_command(
         bool, typer.Option("--add-unknown", help="Add keys that the corpus lacks, without audio.")
     ] = False,
     pattern: Pattern = None,
+    other_people: OtherSpeakers = False,
     encoding: EncodingOption = None,
     replace: ReplaceOption = False,
     dry_run: DryRunOption = False,
@@ -40,7 +41,7 @@ def embeddings_command(
     """
     from ...ingest.corpora.imported_vectors import Owners, ingest_embeddings
 
-    owners = Owners(corpus, enrolments, add_unknown, pattern)
+    owners = Owners(corpus, enrolments, add_unknown, pattern, other_people)
     with writing(context, [*files, keys]) as (_, batch):
         counts = ingest_embeddings(batch, files, model, owners, keys)
     report_tally(batch, counts)

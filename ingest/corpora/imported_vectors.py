@@ -11,7 +11,7 @@ import sqlalchemy as sa
 
 from ...store import schema
 from ...store.batch import Batch
-from ...store.consent import withdrawn
+from ...store.consent import question_namesakes, withdrawn
 from ...store.errors import UserError, examples, unknown
 from ...store.transaction import Transaction
 from ...store.vectors import put_vectors
@@ -34,6 +34,7 @@ class Owners:
     enrolments: bool = False
     add: bool = False
     pattern: str | None = None
+    other_people: bool = False  # its keys are not those of speakers who withdrew from another corpus
 
 
 def ingest_embeddings(
@@ -56,6 +57,8 @@ def ingest_embeddings(
                 _file=pl.lit(block.file), _line=pl.lit(None, pl.Int64)
             )
             rows = _with_speakers(rows, owners)
+            if not owners.other_people:
+                question_namesakes(transaction, "speaker", owners.corpus, rows["speaker"])
             gone = withdrawn(transaction, "speaker", owners.corpus, rows["speaker"])
             for form in ("name", "stem"):
                 gone |= withdrawn(transaction, "utterance", owners.corpus, rows[form])

@@ -9,7 +9,7 @@ import sqlalchemy as sa
 
 from ...store import schema
 from ...store.batch import Batch
-from ...store.consent import withdrawn
+from ...store.consent import question_namesakes, withdrawn
 from ...store.errors import PLACE
 from ...store.transaction import Stored, Transaction
 from ..readers.corpora.speaker_tables import read_speakers
@@ -27,15 +27,21 @@ _SEXES = {
     **dict.fromkeys(("f", "female", "woman", "female_feminine"), "f"),
     **dict.fromkeys(("m", "male", "man", "male_masculine"), "m"),
 }
+# One age, as people type it: `34 years`, `about 34`. The group is the number.
+_ONE_AGE = r"(?i)^(?:about|approx\.?|ca?\.?|~)?\s*(\d+(?:\.\d+)?)\s*(?:years?(?: old)?|yrs?\.?|y)?$"
 
 
-def ingest_speakers(batch: Batch, path: Path, corpus: str, mapping: Path | None = None) -> Tally:
+def ingest_speakers(
+    batch: Batch, path: Path, corpus: str, mapping: Path | None = None, *, other_people: bool = False
+) -> Tally:
     """Store a speaker table. Raises UserError for a bad row, and Contradiction for one that is disputed."""
     rows = read_speakers(path, mapping)
     if rows.frame["speaker"].has_nulls():
         refuse(rows.frame, rows.frame["speaker"].is_null(), "speaker", "needs the speaker's key.")
     attributes = {name: name for name in rows.frame.columns if name not in ("speaker", *DESCRIPTION, *PLACE)}
     with batch.transaction() as transaction:
+        if not other_people:
+            question_namesakes(transaction, "speaker", corpus, rows.frame["speaker"])
         corpus_id = transaction.put(schema.corpus, {"name": corpus}).id
         gone = withdrawn(transaction, "speaker", corpus, rows.frame["speaker"])
         stored = put_speakers(transaction, corpus_id, rows.frame.filter(~gone), attributes, describes=True)
@@ -109,9 +115,10 @@ def recount(
 
 
 def _ages(frame: pl.DataFrame) -> list[pl.Series]:
-    """A number is an age. Anything else, such as `twenties` or `18-29`, is an age band."""
+    """A number is an age, as is `about 34`. Anything else, such as `twenties` or `18-29`, is an age band."""
     text = respell(frame, "age", without_missing)
-    years = text.str.normalize("NFKC").str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
+    years = text.str.normalize("NFKC").str.replace(",", ".", literal=True)
+    years = years.str.replace(_ONE_AGE, "$1").cast(pl.Float64, strict=False)
     if (wrong := ~years.is_between(0, 150).fill_null(True)).any():
         refuse(frame, wrong, "age", "is not an age in years. Correct it, or leave it empty.")
     return [years, text.str.to_lowercase().set(years.is_not_null(), None).alias("age_band")]

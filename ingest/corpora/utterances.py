@@ -8,7 +8,7 @@ import polars as pl
 
 from ...store import schema
 from ...store.batch import Batch
-from ...store.consent import withdrawn
+from ...store.consent import question_namesakes, withdrawn
 from ...store.errors import Contradiction, examples
 from ...store.folder import Store
 from ...store.reader import Reader
@@ -44,6 +44,7 @@ def ingest_corpus(
     channel: int | None = None,
     *,
     rescan: bool = False,
+    other_people: bool = False,
 ) -> Ingested:
     """Store a manifest whole. An unusable file is recorded and left out; a missing one loads without audio.
 
@@ -59,6 +60,8 @@ def ingest_corpus(
     }
     frame = frame.rename({name: marked for marked, name in attributes.items()})
     with store.reading() as reader:
+        if not other_people:
+            question_namesakes(reader, "speaker", corpus, frame["speaker"])
         frame = _consenting(reader, corpus, frame, left_out)
         known = reader.read(schema.recording, corpus_id=(reader.find(schema.corpus, corpus) or {}).get("id"))
     files = probe_files(frame["path"], known.clear() if rescan else known)

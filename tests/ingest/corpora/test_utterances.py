@@ -307,3 +307,24 @@ def test_a_speaker_who_withdrew_is_not_loaded_again(earwitness, ingest, audio):
     ):
         assert "left out 1: the speaker withdrew consent" in outcome.out
     assert rows(earwitness, "speaker", "speakers") == [("a",)]
+
+
+def test_an_age_with_words_around_it_is_an_age_and_a_range_is_a_band(earwitness, tmp_path):
+    put(tmp_path, s__csv="speaker,age\na,about 34\nb,34 years\nc,60+\nd,20s\ne,under 18\n")
+    earwitness("ingest", "speakers", tmp_path / "s.csv", "--corpus", "c")
+    expected = [(34, None), (34, None), (None, "60+"), (None, "20s"), (None, "under 18")]
+    assert [row[1:] for row in rows(earwitness, "speaker, age, age_band", "speakers")] == expected
+
+
+def test_a_withdrawn_speaker_is_questioned_in_a_new_corpus(earwitness, tmp_path, monkeypatch):
+    monkeypatch.setattr(Store, "publish", lambda *_, **__: None)
+    put(tmp_path, corpus__csv="utterance,speaker\nann_1,ann\n", speakers__csv="speaker,sex\nann,f\n")
+    put(tmp_path, embeddings__csv="utterance,e0,e1\nann_1,0.5,1\n")
+    earwitness("ingest", "corpus", tmp_path / "corpus.csv", "--corpus", "old")
+    earwitness("forget", "--speaker", "ann", "--yes")
+    vectors = ("--model", "m", "--pattern", "(?P<speaker>[a-z]+)_")
+    for kind, options in (("corpus", ()), ("speakers", ()), ("embeddings", vectors)):
+        command = ("ingest", kind, tmp_path / f"{kind}.csv", "--corpus", kind, *options)
+        assert "withdrew consent from corpus 'old'" in earwitness(*command, fails=True).err
+        earwitness(*command, "--other-people")
+    assert private(earwitness, schema.speaker)["key"].to_list() == ["ann"] * 3
