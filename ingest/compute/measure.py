@@ -1,5 +1,6 @@
 """Measure F0, formants, syllable rate, net speech and SNR for the utterances of a corpus."""
 
+import logging
 from collections.abc import Sequence
 
 import polars as pl
@@ -18,6 +19,8 @@ from ..audio.utterances import check_files, of_corpus
 from .audio_job import Outcome, run_job
 from .workers import Workers
 
+log = logging.getLogger(__name__)
+
 Values = dict[str, float]
 
 
@@ -27,12 +30,24 @@ def measure_corpus(
     """Measure what is not yet measured. Raises UserError for an unknown corpus, or one without audio."""
     with store.reading() as reader:
         utterances = of_corpus(reader, corpus)
-    if again:  # What has no audio at hand is kept, since it could not be measured.
-        ids = check_files(utterances.drop_nulls("path")).filter(pl.col("reason").is_null())["id"]
+        redone = utterances if again else utterances.join(_outdated(reader, utterances["id"]), "id", "semi")
+    if redone.height:  # What has no audio at hand is kept, since it could not be measured.
+        ids = check_files(redone.drop_nulls("path")).filter(pl.col("reason").is_null())["id"]
+        if len(ids) and not again:
+            log.info(f"Measuring again the {len(ids):,} utterances that an earlier earwitness measured.")
         with batch.transaction() as transaction:
             stored = transaction.read(schema.measurement, ["id"], utterance_id=ids, method=OWN_METHOD)
             transaction.delete(schema.measurement, stored["id"])
     return run_job(store, batch, _Measuring(), utterances, workers)
+
+
+def _outdated(reader: Reader, ids: pl.Series) -> pl.DataFrame:
+    """The `id` of each one measured before `upgrade`, when an offset in the audio changed the values."""
+    upgrades = reader.read(schema.batch, ["id"], command="upgrade")["id"]
+    upgraded = reader.read(schema.revision, ["id"], batch_id=upgrades)["id"].min() or 0
+    columns, asked = ["utterance_id", "revision_id"], ids if upgraded else ids.clear()
+    found = reader.read(schema.measurement, columns, utterance_id=asked, name="net_speech", method=OWN_METHOD)
+    return found.filter(pl.col("revision_id") < upgraded).select(id="utterance_id")
 
 
 class _Measuring:

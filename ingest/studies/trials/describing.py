@@ -58,6 +58,8 @@ def ingest_trials(tx: Transaction, rows: Rows, options: StudyOptions) -> Ingeste
     described = describe_trials(tx, study, require_rows(rows))
     stored = store_trials(tx, study.id, described.frame)
     repeats = stored.frame.height - stored.frame["trial_id"].n_unique()
+    if count := stored.frame.filter(pl.col("a_id") == pl.col("b_id"))["trial_id"].n_unique():
+        log.warning(f"Catch trials, which pair a recording with itself and stay out of rates: {count:,}.")
     left_out = rows.left_out | {WITHDRAWN: described.withdrawn, REPEATED: repeats}
     return Ingested(
         [described.stimuli, *stored.attributes, Tally.of("trials", stored, left_out)],

@@ -4,6 +4,9 @@ import pytest
 import soundfile
 from synthetic_speech import measurements, stored, write
 
+from earwitness.store.folder import Store
+from earwitness.store.upkeep.backup import record_backup
+
 
 def test_measurements_are_stored_once_and_can_be_filtered_on(earwitness, small_corpus):
     assert "stored 6, already had 0" in earwitness("measure", "--corpus", "c").out
@@ -13,6 +16,13 @@ def test_measurements_are_stored_once_and_can_be_filtered_on(earwitness, small_c
     assert "stored 0, already had 6" in earwitness("measure", "--corpus", "c").out
     earwitness("design", "all-pairs", "--corpus", "c", "--study", "s", "--where", "f0_median>115")
     assert len(earwitness.sql("SELECT * FROM trials")) == 6
+
+
+def test_what_was_measured_before_an_upgrade_is_measured_again_once(earwitness, small_corpus, tmp_path):
+    earwitness("measure", "--corpus", "c")
+    record_backup(Store.open(earwitness.folder), "upgrade", tmp_path / "backup")
+    assert "stored 6, already had 0" in earwitness("measure", "--corpus", "c").out
+    assert "stored 0, already had 6" in earwitness("measure", "--corpus", "c").out
 
 
 def test_a_corpus_without_audio_is_explained(earwitness, tmp_path):
