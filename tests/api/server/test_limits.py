@@ -62,7 +62,8 @@ REFUSED = {
     "read-only": "mutation { forget }",
     "Syntax Error": "",
     "There is no query": "fragment f on Query { __typename }",
-    "does not suit its column": '{ taskPerformance(where: "hits=many") { totalCount } }',
+    "needs numbers": '{ taskPerformance(where: "hits=many") { totalCount } }',
+    "does not suit its column": '{ listeners(where: "excluded=many") { totalCount } }',
 }
 
 
