@@ -13,6 +13,7 @@ import polars as pl
 from numpy.typing import ArrayLike, NDArray
 from scipy import linalg, sparse, special
 
+from .shared_foils import SharedFoils
 from .shared_speakers import Codes, Ties, codes, ties
 from .undefined import Undefined
 
@@ -101,7 +102,7 @@ class Clusters:
     def uncertainty(self, influence: Matrix, weights: Matrix) -> Uncertainty:
         """Of the statistics, one a column. `weights` are the rows' shares of each, and add up to 1.
 
-        A statistic is taken as conditional on a listener, item or speaker that all its rows share.
+        A statistic is taken as conditional on a listener, item or main speaker that all its rows share.
         """
         listeners, items = (_Sums.over(by, influence, weights) for by in (self._by_listener, self._by_item))
         cells = _Sums.over(self._by_cell, influence, weights)
@@ -109,10 +110,17 @@ class Clusters:
         inverse_df = [listeners.inverse_df(listeners), items.inverse_df(items)]
         if self._speakers:
             trials = self._by_trial @ influence, self._by_trial @ weights
-            main, others = (each.between_items(*trials) for each in self._speakers)
+            main = self._speakers[0].between_items(*trials, conditional=True)
             by_voices += main.addition(by_voices, np.maximum(1 - items.tied - main.tied, _LEAST_UNTIED))
-            by_voices += others.addition(by_voices, np.maximum(others.tied, 1))
             inverse_df.append(main.inverse_df(items))
+            if len(self._speakers) > 1:
+                one, two = (each.between_items(*trials, conditional=False) for each in self._speakers[1:])
+                foils = SharedFoils(one.tied, two.tied, one.memberships)
+                hidden = foils.hidden(by_voices - cells.variance(cells.varied), items.tied + main.tied)
+                by_voices += one.addition(by_voices, foils.together) + hidden
+                # A degree of freedom for each set of foils, and one for what the targets say of them.
+                sets, common = foils.sets()
+                inverse_df.append(common / np.sqrt(np.outer(_whole(sets + 1), _whole(sets + 1))))
         covariance = (
             by_voices + listeners.variance(listeners.varied) - cells.variance(listeners.varied & items.varied)
         )
@@ -192,6 +200,11 @@ class _Sums:
         """Whether each statistic has two or more listeners, or items, to generalise from."""
         return self.tied.diagonal() < _ALL
 
+    @property
+    def memberships(self) -> Floats:
+        """How many of the added clusters a row is in, on average."""
+        return (self.shares if self.signs is None else self.shares[self.signs > 0]).sum(0)
+
     def variance(self, used: NDArray[np.bool_]) -> Floats:
         """Influences add up to 0, which takes the share `tied` out of their products. This puts it back."""
         both = np.outer(used, used)
@@ -221,7 +234,7 @@ class _Speakers:
 
     def __init__(self, ties: Ties, items: Codes) -> None:
         self._ties = ties
-        self._sign = np.repeat([1.0, -1.0], [ties.speakers, ties.pairs.shape[1]])
+        self._sign = np.repeat([1.0, -1.0], [ties.added, ties.pairs.shape[1]])
         one_each = len(items) == items.max() + 1
         within = np.arange(len(ties.trial)) if one_each else _crossed(ties.cluster, items[ties.trial])
         self._cluster = np.zeros(within.max(initial=-1) + 1, np.intp)
@@ -230,11 +243,12 @@ class _Speakers:
         self._within_items = sparse.csr_array((np.ones(len(within)), (within, ties.trial)), shape)
         self._over_items = _totals(self._cluster, len(self._sign))
 
-    def between_items(self, influence: Matrix, weights: Matrix) -> _Sums:
+    def between_items(self, influence: Matrix, weights: Matrix, *, conditional: bool) -> _Sums:
+        """If `conditional`, a speaker who is in all of a statistic's rows ties none of them."""
         pulls, shares = self._within_items @ influence, self._within_items @ weights
-        in_all = (self._over_items @ shares)[: self._ties.speakers] > _ALL
-        if in_all.sum():
-            alone = np.tile(np.arange(self._ties.speakers), (2, 1))
+        in_all = (self._over_items @ shares)[: self._ties.added] > _ALL
+        if conditional and in_all.sum():
+            alone = np.tile(np.arange(self._ties.added), (2, 1))
             one, other = np.hstack([alone, self._ties.pairs])[:, self._cluster]
             fixed = in_all[one] + in_all[other]
             pulls, shares = pulls - pulls * fixed, shares - shares * fixed

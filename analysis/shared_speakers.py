@@ -3,7 +3,8 @@
 Two pairs of voices are tied by each speaker that they share. Where they share both, that would count twice,
 so the pair of speakers is a cluster that is taken away (Aronow, Samii and Assenova 2015). A lineup is tied to
 another by its first speaker, the probe's. Its other voices tie it, more weakly, to the lineups of other first
-speakers. `store/views/derived/speaker_cluster.sql` gives the same clusters to the views.
+speakers, once for each voice that they share. Ties by two voices at once show whether foils come in sets.
+`store/views/derived/speaker_cluster.sql` gives the same clusters to the views.
 """
 
 from dataclasses import dataclass
@@ -24,34 +25,51 @@ def codes(labels: pl.Series) -> Codes:
 class Ties:
     """Each `trial` is in the `cluster` beside it, once for each of its clusters.
 
-    The first clusters are the speakers, and are added. Each later one is a pair of them, a column of `pairs`.
+    The first clusters are added. Each later one is taken away, and is a column of `pairs`: one of the added
+    clusters, and a speaker.
     """
 
     trial: Codes
     cluster: Codes
-    speakers: int
+    added: int
     pairs: Codes
 
 
-def ties(speakers: pl.Series) -> tuple[Ties, Ties]:
-    """The ties by main speakers and by other voices, from a list of each trial's distinct, known speakers."""
+def ties(speakers: pl.Series) -> list[Ties]:
+    """From a list of each trial's distinct, known speakers, the ties by a main speaker.
+
+    Where there are lineups, those by any one voice and by any two voices follow.
+    """
     sizes = speakers.list.len().fill_null(0).to_numpy().astype(np.intp)
     speaker = codes(speakers.explode().drop_nulls()) if sizes.any() else sizes[:0]
     count, starts = int(speaker.max(initial=0)) + 1, np.cumsum(sizes) - sizes
     trial = np.repeat(np.arange(len(sizes)), sizes)
     first, size = speaker[starts[trial]], sizes[trial]
 
-    def tied(added: NDArray[np.bool_], taken: NDArray[np.bool_], one: Codes, other: Codes) -> Ties:
-        pairs, pair = np.unique(one[taken] * count + other[taken], return_inverse=True)
+    def tied(places: Codes, cluster: Codes, taken: Codes, one: Codes, other: Codes) -> Ties:
+        """`places` and `taken` are positions among all the trials' speakers."""
+        added = max(count, int(cluster.max(initial=0)) + 1)
+        pairs, pair = np.unique(one * count + other, return_inverse=True)
         return Ties(
-            np.concatenate([trial[added], trial[taken]]),
-            np.concatenate([speaker[added], count + pair]),
-            count,
+            trial[np.concatenate([places, taken])],
+            np.concatenate([cluster, added + pair]),
+            added,
             np.array(np.divmod(pairs, count)),
         )
 
-    main, second = (size <= 2) | (speaker == first), (size == 2) & (speaker != first)
-    return (
-        tied(main, second, np.minimum(first, speaker), np.maximum(first, speaker)),
-        tied(size > 2, size > 2, speaker, first),
-    )
+    main = np.flatnonzero((size <= 2) | (speaker == first))
+    second = np.flatnonzero((size == 2) & (speaker != first))
+    by_main = tied(main, speaker[main], second, *np.sort([first[second], speaker[second]], axis=0))
+    voices = np.flatnonzero(size > 2)
+    if not len(voices):
+        return [by_main]
+    later = (starts[trial] + size)[voices] - voices - 1
+    one = np.repeat(voices, later)
+    other = one + 1 + np.arange(len(one)) - np.repeat(np.cumsum(later) - later, later)
+    low, high = np.sort([speaker[one], speaker[other]], axis=0)
+    two = np.unique(low * count + high, return_inverse=True)[1]
+    return [
+        by_main,
+        tied(voices, speaker[voices], voices, speaker[voices], first[voices]),
+        tied(one, two, one, two, first[one]),
+    ]

@@ -25,13 +25,16 @@ def _speakers() -> list[Speaker]:
     ]
 
 
-def _casts(random: np.random.Generator, foils: int) -> list[Cast]:
-    """Foils are a target's nearest neighbours of the same sex, in a random space. Targets can share them."""
+def _casts(random: np.random.Generator, foils: int, corpus: int = SPEAKERS) -> list[Cast]:
+    """Foils are a target's nearest neighbours of the same sex, in a random space. Targets can share them.
+
+    They come from the first `corpus` speakers.
+    """
     speakers, places = _speakers(), random.normal(size=(SPEAKERS, 3))
     casts = []
     for target in speakers[:TARGETS]:
         nearest = np.argsort(np.linalg.norm(places - places[target.id], axis=1))
-        suitable = [speakers[n] for n in nearest if n >= TARGETS and speakers[n].sex == target.sex]
+        suitable = [speakers[n] for n in nearest if TARGETS <= n < corpus and speakers[n].sex == target.sex]
         casts.append(Cast(target, suitable[:foils]))
     return casts
 
@@ -40,12 +43,12 @@ def same_different(random: np.random.Generator) -> pl.DataFrame:
     return _frame(same_different_trials(_casts(random, 5)))
 
 
-def lineup(random: np.random.Generator) -> pl.DataFrame:
-    return _frame(lineup_trials(_casts(random, 5)))
+def lineup(random: np.random.Generator, corpus: int = SPEAKERS) -> pl.DataFrame:
+    return _frame(lineup_trials(_casts(random, 5, corpus)))
 
 
-def sort(random: np.random.Generator) -> pl.DataFrame:
-    return _frame(sort_trials(_casts(random, FOILS)))
+def sort(random: np.random.Generator, corpus: int = SPEAKERS) -> pl.DataFrame:
+    return _frame(sort_trials(_casts(random, FOILS, corpus)))
 
 
 def twins(random: np.random.Generator) -> pl.DataFrame:
@@ -89,7 +92,9 @@ def _frame(trials: Sequence[PlannedTrial]) -> pl.DataFrame:
 DESIGNS: dict[str, Callable[[np.random.Generator], pl.DataFrame]] = {
     "same/different": same_different,
     "lineup": lineup,
+    "lineup, few foils": lambda random: lineup(random, TARGETS + 2 * 5),
     "sort": sort,
+    "sort, few foils": lambda random: sort(random, TARGETS + 2 * FOILS),
     "twins": twins,
     "pairs of 10": lambda random: random_pairs(random, 10),
     "pairs of 20": lambda random: random_pairs(random, 20),

@@ -24,18 +24,18 @@ class Tables:
 
 def simulate(design: str, studies: int, random: np.random.Generator, *, rich: bool = False) -> Tables:
     """A `rich` study has confidence, and a second system."""
-    trials = DESIGNS[design](random)
+    trials, task = DESIGNS[design](random), design.partition(",")[0]
     # In a sort, a listener is right or wrong about each recording's group.
-    units = _recordings(trials) if design == "sort" else trials
+    units = _recordings(trials) if task == "sort" else trials
     simulation = Simulation(units, SPREAD)
     ease = np.array([simulation.ease(random) for _ in range(studies)])
     evidence = np.array([simulation.evidence(random, each, LISTENERS, ACCURACY) for each in ease])
     places = random.random((studies, LISTENERS, trials.height)).argsort()
-    sitting, listener, unit = np.nonzero((places < TRIALS_EACH.get(design, 60))[:, :, units["trial"]])
+    sitting, listener, unit = np.nonzero((places < TRIALS_EACH.get(task, 60))[:, :, units["trial"]])
     heard = units[unit].with_columns(
         sitting=sitting, listener=listener, evidence=evidence[sitting, listener, unit]
     )
-    answer = {"sort": _sorts, "lineup": _picks}.get(design, _judgements)
+    answer = {"sort": _sorts, "lineup": _picks}.get(task, _judgements)
     responses = heard.select(
         "sitting", "listener", "target", trial=_name(pl.col("trial")), item="stated_item"
     )

@@ -4,7 +4,7 @@ influence = "estimate, listener_id, item_id, point_id, lone_listener, lone_cell,
 */
 -- For each `estimate` and `kind` of cluster, sums over each two responses that share a cluster: of the products of
 -- their pulls (`aa`, `ab`, `bb`), and of the products of their shares (`tied_…`).
--- The speakers' kinds, `main` and `voice`, count only responses to different items.
+-- The speakers' kinds, `main`, `voice` and `two_voices`, count only responses to different items.
 WITH pulls AS MATERIALIZED (FROM $influence),
 by_point AS MATERIALIZED (
     SELECT
@@ -15,17 +15,17 @@ by_point AS MATERIALIZED (
 ),
 by_speaker AS MATERIALIZED (
     SELECT
-        estimate, item_id, kind, sign, speaker_id, partner_id,
+        estimate, item_id, kind, sign, speaker_id, partner_id, first_id,
         sum(pull_a) AS pull_a, sum(share_a) AS share_a, sum(pull_b) AS pull_b, sum(share_b) AS share_b
     FROM by_point
     JOIN derived.speaker_cluster USING (point_id)
     GROUP BY ALL
 ),
 fixed AS MATERIALIZED (
-    -- A speaker who is in all the responses is what the estimate is about, and so no source of error.
+    -- A main speaker who is in all the responses is what the estimate is about, and so no source of error.
     SELECT estimate, kind, speaker_id, sum(share_a) > 1 - 1e-9 AS in_a, sum(share_b) > 1 - 1e-9 AS in_b
     FROM by_speaker
-    WHERE sign = 1
+    WHERE kind = 'main' AND sign = 1
     GROUP BY ALL
     HAVING in_a OR in_b
 ),
@@ -57,7 +57,7 @@ clusters AS (
     UNION ALL
     SELECT estimate, kind, sign, true, sum(pull_a), sum(share_a), sum(pull_b), sum(share_b)
     FROM sampled
-    GROUP BY estimate, kind, sign, speaker_id, partner_id
+    GROUP BY estimate, kind, sign, speaker_id, partner_id, first_id
     UNION ALL
     -- Items have counted the ties within them, so each speaker's part of an item is taken away. It is no `whole` cluster.
     SELECT estimate, kind, -sign, false, pull_a, share_a, pull_b, share_b FROM sampled
@@ -68,6 +68,8 @@ SELECT
     sum(sign * share_a * share_a) AS tied_aa,
     sum(sign * share_a * share_b) AS tied_ab,
     sum(sign * share_b * share_b) AS tied_bb,
+    sum(if(whole AND sign = 1, share_a, 0)) AS memberships_a,
+    sum(if(whole AND sign = 1, share_b, 0)) AS memberships_b,
     sum(if(whole, sign * share_a * share_a, 0)) AS squares_a,
     sum(if(whole, sign * share_b * share_b, 0)) AS squares_b,
     sum(if(whole, sign * share_a * share_a * share_a * share_a, 0)) AS fourths_a,

@@ -6,7 +6,9 @@ WITH entries AS (
         estimate, kind, clusters, unnest(['aa', 'ab', 'bb']) AS entry,
         unnest([aa, ab, bb]) AS products, unnest([tied_aa, tied_ab, tied_bb]) AS tied,
         unnest([clusters_a, least(clusters_a, clusters_b), clusters_b]) AS used,
-        unnest([squares_a, NULL, squares_b]) AS squares, unnest([fourths_a, NULL, fourths_b]) AS fourths
+        unnest([squares_a, NULL, squares_b]) AS squares, unnest([fourths_a, NULL, fourths_b]) AS fourths,
+        greatest(memberships_a - 1, 1) AS foils_a, greatest(memberships_b - 1, 1) AS foils_b,
+        unnest([foils_a, sqrt(foils_a * foils_b), foils_b]) AS foils
     FROM ($cluster_sums)
 ),
 parts AS (
@@ -22,11 +24,16 @@ parts AS (
         max(tied) FILTER (kind = 'item') AS item_tied,
         max(products) FILTER (kind = 'main') AS main_products, max(tied) FILTER (kind = 'main') AS main_tied,
         max(products) FILTER (kind = 'voice') AS voice_products, max(tied) FILTER (kind = 'voice') AS voice_tied,
+        -- Lineups that share s voices are tied s times by one voice, and s(s − 1)/2 times by two.
+        1 + 2 * max(tied) FILTER (kind = 'two_voices') / greatest(voice_tied, 1e-9) AS together,
+        max(tied / foils) FILTER (kind = 'voice') AS overlap,
         max(squares) FILTER (kind = 'main') AS main_squares, max(fourths) FILTER (kind = 'main') AS main_fourths,
         -- The effective number of clusters. Items stand in for the speakers who are not known.
         least(
             min(squares * squares / fourths) FILTER (kind IN ('listener', 'item') AND used > 1),
-            CASE WHEN items_used > 1 THEN rate(pow(greatest(main_squares, item_tied), 2), main_fourths) END
+            CASE WHEN items_used > 1 THEN rate(pow(greatest(main_squares, item_tied), 2), main_fourths) END,
+            -- A degree of freedom for each set of foils that the lineups are worth, and one for the targets' part.
+            CASE WHEN overlap > 1e-9 THEN 1 / overlap + 2 END
         ) AS fewest
     FROM entries
     GROUP BY estimate, entry
@@ -41,12 +48,26 @@ added AS (
         with_items + greatest(lowest, coalesce(
             (main_products + main_tied * with_items) / greatest(1 - item_tied - main_tied, 0.25), 0
         )) AS with_main,
-        with_main + greatest(lowest, coalesce(
-            (voice_products + voice_tied * with_main) / greatest(voice_tied, 1), 0
-        )) AS with_voices,
+        item_tied + main_tied AS by_target,
+        (with_main - coalesce(by_cell, 0)) / greatest(by_target, 1e-9) AS of_targets
+    FROM parts
+),
+bounded AS (
+    SELECT *, sqrt(product(greatest(of_targets, 0)) FILTER (entry IN ('aa', 'bb')) OVER (PARTITION BY estimate)) AS most
+    FROM added
+),
+totals AS (
+    -- What foils add to all lineups alike leaves no trace in the pulls. For that hidden share, a set of foils is taken
+    -- to vary as much as a target does.
+    SELECT
+        *,
+        voice_tied / together / greatest(1 - by_target, 1e-3) AS hidden,
+        if(entry = 'ab', greatest(-most, least(of_targets, most)), greatest(of_targets, 0)) AS of_sets,
+        with_main + greatest(lowest, coalesce((voice_products + voice_tied * with_main) / together, 0))
+            + coalesce(hidden * (overlap + by_target) * of_sets, 0) AS with_voices,
         with_voices + CASE WHEN by_item IS NULL THEN coalesce(by_listener, 0) ELSE coalesce(by_listener - by_cell, 0) END
             AS total
-    FROM parts
+    FROM bounded
 )
 SELECT
     estimate, max(listeners) AS listeners, max(items) AS items,
@@ -57,5 +78,5 @@ SELECT
     max(whole_df(fewest - 1)) FILTER (entry = 'bb') AS df_b,
     max(items_used) FILTER (entry = 'aa') AS items_a,
     max(items_used) FILTER (entry = 'bb') AS items_b
-FROM added
+FROM totals
 GROUP BY estimate

@@ -12,7 +12,7 @@ BENCHMARKS = Path(__file__).parents[3] / "benchmarks"
 STUDIES = 50
 
 
-@pytest.mark.parametrize("design", ["same/different", "lineup", "sort", "pairs of 10"])
+@pytest.mark.parametrize("design", ["same/different", "lineup", "lineup, few foils", "sort", "pairs of 10"])
 def test_default_intervals_cover_the_truth_and_default_tests_keep_their_level(monkeypatch, design):
     monkeypatch.syspath_prepend(BENCHMARKS)
     found = runpy.run_path(str(BENCHMARKS / "coverage.py"))["measure"](design, STUDIES, seed=0)

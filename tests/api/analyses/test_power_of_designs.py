@@ -137,7 +137,13 @@ def test_a_design_has_the_items_speakers_and_groups_that_the_test_will_use(demo_
     assert design == tested
 
 
-def test_the_command_warns_where_a_groups_lineups_all_have_the_same_foils(demo_store):
+def test_the_test_keeps_its_level_where_a_groups_lineups_all_have_the_same_foils(demo_store):
+    asked = {"task": "lineup", "by": "speaker.sex", "difference": 0.1, "listeners": [40], "copies": [1, 2]}
+    assert connect(demo_store.folder).power("demo", **asked).forecasts()["false_positives"].max() < 0.07
+
+
+def test_the_command_warns_of_too_many_false_positives(demo_store, monkeypatch):
+    monkeypatch.setattr("earwitness.cli.commands.power.MOST_FALSE_POSITIVES", 0)
     asked = "--task", "lineup", "--by", "speaker.sex", "--difference", 0.1, "--listeners", 40, "--copies", 1
     assert "a difference that is not there" in demo_store("power", "--study", "demo", *asked).out
 

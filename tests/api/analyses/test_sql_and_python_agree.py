@@ -32,9 +32,9 @@ def pairs(random):
     )
 
 
-def lineups(random):
-    """Probes of five speakers, among voices of twelve."""
-    voices = ["|".join(f"{n}_{trial}" for n in random.choice(12, 4, replace=False)) for trial in range(60)]
+def lineups(random, pool=range(12)):
+    """Probes of speakers 0 to 4, among voices from the pool."""
+    voices = ["|".join(f"{n}_{trial}" for n in random.choice(pool, 4, replace=False)) for trial in range(60)]
     return pl.DataFrame({"probe": [f"{trial % 5}_p{trial}" for trial in range(60)], "lineup": voices})
 
 
@@ -53,6 +53,11 @@ def db(tmp_path_factory):
     ingest(earwitness, "scores", scores, "s", "--system", "y")
     rows = lineups(random)[trial].with_columns(**heard, response=(ease > 0) * (1 + trial % 4))
     ingest(earwitness, "responses", rows, "l", "--pattern", r"(?P<speaker>\d+)_")
+    # Nearly every lineup has the same foils.
+    rows = lineups(random, [0, 5, 6, 7, 8])[trial].with_columns(
+        **heard, response=(ease > 0) * (1 + trial % 4)
+    )
+    ingest(earwitness, "responses", rows, "few", "--pattern", r"(?P<speaker>\d+)_")
     return connect(earwitness.folder)
 
 
@@ -61,7 +66,7 @@ def parts(db, study, groups, columns, join=""):
     return [part.rows for part in scope.split(scope.clustered(columns, join))]
 
 
-@pytest.mark.parametrize("study", ["s", "l"])
+@pytest.mark.parametrize("study", ["s", "l", "few"])
 @pytest.mark.parametrize("groups", ["sitting", "speaker"])
 def test_a_rate_has_one_interval(db, study, groups):
     found = db.task_performance_intervals(study=study, group_by=groups)
@@ -82,7 +87,7 @@ def test_a_correlation_has_one_interval(db):
         assert row == approx((expected["r"], expected["r_low"], expected["r_high"]), abs=1e-5)
 
 
-@pytest.mark.parametrize("study", ["s", "l"])
+@pytest.mark.parametrize("study", ["s", "l", "few"])
 def test_a_comparison_of_d_prime_has_the_views_values_and_errors(db, study):
     found = db.task_performance_intervals(study=study, subset="sitting=5|6", group_by="sitting")
     compared = db.compare_groups(study, by="sitting", measure="d_prime", subset="sitting=5|6")
