@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 import polars as pl
 
+from ...analysis.undefined import Undefined
 from ...store.errors import UserError
 from .model_variables import OUTCOMES, is_of_speaker, may_be_number
 from .scope import choose
@@ -109,6 +110,17 @@ class Model:
             replace(each, crossed=each.crossed and interactions) for each in self._variations(rows, groups)
         )
         return " + ".join([self.text, *(term for each in found for term in _random_terms(each))])
+
+    def check_foils(self, rows: pl.DataFrame, groups: pl.DataFrame) -> None:
+        """Raises `Undefined` if the design chooses the model, and cannot tell a factor from its foils."""
+        from ...analysis.mixed.confounding import is_confounded_with_foils
+
+        for name in self.predictors if self.by_design and "speaker" not in self.predictors else ():
+            if is_confounded_with_foils(rows[name], groups["speaker"]):
+                raise Undefined(
+                    f"The targets of each {name} have much the same foils, so a model cannot tell its effect "
+                    f"from theirs. Leave {name} out, or test it with `compare_groups`."
+                )
 
     def omissions(self, rows: pl.DataFrame, groups: pl.DataFrame) -> list[str]:
         """The ways in which these rows vary that a typed formula does not allow for."""

@@ -59,6 +59,8 @@ class MixedModel:
         model, (rows, groups), count = self._model, self._rows.frames(part), part.labels["responses"]
         formula = model.formula_for(rows, groups) if count else model.text
         try:
+            if count:
+                model.check_foils(rows, groups)
             with formula_errors():
                 fit = mixed.regress(rows, formula, model.family, groups=groups, check=deadline.check)
         except Undefined as reason:
