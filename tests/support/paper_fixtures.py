@@ -84,7 +84,7 @@ def _load_tasks(earwitness):
         )
     )
     for frame in (sorts, pairs, lineups):
-        ingest(earwitness, "responses", frame, "tasks")
+        ingest(earwitness, "responses", frame, "tasks", "--keep-both")
     ingest(
         earwitness,
         "scores",
