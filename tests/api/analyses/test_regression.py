@@ -251,7 +251,9 @@ def test_default_models_keep_their_level(monkeypatch, design):
     monkeypatch.syspath_prepend(ROOT / "benchmarks")
     found = runpy.run_path(str(ROOT / "benchmarks" / "model_levels.py"))["measure"](design, 25, seed=0)
     assert found["answers"].to_list() == [25] * 4
-    assert found["share"].mean() <= 0.08 and found["share"].max() <= 0.16
+    # At a level of 5%, the binomial gives over 5 of 25, or over 7 of 50, less than once in 300 runs.
+    # The two models mostly err on the same studies, so the four shares count as 50 tests.
+    assert found["share"].max() <= 5 / 25 and found["share"].mean() <= 7 / 50
 
 
 @pytest.mark.slow
