@@ -58,9 +58,11 @@ def running(store: Store, batch: Batch, study: str, protocol: str | None, *, rep
         unrestricted = msgspec.structs.replace(
             settled.recruiting, id_parameter="", personal_links=0, listeners=0, return_address=""
         )
-        sittings = Sittings(material, [msgspec.structs.replace(settled, recruiting=unrestricted)], ())
+        sittings = Sittings(
+            material, [msgspec.structs.replace(settled, recruiting=unrestricted)], (), preview=True
+        )
         clerk = Clerk(inboxes.connect(None))
-        yield Run(create_site(sittings, sounds, clerk, secrets.token_hex(8), preview=True), settled)
+        yield Run(create_site(sittings, sounds, clerk, secrets.token_hex(8)), settled)
         return
 
     with ExitStack() as stack:
@@ -77,7 +79,7 @@ def running(store: Store, batch: Batch, study: str, protocol: str | None, *, rep
         clerk, keeper = Clerk(inboxes.connect(store.folder)), Keeper(store, batch, sittings)
         keeper.start()
         stack.callback(keeper.stop)
-        yield Run(create_site(sittings, sounds, clerk, name[:16], preview=False), settled)
+        yield Run(create_site(sittings, sounds, clerk, name[:16]), settled)
 
 
 def _settle(protocol: Protocol, material: Material) -> Protocol:

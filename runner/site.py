@@ -60,9 +60,9 @@ class Sending(Struct, forbid_unknown_fields=True):
     answers: Annotated[list[Answer], Meta(max_length=MOST_ANSWERS)]
 
 
-def create_site(sittings: Sittings, sounds: Sounds, clerk: Clerk, name: str, *, preview: bool) -> Starlette:
+def create_site(sittings: Sittings, sounds: Sounds, clerk: Clerk, name: str) -> Starlette:
     """The ASGI application. A browser keeps its listener under the `name`, which must tell nothing."""
-    site = _Site(sittings, sounds, clerk, name, preview)
+    site = _Site(sittings, sounds, clerk, name)
     refusals: dict[Any, Callable[[Request, Any], Response | Awaitable[Response]]] = {
         Refused: lambda _, error: _json({"refused": error.reason}, error.status),
         sqlite3.Error: _cannot_store,
@@ -83,16 +83,16 @@ def create_site(sittings: Sittings, sounds: Sounds, clerk: Clerk, name: str, *, 
 
 
 class _Site:
-    def __init__(self, sittings: Sittings, sounds: Sounds, clerk: Clerk, name: str, preview: bool) -> None:
+    def __init__(self, sittings: Sittings, sounds: Sounds, clerk: Clerk, name: str) -> None:
         self._sittings, self._sounds, self._clerk = sittings, sounds, clerk
         protocol = sittings.protocol
         self._study = {
             "name": name,
-            "preview": preview,
+            "preview": sittings.preview,
             "language": protocol.language,
             "title": protocol.title,
             "texts": protocol.texts,
-            "restarts": preview or protocol.recruiting.shared_computer,
+            "restarts": sittings.preview or protocol.recruiting.shared_computer,
             "parameter": protocol.recruiting.id_parameter
             or (recruiting.LINK_PARAMETER if protocol.recruiting.personal_links else None),
         }

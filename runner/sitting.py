@@ -29,7 +29,15 @@ _steps = msgspec.json.Decoder(list[Step])
 class Sittings:
     """Those of one study. A listener keeps the one of its `protocols` with which they began."""
 
-    def __init__(self, material: Material, protocols: Sequence[Protocol], links: Sequence[str]) -> None:
+    def __init__(
+        self,
+        material: Material,
+        protocols: Sequence[Protocol],
+        links: Sequence[str],
+        *,
+        preview: bool = False,
+    ) -> None:
+        self.preview = preview
         self.material, self.protocols, self.protocol = material, protocols, protocols[-1]
         self.study: str = material.study["name"]
         self.excluded: set[str] = set()
@@ -80,7 +88,9 @@ class Sittings:
                 break
             step, visitor["seen_at"] = steps[answer.step], given_at
             visitor["next"] += 1
-            if step.kind == "questions":
+            if answer.skipped and self.preview:
+                pass
+            elif step.kind == "questions":
                 _wait(inbox, visitor, "listeners", [_checked_fields(getattr(protocol, step.name), answer)])
             elif step.kind == "headphones":
                 _judge_headphones(inbox, visitor, protocol, steps, answer)

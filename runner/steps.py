@@ -37,7 +37,7 @@ class Answer(Struct, frozen=True, forbid_unknown_fields=True):
     listens: tuple[Small, ...] = ()
     interruptions: Small = 0
     timed_out: bool = False
-    skipped: bool = False  # the server said that the trial is gone
+    skipped: bool = False  # the server said that the trial is gone, or this is a preview
 
 
 class Refused(Exception):

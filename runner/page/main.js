@@ -1,7 +1,7 @@
 // A listener's way through the study, from consent to the completion code.
 
 import { consent, ending, restarter } from "./bookends.js";
-import { freeze, notice, retire, show, text, useTexts } from "./dom.js";
+import { button, freeze, notice, retire, show, text, useTexts } from "./dom.js";
 import { Hearing } from "./hearing.js";
 import { Outbox } from "./outbox.js";
 import { headphones, questions, volume } from "./preparing.js";
@@ -54,7 +54,19 @@ function showPlace(steps, index) {
   Object.assign(byId("progress"), { hidden: false, max: steps.length, value: index });
 }
 
-async function takeSteps({ steps, protocol }, outbox, first) {
+/** In a preview, offer to go on to the next task's instructions, or to the end. */
+function offerSkipping(steps, index, outbox) {
+  const onclick = () => {
+    let step = index;
+    do outbox.add({ step, skipped: true });
+    while (++step < steps.length && steps[step].name !== "instructions");
+    location.reload();
+  };
+  const skip = index < steps.length ? [button(text("skip"), { className: "quiet", onclick })] : [];
+  byId("preview").replaceChildren(text("preview"), ...skip);
+}
+
+async function takeSteps({ steps, protocol }, outbox, first, preview) {
   const library = new Library(steps, outbox.token);
   const answer = async (step, index) => {
     const loading = library.at(index);
@@ -69,6 +81,7 @@ async function takeSteps({ steps, protocol }, outbox, first) {
   };
   for (let index = first; index < steps.length; index++) {
     showPlace(steps, index);
+    if (preview) offerSkipping(steps, index, outbox);
     const given = await answer(steps[index], index).catch((error) => {
       if (error.status === GONE) return { skipped: true };
       throw error;
@@ -85,6 +98,7 @@ async function takeSteps({ steps, protocol }, outbox, first) {
     }
   }
   showPlace(steps, steps.length);
+  if (preview) offerSkipping(steps, steps.length, outbox);
 }
 
 async function takePart(study, outbox) {
@@ -99,7 +113,7 @@ async function takePart(study, outbox) {
   const { status, next } = await waitFor(outbox.sent(), "sending");
   if (status === "active") {
     if (!isNew) await notice("resume", study.title, text("resume"), text("next"), restart()).then(wake);
-    await takeSteps(joined, outbox, next);
+    await takeSteps(joined, outbox, next, study.preview);
   }
   const standing = await waitFor(outbox.sent(), "sending");
   end(standing.status, standing.status === "finished" ? text("finished_title") : study.title, { ...standing, listener: joined.listener });

@@ -134,3 +134,16 @@ def test_likeness_is_rated_on_a_slider(earwitness, lab_inputs, tmp_path, page):
         page.get_by_text("Trial 2 of 4").wait_for()
         eventually(lambda: lab.rows(earwitness, "response").height)
     assert earwitness.sql("SELECT response, rating FROM responses") == [{"response": None, "rating": 73}]
+
+
+def test_a_preview_can_skip_from_task_to_task(runnable, page):
+    with Server(runnable, "--preview", "--protocol", "gerlach") as server:
+        page.goto(server.address)
+        page.get_by_role("button", name="I agree").click()
+        for instructions in ("You will hear two voices", "Play the target voice", "Each circle"):
+            page.get_by_role("button", name="Skip").click()
+            page.locator("[data-screen=resume] .primary").click()
+            page.get_by_text(instructions).wait_for()
+        page.get_by_role("button", name="Skip").click()
+        page.wait_for_selector("[data-screen=finished]")
+    assert lab.rows(runnable, "listener").is_empty()

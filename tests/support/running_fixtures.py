@@ -1,4 +1,4 @@
-"""The study of `running.py`, made once, and the browsers that take it."""
+"""The study of `running.py`, made once."""
 
 import os
 import shutil
@@ -7,9 +7,6 @@ import pytest
 import running
 from commands import Commands
 from lab_fixtures import copy_store
-
-# Without names to look up or a proxy, Firefox can reach nothing but the address that it is given.
-OFFLINE = {"network.dns.disabled": True, "network.proxy.type": 0, "network.trr.mode": 5}
 
 
 def pytest_addoption(parser):
@@ -35,15 +32,3 @@ def runnable(earwitness, designed, monkeypatch):
     """A store of the test's own, on the database under test, as `running.design` leaves it."""
     monkeypatch.setattr("earwitness.runner.keeper.PAUSE_SECONDS", 0.1)
     return copy_store(designed, earwitness)
-
-
-@pytest.fixture
-def firefox():
-    from playwright.sync_api import sync_playwright
-
-    with sync_playwright() as playwright:
-        browser = playwright.firefox.launch(
-            channel="moz-firefox", executable_path=installed("firefox-esr"), firefox_user_prefs=OFFLINE
-        )
-        yield browser
-        browser.close()

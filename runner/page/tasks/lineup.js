@@ -57,9 +57,9 @@ export default function present(hearing) {
     row("voices", players[0]),
     row("cards", cards.slice(1)),
     row("actions", picks[0]),
-    hint,
     hearing.status,
     row("actions", reset, confirm),
+    hint,
   );
   players.slice(0, 10).forEach((player, place) => shortcut(String(place), player));
   hearing.onChange();
