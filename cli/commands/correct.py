@@ -66,7 +66,8 @@ def forget(
         with opened.batch("run", {"collect": True}) as batch:
             collect(opened, batch)
     if listener and (visited := inbox.study_of(opened.folder, listener)) and study in (None, visited):
-        who, absent = ("listener", listener, visited), True
+        who = ("listener", listener, visited)
+        absent = True  # since the store may have nothing of theirs yet
     with opened.reading() as reader:
         plan = forgetting.plan_forgetting(reader, find_person(reader, *who, absent), blank or ())
     _show_forgetting(plan, opened.folder)

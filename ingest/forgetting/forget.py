@@ -84,6 +84,8 @@ def plan_forgetting(reader: Reader, person: Person, blank: Collection[str] = ())
     if person.ids.is_empty():  # the command may be finishing a stopped run, which blanked its places
         blank = set(blank) & {mention.place for mention in mentions}
     studies = [person.scope_id] if person.role == "listener" else []
+    # A backup's inbox can have a listener before the store does.
+    first_runs = reader.read(schema.protocol, ["revision_id"], study_id=studies)["revision_id"]
     shortened = reader.read(schema.trial_item, ["trial_id"], id=doomed.ids[schema.trial_item])["trial_id"]
     trained = reader.read(
         schema.trained, ["name", "kind"], id=doomed.values(schema.training_speaker, "trained_id")
@@ -103,7 +105,7 @@ def plan_forgetting(reader: Reader, person: Person, blank: Collection[str] = ())
         own["checksum"].to_list(),
         reader.read(schema.recording, ["path"], id=files)["path"].sort().to_list(),
         trained.filter(pl.col("kind") != "cohort")["name"].to_list(),
-        backups_since(reader, person.since),
+        backups_since(reader, min([person.since, *first_runs])),
     )
 
 

@@ -107,7 +107,7 @@ def test_verify_tells_of_answers_that_wait_or_were_refused_and_of_damage(runnabl
     assert "inbox: 1 fault" in runnable("verify", "--no-audio", fails=True).out
 
 
-def test_a_listener_who_is_only_in_the_inbox_is_forgotten_with_their_recruiters_id(runnable):
+def test_a_listener_who_is_only_in_the_inbox_is_forgotten_with_their_recruiters_id(runnable, tmp_path):
     with stopped_early(runnable, RECRUITED) as client:
         leaving, staying = Listener(client, "leaverzq"), Listener(client, "stayerzq")
         leaving.go(4)
@@ -115,7 +115,8 @@ def test_a_listener_who_is_only_in_the_inbox_is_forgotten_with_their_recruiters_
         key = leaving.joined["listener"]
         runnable("forget", "--listener", key, "--dry-run")
         assert stored(runnable) == 0
-        runnable("forget", "--listener", key, "--yes")
+        runnable("backup", tmp_path / "earlier")
+        assert f"the backup {tmp_path / 'earlier'}" in runnable("forget", "--listener", key, "--yes").out
         assert "refused" in leaving.go()
     assert lab.files_with(runnable.folder, "leaverzq") == lab.files_with(runnable.folder, key) == []
     assert (stored(runnable), lab.files_with(runnable.folder, "stayerzq")) == (TRIALS, [INBOX])
