@@ -91,7 +91,7 @@ class _Site:
             "preview": sittings.preview,
             "language": protocol.language,
             "title": protocol.title,
-            "texts": protocol.texts,
+            "texts": protocol.texts | ({"finished": protocol.texts["preview"]} if sittings.preview else {}),
             "restarts": sittings.preview or protocol.recruiting.shared_computer,
             "parameter": protocol.recruiting.id_parameter
             or (recruiting.LINK_PARAMETER if protocol.recruiting.personal_links else None),
