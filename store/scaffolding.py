@@ -8,7 +8,7 @@ import sqlalchemy as sa
 
 from . import schema
 from .database import Database
-from .upkeep.references import ENTITIES, referrers
+from .references import ENTITIES, referrers
 
 MOST_SCANS = 20  # about what building an index costs
 MOST_ROWS_SCANNED = 2_000_000  # a fraction of a second

@@ -11,10 +11,10 @@ import sqlalchemy as sa
 from . import bulk, conflicts, scaffolding, schema
 from .conflicts import STORED
 from .errors import UserError, locate
+from .history import as_changes
 from .reader import Reader, dtype
+from .references import parts
 from .sources.ledger import Ledger
-from .upkeep.history import as_changes
-from .upkeep.references import parts
 
 REMEDY = "If the stored value is the wrong one, run the command again with --replace."
 

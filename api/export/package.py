@@ -14,9 +14,9 @@ from ...store.errors import UserError, examples
 from ...store.package.descriptor import DESCRIPTOR, describe, readme
 from ...store.package.tables import LOGS, STEP, TABLES, Tables, columns, file_name, with_ids
 from ...store.reader import Reader
+from ...store.references import parents
 from ...store.spreadsheet_text import spreadsheet_safe
 from ...store.upkeep.ownership import root, with_owners
-from ...store.upkeep.references import parents
 
 
 def export_package(reader: Reader, study: str, folder: Path, keep_mentions: bool = False) -> dict[str, int]:

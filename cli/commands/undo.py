@@ -42,5 +42,5 @@ def undo(
     if not dry_run:
         confirm("Only running the commands again can reverse this. Undo?", yes)
         with opened.batch("undo", {"batches": batches}) as batch:
-            undoing.undo(opened, batch, plan)
+            undoing.undo(batch, plan)
         print("Undone.")

@@ -119,7 +119,7 @@ def forget(store: Store, plan: Forgetting) -> Forgetting:
     committed = False
     try:
         with store.batch("forget", {SCOPES[person.role].name: person.scope}) as batch:
-            with removing(store.database, batch) as removal:
+            with removing(batch) as removal:
                 transaction = removal.transaction
                 if transaction.last_revision != plan.revision:
                     person = find_person(transaction, person.role, person.key, person.scope, absent=True)

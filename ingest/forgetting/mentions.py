@@ -16,8 +16,8 @@ from ...store import schema
 from ...store.consent import BLANK, PSEUDONYM, SHORTEST
 from ...store.errors import UserError, unknown
 from ...store.reader import Reader
+from ...store.references import ENTITIES
 from ...store.upkeep.ownership import root, with_owners
-from ...store.upkeep.references import ENTITIES
 from .records import Edit, as_json
 from .rows import Doomed
 

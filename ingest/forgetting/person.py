@@ -7,8 +7,8 @@ import polars as pl
 
 from ...store.consent import SCOPES, TABLES, Role, withdrawn
 from ...store.errors import UserError, examples, unknown
+from ...store.history import read_changes
 from ...store.reader import Reader
-from ...store.upkeep.history import read_changes
 
 
 @dataclass(frozen=True)

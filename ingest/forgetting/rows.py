@@ -7,10 +7,10 @@ import polars as pl
 import sqlalchemy as sa
 
 from ...store import schema
+from ...store.history import read_changes
 from ...store.reader import Reader
+from ...store.references import ENTITIES, referrers
 from ...store.tasks import TASKS
-from ...store.upkeep.history import read_changes
-from ...store.upkeep.references import ENTITIES, referrers
 
 # Where voices have positions, a trial goes with any of them. A sort can do without one.
 ORDERED = [task.name for task in TASKS.values() if task.ordered]

@@ -15,9 +15,9 @@ from ...store import schema
 from ...store.consent import question_namesakes, with_pseudonyms, withdrawn
 from ...store.errors import Contradiction, UserError, examples
 from ...store.package.tables import LOGS, STEP, Tables, with_ids
+from ...store.references import parents
 from ...store.transaction import Stored, Transaction
 from ...store.upkeep.ownership import root, with_owners
-from ...store.upkeep.references import parents
 from ..studies.account import WITHDRAWN
 from ..studies.trials.items import spell
 from ..tally import Tally

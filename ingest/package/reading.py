@@ -10,8 +10,8 @@ from ...store import filters, schema
 from ...store.errors import UserError, locate
 from ...store.package.descriptor import DESCRIPTOR, OURS, checksum
 from ...store.package.tables import STEP, TABLES, Tables, file_name, types
+from ...store.references import parents
 from ...store.spreadsheet_text import as_typed
-from ...store.upkeep.references import parents
 
 REMEDY = "Get the package again. To correct a study, load it as it was exported, and then the corrections."
 

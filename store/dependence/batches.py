@@ -4,10 +4,10 @@ import polars as pl
 import sqlalchemy as sa
 
 from .. import schema
+from ..history import has
 from ..reader import Reader
+from ..references import ENTITIES, parents, referrers
 from ..sources import supplies
-from ..upkeep.history import has
-from ..upkeep.references import ENTITIES, parents, referrers
 from . import rules
 from .footprint import Footprint
 

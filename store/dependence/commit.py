@@ -7,9 +7,9 @@ import polars as pl
 import sqlalchemy as sa
 
 from .. import schema
+from ..references import referrers
 from ..schema import utterance
 from ..transaction import Transaction
-from ..upkeep.references import referrers
 from . import rules
 from .footprint import Footprint
 from .truth import check_lineup_sizes, check_stated_truths

@@ -7,8 +7,8 @@ import polars as pl
 import sqlalchemy as sa
 
 from .. import schema
+from ..history import changed_tables, has, read_changes
 from ..reader import Reader
-from ..upkeep.history import changed_tables, has, read_changes
 
 
 class Footprint:

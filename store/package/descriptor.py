@@ -13,7 +13,7 @@ import polars as pl
 import sqlalchemy as sa
 
 from .. import schema
-from ..upkeep.references import parents
+from ..references import parents
 from .tables import STEP, file_name, types
 
 DESCRIPTOR = "datapackage.json"

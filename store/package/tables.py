@@ -8,7 +8,7 @@ import sqlalchemy as sa
 
 from .. import schema
 from ..reader import dtype
-from ..upkeep.references import ENTITIES
+from ..references import ENTITIES
 
 _LEFT_OUT = (
     *(schema.embedding, schema.trained, schema.training_speaker),  # which could identify a speaker elsewhere

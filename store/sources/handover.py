@@ -9,10 +9,10 @@ import polars as pl
 import sqlalchemy as sa
 
 from .. import bulk, schema
+from ..history import as_changes, has, read_changes
 from ..reader import dtype
+from ..references import parts
 from ..transaction import Transaction
-from ..upkeep.history import as_changes, has, read_changes
-from ..upkeep.references import parts
 from . import supplies
 from .supplies import ROW, without
 

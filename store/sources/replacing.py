@@ -11,10 +11,10 @@ from ..conflicts import label
 from ..dependence import rules
 from ..dependence.commit import act_on_corrections, drop, unreferenced
 from ..errors import Contradiction, UserError
+from ..history import has, read_changes
 from ..reader import dtype
+from ..references import ENTITIES, referrers, with_descendants
 from ..transaction import Transaction
-from ..upkeep.history import has, read_changes
-from ..upkeep.references import ENTITIES, referrers, with_descendants
 from . import supplies
 from .ledger import Ledger
 from .supplies import ROW, without

@@ -14,8 +14,8 @@ import sqlalchemy as sa
 
 from .. import schema
 from ..errors import UserError, examples
+from ..references import with_descendants
 from ..transaction import Transaction
-from ..upkeep.references import with_descendants
 from . import replacing, supplies
 from .ledger import Ledger
 from .supplies import ROW, without

@@ -5,7 +5,7 @@ from functools import cache
 import sqlalchemy as sa
 
 from .. import schema
-from .references import parents
+from ..references import parents
 
 ROOTS = (schema.study, schema.corpus)
 

@@ -8,10 +8,9 @@ import sqlalchemy as sa
 
 from .. import schema
 from ..batch import Batch
-from ..database import Database
 from ..dependence.rules import WATCHED
+from ..references import ENTITIES, parents, referrers
 from ..transaction import Transaction
-from .references import ENTITIES, parents, referrers
 
 ROWS_PER_DELETE = 200_000
 
@@ -57,7 +56,7 @@ class Removal:
 
 
 @contextmanager
-def removing(database: Database, batch: Batch, *, reverses: bool = False) -> Iterator[Removal]:
+def removing(batch: Batch, *, reverses: bool = False) -> Iterator[Removal]:
     """A transaction after which the snapshot is rebuilt.
 
     Raises DanglingReference where the outcome would break a constraint.

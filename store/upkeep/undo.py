@@ -11,11 +11,11 @@ from ..batch import Batch, now
 from ..dependence.batches import dependents
 from ..errors import UserError
 from ..folder import Store
+from ..history import changed_tables, has, read_changes
 from ..reader import Reader
+from ..references import ENTITIES, parents, with_ancestors
 from ..sources.handover import hand_over
 from ..transaction import Transaction
-from .history import changed_tables, has, read_changes
-from .references import ENTITIES, parents, with_ancestors
 from .removal import DanglingReference, Removal, removing
 
 IRREVERSIBLE = {
@@ -74,10 +74,10 @@ def _plan(transaction: Transaction, batch_ids: Collection[int]) -> Undoing:
     )
 
 
-def undo(store: Store, batch: Batch, plan: Undoing) -> None:
+def undo(batch: Batch, plan: Undoing) -> None:
     """Carry out a plan, made afresh if the store has moved on. Raises UserError, and then changes nothing."""
     try:
-        with removing(store.database, batch, reverses=True) as removal:
+        with removing(batch, reverses=True) as removal:
             transaction = removal.transaction
             if plan.kept or transaction.last_revision != plan.revision:
                 plan = _plan(transaction, plan.batches["id"].to_list())
@@ -110,7 +110,7 @@ def _detach(
             f"Later batches depend on {' and '.join(f'batch {number}' for number in sorted(chosen))}: "
             f"{', '.join(f'{number} ({commands[number]})' for number in later)}. To undo them all, run "
             f"`earwitness undo {' '.join(map(str, sorted(needed)))}`. To correct only some rows, load them "
-            "again with --replace."
+            "again with --replace, or load a corrected file with --instead-of."
         )
     return kept
 

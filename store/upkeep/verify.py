@@ -13,10 +13,10 @@ from ..folder import Store
 from ..layout import is_writable
 from ..migrations import schema_differences
 from ..quoting import quote
+from ..references import ENTITIES
 from ..snapshot.attach import attach, read_state
 from ..snapshot.publish import fill, is_current, require_history, work_folder
 from ..snapshot.swap import swap
-from .references import ENTITIES
 
 MOST_FAULTS = 20
 

@@ -15,9 +15,9 @@ from lab import CORPUS, LISTENERS, SPEAKERS, STUDY
 from earwitness.api import connect
 from earwitness.store.package import descriptor
 from earwitness.store.package.tables import TABLES, types
+from earwitness.store.references import parents
 from earwitness.store.snapshot import catalog
 from earwitness.store.spreadsheet_text import as_typed, spreadsheet_safe
-from earwitness.store.upkeep.references import parents
 
 AWKWARD = (
     "listener,sitting,stimulus_a,stimulus_b,response,trial_number,answered_at,listens_a,trial.noise,"

@@ -167,7 +167,7 @@ def test_a_plan_is_checked_again_when_the_store_has_moved_on(filled):
     plan = plan_undo(store, [7])
     filled("calibrate", *STUDY, "--from", "made")
     with pytest.raises(UserError, match=r"8 \(calibrate\)"), store.batch("undo") as batch:
-        undo(store, batch, plan)
+        undo(batch, plan)
 
 
 def test_old_values_of_every_kind_survive_the_round_trip(earwitness):

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import sqlalchemy as sa
 
-from .. import schema
+from . import schema
 
 # Each table comes after those that it refers to.
 ENTITIES = tuple(table for table in schema.metadata.sorted_tables if table.info.get("entity"))

@@ -3,9 +3,9 @@
 import polars as pl
 import sqlalchemy as sa
 
-from .. import schema
-from ..pages import pages
-from ..reader import Reader, dtype
+from . import schema
+from .pages import pages
+from .reader import Reader, dtype
 
 ROWS_PER_READ = 50_000
 
