@@ -40,6 +40,6 @@ def experiment(
     print(
         f"{out / 'stimuli'}: {done.stimuli:,} files at {done.rate:,} Hz, with speech at {done.level:.1f} dBFS"
     )
-    print("key.csv names the speakers, so do not upload it. To load the results:")
+    print("key.csv and the .toml files hold real names, so do not upload them. To load the results:")
     for mapping in (str(out / name) for name in done.files if name.endswith(".toml")):
         print(f"  earwitness ingest responses FILE --study {quote(study)} --mapping {quote(mapping)}")

@@ -18,6 +18,8 @@ from .spreadsheets import STIMULI, Export, translations
 from .stimuli import write_stimuli
 from .tasks import pieces
 
+PRIVATE = "# Private: this file may hold the real names of trials and recordings. Do not upload it.\n"
+
 
 @dataclass(frozen=True)
 class Experiment:
@@ -73,7 +75,7 @@ def _write_task(folder: Path, export: Export) -> None:
     for name, sheet in own.spreadsheets(export).items():
         sheet.write_csv(folder / name)
     renamed = export.trials.filter(pl.col("key") != pl.col("code")).select("key", "code")
-    mapping = own.mapping(export) + translations("trial", renamed.iter_rows())
+    mapping = PRIVATE + own.mapping(export) + translations("trial", renamed.iter_rows())
     (folder / f"{export.task}.toml").write_text(mapping, encoding="utf-8")
 
 

@@ -87,6 +87,7 @@ def test_sorts_load_back_under_their_made_up_names(voices, tmp_path):
         for file in (row[f"voice_{number}"] for number in range(1, 13))
     ]
     (tmp_path / "sorts.csv").write_text("listener,trial_id,stimulus,group,trial_number\n" + "".join(placed))
+    assert (out / "sort.toml").read_text().startswith("# Private")
     voices("ingest", "responses", tmp_path / "sorts.csv", "--study", "s", "--mapping", out / "sort.toml")
     assert voices.sql("SELECT sensitivity, specificity FROM task_performance") == [
         {"sensitivity": 1, "specificity": 1}
