@@ -1,14 +1,18 @@
 """The two simulated studies of r_reference/, loaded through the commands. Tests only read these stores."""
 
+from itertools import count
+
 import numpy as np
 import polars as pl
 import pytest
 from commands import Commands
 from r_answers import table
 
+_numbers = count()  # a file under a loaded one's name could be its corrected version
+
 
 def ingest(earwitness, kind, frame, study, *options):
-    path = earwitness.folder.with_name(f"{study}-{kind}.csv")
+    path = earwitness.folder.with_name(f"{study}-{kind}-{next(_numbers)}.csv")
     frame.write_csv(path)
     return earwitness("ingest", kind, path, "--study", study, *options)
 
@@ -84,7 +88,7 @@ def _load_tasks(earwitness):
         )
     )
     for frame in (sorts, pairs, lineups):
-        ingest(earwitness, "responses", frame, "tasks", "--keep-both")
+        ingest(earwitness, "responses", frame, "tasks")
     ingest(
         earwitness,
         "scores",
