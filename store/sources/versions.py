@@ -138,7 +138,11 @@ def require_one_version(
     suspects = sources.filter(pl.col("name").is_in([*names, *shared["name"].unique()]))
     packed = tx.read(schema.supply, source_id=suspects["id"], table_name=table.name, column_name=ROW)
     suspects = suspects.join(packed.select("row_ids", id="source_id"), "id", "left", maintain_order="left")
+    sharing = shared["source_id"].unique().implode()
     for (name,), versions in suspects.group_by("name", maintain_order=True):
+        # Where one name has held several files, a load can be a version only of those that it overlaps.
+        if (overlapped := versions.filter(pl.col("id").is_in(sharing))).height:
+            versions = overlapped
         had = supplies.unpack(*versions["row_ids"].drop_nulls())
         if len(lacking := _not_among(had, loaded)):
             lacking = replacing.only_from(tx, table, lacking, versions["id"])

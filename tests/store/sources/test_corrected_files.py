@@ -118,3 +118,10 @@ def test_a_corrected_manifest_and_speaker_table_lose_their_mistakes(earwitness, 
     ingest("speakers", {"speaker": ["a", "b"], "sex": [None, "m"]}, "--instead-of", "speakers.csv")
     assert lab.rows(earwitness, "utterance").select("key", "text").rows() == [("a1", "hello"), ("b1", None)]
     assert lab.rows(earwitness, "speaker").select("key", "sex").rows() == [("a", None), ("b", "m")]
+
+
+def test_the_latest_of_several_files_under_one_name_can_be_loaded_again_or_grow(earwitness, load):
+    load("data.csv", ["p1,a_1,a_2,same,5"], *SETTINGS)
+    for rows in (["p2,a_1,a_2,same,4"], ["p2,a_1,a_2,same,4"], ["p2,a_1,a_2,same,4", "p3,a_1,a_2,same,3"]):
+        load("data.csv", rows)
+    assert [row[:2] for row in responses(earwitness)] == ["p1", "p2", "p3"]
