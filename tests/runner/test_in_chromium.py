@@ -146,4 +146,7 @@ def test_a_preview_can_skip_from_task_to_task(runnable, page):
             page.get_by_text(instructions).wait_for()
         page.get_by_role("button", name="Skip").click()
         page.wait_for_selector("[data-screen=finished]")
+        page.goto("about:blank")
+    # The last skip can overtake the fetching of sounds, which the server refuses once a listener has ended.
+    page.faults[:] = [fault for fault in page.faults if "status of 404" not in fault]
     assert lab.rows(runnable, "listener").is_empty()
