@@ -1,8 +1,8 @@
 """Uncertainty that allows for responses sharing a listener, an item or a speaker.
 
 A statistic's error is, to first order, a sum of one influence per response. Its variance is the sum of the
-products of the influences of each two responses that share something. `docs/methods.md` has the formulas, and
-`store/views/fragments/cluster_variance.sql` computes the same for the views.
+products of the influences of each two responses that share something. `docs/concepts/methods.md` has the
+formulas, and `store/views/fragments/cluster_variance.sql` computes the same for the views.
 """
 
 from dataclasses import dataclass

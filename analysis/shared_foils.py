@@ -1,4 +1,7 @@
-"""How much lineups of different targets rest on the same foils. `docs/methods.md` has the formulas."""
+"""How much lineups of different targets rest on the same foils.
+
+`docs/concepts/methods.md` has the formulas.
+"""
 
 import numpy as np
 from numpy.typing import NDArray

@@ -29,9 +29,11 @@ status. Running a command again changes nothing.
 VIEWS = """\
 # Views
 
-These are the views in `analytics.duckdb`. Each is also a [GraphQL root field and a Python method](api.md).
-Rates are fractions, and what is undefined is NULL. [Measures](measures.md) defines the statistics, and
-[Methods](methods.md) their intervals.
+These are the views in `analytics.duckdb`. Each is also a
+[GraphQL root field and a Python method](../guide/api.md).
+Rates are fractions, and what is undefined is NULL.
+[Measures](../concepts/measures.md) defines the statistics, and
+[Methods](../concepts/methods.md) their intervals.
 The schemas `raw` and `derived` hold what the views are made from, and may change between releases.
 """
 
@@ -40,7 +42,7 @@ SCHEMA = """\
 
 The tables of the system of record, which are the same on SQLite and PostgreSQL. Every table of users' data
 also has an `id`, and a `revision_id` that leads to the batch that stored the row. `UK` marks the columns that
-together identify a row. [Architecture](architecture.md) gives the reasons.
+together identify a row. [Architecture](../architecture.md) gives the reasons.
 """
 
 
@@ -109,9 +111,9 @@ def tables() -> Iterator[str]:
 
 def pages() -> dict[Path, str]:
     parts = {
-        "docs/commands.md": commands(),
-        "docs/views.md": views(),
-        "docs/schema.md": tables(),
+        "docs/reference/commands.md": commands(),
+        "docs/reference/views.md": views(),
+        "docs/reference/schema.md": tables(),
         "api/schema.graphql": [schema().as_str()],
     }
     return {ROOT / name: "\n".join(lines).rstrip() + "\n" for name, lines in parts.items()}

@@ -1,4 +1,4 @@
-"""A mapping file: what a study's own table calls things. `docs/mappings.md` describes it."""
+"""A mapping file: what a study's own table calls things. `docs/reference/mappings.md` describes it."""
 
 import re
 import tomllib

@@ -18,7 +18,7 @@ from earwitness.store.inbox import INBOX
 
 pytestmark = pytest.mark.slow
 
-MANUAL = Path(__file__).parents[2] / "docs" / "running.md"
+MANUAL = Path(__file__).parents[2] / "docs" / "guide" / "running.md"
 TEMPORARY = "".join(
     f"{kind}_temp_path temp;" for kind in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
 )
