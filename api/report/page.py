@@ -3,7 +3,6 @@
 import base64
 import hashlib
 from collections.abc import Callable
-from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -31,9 +30,8 @@ def report(snapshot: Snapshot, name: str, sounds: Sounds | None = None, *, serve
     with drawing.styled():
         for module in (sensitivity, confidence, agreement, lineups, voices, listening):
             deadline.check()
-            section = module.section(study)
-            if exhibits := [exhibit for exhibit in section.exhibits if exhibit]:
-                sections.append(replace(section, exhibits=exhibits))
+            if any((section := module.section(study)).exhibits):
+                sections.append(section)
     sound = cache(sounds or (lambda _: None))
     return _render("report.html", snapshot, study=study, sections=sections, sound=sound, served=served)
 

@@ -46,6 +46,15 @@ class Exhibit:
 
 
 @dataclass(frozen=True)
+class Lacking:
+    """An exhibit for which the study lacks the data: why, and the arguments of a command that supplies it."""
+
+    title: str
+    why: str
+    command: str | None = None
+
+
+@dataclass(frozen=True)
 class Answer:
     """One of the answers at the top: a number, what it is, and some sentences."""
 
@@ -56,9 +65,22 @@ class Answer:
 
 @dataclass(frozen=True)
 class Section:
-    """A question. Exhibits for which the study lacks the data are None."""
+    """A question. An exhibit that belongs to another kind of study, such as another task's, is None."""
 
     slug: str
     question: str
-    exhibits: Sequence[Exhibit | None]
+    exhibits: Sequence[Exhibit | Lacking | None]
     answer: Answer | None = None
+
+    @property
+    def shown(self) -> list[Exhibit]:
+        return [exhibit for exhibit in self.exhibits if isinstance(exhibit, Exhibit)]
+
+    @property
+    def lacking(self) -> list[Lacking]:
+        """One for each reason, under the titles of all the exhibits that it keeps out."""
+        titles: dict[tuple[str, str | None], list[str]] = {}
+        for exhibit in self.exhibits:
+            if isinstance(exhibit, Lacking):
+                titles.setdefault((exhibit.why, exhibit.command), []).append(exhibit.title)
+        return [Lacking(" · ".join(names), *reason) for reason, names in titles.items()]
