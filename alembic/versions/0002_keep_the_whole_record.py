@@ -11,6 +11,7 @@ down_revision = "0001"
 
 ID = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
 QUESTIONS = "question = 'identity' OR question = 'likeness'"
+TASKS = "task = 'same_different' OR task = 'lineup' OR task = 'sort' OR task = 'odd_one_out'"
 
 
 def upgrade() -> None:
@@ -35,7 +36,7 @@ def _add_tables() -> None:
         _required("filters", sa.Text),
         sa.Column("task", sa.Text),
         sa.Column("reason", sa.Text),
-        sa.CheckConstraint("task = 'same_different' OR task = 'lineup' OR task = 'sort'", "task_known"),
+        sa.CheckConstraint(TASKS, "task_known"),
     )
     _create_entity(
         "response_attribute",
@@ -105,10 +106,14 @@ def _add_columns() -> None:
         trial.create_check_constraint(
             "truth_known", "truth = 'same' OR truth = 'different' OR truth = 'spoof'"
         )
+        trial.drop_constraint("task_known", type_="check")
+        trial.create_check_constraint("task_known", TASKS)
         trial.create_check_constraint("question_known", QUESTIONS)
         trial.create_check_constraint("suspect_position", "suspect_position BETWEEN 1 AND lineup_size")
     with op.batch_alter_table("exclusion") as exclusion:
         exclusion.alter_column("task", nullable=True)
+        exclusion.drop_constraint("task_known", type_="check")
+        exclusion.create_check_constraint("task_known", TASKS)
     with op.batch_alter_table("response") as response:
         response.add_column(sa.Column("trial_number", sa.BigInteger))
         response.add_column(sa.Column("answered_at", sa.Text))

@@ -69,7 +69,7 @@ def _unique_trials(name: str, columns: tuple[str, ...], where: str) -> sa.Index:
     )
 
 
-# A pair's stimuli are `a` and `b`, and a lineup's probe is `a`. Lineup voices and sorted recordings
+# A pair's stimuli are `a` and `b`, and a lineup's probe is `a`. Other tasks' recordings
 # are trial items. `stimuli` spells the utterance ids as one text, and is empty where they are unknown.
 # `truth` and `target_position` are stored only where the speakers do not give them, or for a spoof.
 # `suspect_position` is that of the innocent suspect in a lineup without the target.
@@ -141,7 +141,7 @@ exclusion = entity(
     check("explained", "NOT excluded OR reason IS NOT NULL"),
 )
 
-# `answer` is a same/different decision, and `choice` a lineup position, with 0 for "absent".
+# `answer` is a same/different decision, and `choice` a voice's position, with 0 for "absent".
 # A sort's answer is its placements. An unnamed sitting is the empty text.
 # `trial_number` is the place in the listener's running order. `answered_at` is ISO 8601: in UTC, or without
 # an offset where the zone is unknown.
