@@ -1,15 +1,32 @@
 """The command groups, and the options that many commands share."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperGroup
 
 # Headings in `earwitness --help`.
 START, LOAD, COMPUTE, ASK, MAINTAIN = "Start", "Load", "Compute and design", "Ask", "Look after a store"
+_ORDER_OF_WORK = [
+    *("demo", "init", "status", "inspect", "ingest"),
+    *("corpus", "speakers", "embeddings", "trials", "responses", "listeners", "scores"),
+    *("measure", "embed", "train", "score", "calibrate", "twins", "design", "power", "run", "progress"),
+    *("report", "serve", "query", "sql", "export"),
+    *("exclude", "undo", "forget"),
+]
+
+
+class _InOrderOfWork(TyperGroup):
+    """Lists its commands in that order, and any others after them. The headings follow the commands."""
+
+    def list_commands(self, ctx: Any) -> list[str]:
+        return [name for name in dict.fromkeys([*_ORDER_OF_WORK, *self.commands]) if name in self.commands]
+
 
 app = typer.Typer(
     name="earwitness",
+    cls=_InOrderOfWork,
     help="A research data store for voice identity: listeners, speaker verification, and how they compare.",
     no_args_is_help=True,
     add_completion=False,
@@ -19,7 +36,7 @@ app = typer.Typer(
 
 
 def _group(name: str, about: str, panel: str) -> typer.Typer:
-    group = typer.Typer(help=about, no_args_is_help=True)
+    group = typer.Typer(help=about, no_args_is_help=True, cls=_InOrderOfWork)
     app.add_typer(group, name=name, rich_help_panel=panel)
     return group
 
