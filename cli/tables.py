@@ -1,5 +1,7 @@
-"""Printing a frame for a person to read."""
+"""Printing a table for a person to read."""
 
+from collections.abc import Sequence
+from decimal import Decimal
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -7,15 +9,19 @@ if TYPE_CHECKING:
 
 
 def show(frame: "pl.DataFrame", digits: int = 4) -> None:
-    """Print every row and column in aligned columns, with numbers to the right."""
+    """Print every row and column of a frame."""
+    show_rows(frame.columns, frame.rows(), digits)
+
+
+def show_rows(names: Sequence[str], rows: Sequence[Sequence[object]], digits: int = 4) -> None:
+    """Print rows in aligned columns, with numbers to the right."""
     columns = []
-    for series in frame.iter_columns():
-        cells = [series.name, *(_cell(value, digits) for value in series.to_list())]
+    for name, *values in zip(names, *rows, strict=True):
+        cells = [_cell(value, digits) for value in (name, *values)]
         width = max(map(len, cells))
         cells.insert(1, "-" * width)
-        columns.append(
-            [cell.rjust(width) if series.dtype.is_numeric() else cell.ljust(width) for cell in cells]
-        )
+        is_numeric = any(type(value) in (int, float, Decimal) for value in values)
+        columns.append([cell.rjust(width) if is_numeric else cell.ljust(width) for cell in cells])
     for row in zip(*columns, strict=True):
         print("  ".join(row).rstrip())
 

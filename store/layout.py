@@ -9,6 +9,7 @@ from .errors import UserError
 SQLITE = "store.sqlite"
 ADDRESS = "database.url"  # only where the system of record is PostgreSQL
 SNAPSHOT = "analytics.duckdb"
+PUBLISHING = "publishing"  # the folder in which the next snapshot is built
 WRITING_LOCK = "write.lock"
 PUBLISHING_LOCK = "publish.lock"  # it stays, and tells a store's folder from one with a copy of the snapshot
 

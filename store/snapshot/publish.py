@@ -16,7 +16,7 @@ from filelock import FileLock, Timeout
 from .. import schema
 from ..batch import now
 from ..database import Database
-from ..layout import PUBLISHING_LOCK, LostData, require_writable
+from ..layout import PUBLISHING, PUBLISHING_LOCK, LostData, require_writable
 from ..pages import pages
 from ..quoting import literal
 from ..reader import Reader
@@ -28,7 +28,6 @@ from .swap import discard, swap
 # DuckDB 1.x clients cannot open the newer formats, and dashboard drivers lag.
 STORAGE = "STORAGE_VERSION 'v1.4.0'"
 ROWS_PER_READ = 500_000
-WORK = "publishing"
 
 Inserted = Mapping[int, Mapping[str, Sequence[pl.DataFrame]]]
 
@@ -42,7 +41,7 @@ def publish(
 
     Raises OSError if it cannot be written, and leaves the last one in place.
     """
-    if not (inserted or rebuild or path.with_name(WORK).exists()) and is_published(database, path):
+    if not (inserted or rebuild or path.with_name(PUBLISHING).exists()) and is_published(database, path):
         return
     with suppress(Timeout), work_folder(path, wait=wait) as work, database.reading() as connection:
         refresh(Reader(connection), path, work, inserted, rebuild=rebuild)
@@ -58,7 +57,7 @@ def is_published(database: Database, path: Path) -> bool:
 @contextmanager
 def work_folder(path: Path, *, wait: bool = True) -> Iterator[Path]:
     """An empty folder beside the snapshot, held under the publishing lock. Raises Timeout unless waiting."""
-    work = path.with_name(WORK)
+    work = path.with_name(PUBLISHING)
     require_writable(path.parent)
     with _publishing_lock(path, wait):
         discard(work)  # left by a publisher that was killed
