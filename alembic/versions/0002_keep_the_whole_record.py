@@ -87,6 +87,9 @@ def _add_tables() -> None:
 def _add_columns() -> None:
     op.add_column("model", sa.Column("family", sa.Text))
     with op.batch_alter_table("system") as system:
+        system.add_column(sa.Column("with_listeners", sa.Boolean))
+        system.drop_constraint("bound", type_="check")
+        system.create_check_constraint("bound", "model_id IS NULL OR backend IS NOT NULL")
         system.drop_constraint("scale_known", type_="check")
         system.create_check_constraint(
             "scale_known",

@@ -53,7 +53,8 @@ training_speaker = entity(
     published=False,
 )
 
-# An imported system has no model. Settings are JSON.
+# An imported system has no back end, and one that fuses others has no model. Settings are JSON.
+# `with_listeners` marks a fusion that has listeners' answers among its sources.
 system = entity(
     "system",
     text("name"),
@@ -61,8 +62,9 @@ system = entity(
     reference("model_id", "model", optional=True),
     text("backend", optional=True),
     text("settings", optional=True, private=True),
+    sa.Column("with_listeners", sa.Boolean),
     one_of("scale", SCALES),
-    check("bound", "(model_id IS NULL) = (backend IS NULL)"),
+    check("bound", "model_id IS NULL OR backend IS NOT NULL"),
     key=("name",),
 )
 
