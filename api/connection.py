@@ -10,19 +10,18 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-import duckdb
-import polars as pl
-
 from ..store.errors import UserError
+from ..store.glance import is_plainly_current
 from ..store.layout import SNAPSHOT, LostData, is_snapshot_copy, store_folder
 from ..store.snapshot import catalog
-from ..store.snapshot.attach import identify, with_enough_memory
-from . import questions
-from .declared import analyses
+from ..store.snapshot.attach import identify
 from .snapshot import Snapshot, private_folder
 
-if TYPE_CHECKING:
+if TYPE_CHECKING:  # `sql` and `status` need none of these, and importing them would double their time
+    import polars as pl
+
     from ..store.folder import Store
+    from .questions import Texts
 
 log = logging.getLogger(__name__)
 
@@ -58,7 +57,8 @@ class Connection:
         A snapshot that cannot be refreshed still answers, with a warning. Raises LostData if it holds
         what the database does not.
         """
-        if is_snapshot_copy(self.folder):
+        if is_snapshot_copy(self.folder) or is_plainly_current(self.folder):
+            self._path = self.folder / SNAPSHOT
             return
         from ..store.folder import Store
 
@@ -90,20 +90,18 @@ class Connection:
             shutil.copyfile(self.folder / SNAPSHOT, path)  # appending to it is quicker than building anew
         return path
 
-    def view(self, name: str, /, **options: questions.Texts) -> pl.DataFrame:
+    def view(self, name: str, /, **options: "Texts") -> "pl.DataFrame":
         """A view, by its keys and with `where`, `subset`, `group_by` and `order_by`.
 
         Raises UserError for an unknown view, column, attribute, study, system or task.
         """
+        from . import questions
+
         return questions.view(self.snapshot(), name, **options)
 
-    def sql(self, query: str, parameters: object = None) -> pl.DataFrame:
+    def sql(self, query: str, parameters: object = None) -> "pl.DataFrame":
         """Run DuckDB SQL on the snapshot. Raises UserError with DuckDB's own message."""
-        with self.snapshot().cursor() as cursor:
-            try:
-                return with_enough_memory(cursor, lambda: cursor.sql(query, params=parameters).pl())
-            except duckdb.Error as error:
-                raise UserError(str(error)) from None
+        return self.snapshot().answer(query, lambda rows: rows.pl(), parameters)
 
     def graphql(self, query: str, variables: Mapping[str, Any] | None = None) -> dict[str, Any]:
         """Run a GraphQL query, and return the response with its `data` and any `errors`."""
@@ -112,6 +110,8 @@ class Connection:
         return execute(self.snapshot(), query, variables)
 
     def __getattr__(self, name: str) -> Callable[..., Any]:
+        from .declared import analyses
+
         if name in catalog.views():
             return partial(self.view, name)
         if not name.startswith("_") and (analysis := analyses().get(name)):
@@ -124,6 +124,8 @@ class Connection:
         raise AttributeError(f"There is no view or analysis called {name!r}")
 
     def __dir__(self) -> list[str]:
+        from .declared import analyses
+
         return [*super().__dir__(), *catalog.views(), *analyses()]
 
 

@@ -1,13 +1,7 @@
 """An overview of a store. Vectors and failures are not in the snapshot, so they come from the database."""
 
-import polars as pl
-import sqlalchemy as sa
-
-from ..store import schema
-from ..store.folder import Store
+from ..store.glance import Rows, glance
 from .snapshot import Snapshot
-
-LATEST = 10
 
 _PUBLISHED = {
     "Corpora": """
@@ -23,34 +17,24 @@ _PUBLISHED = {
         SELECT system, scale, coalesce(model || ', ' || backend, 'imported') AS source
         FROM systems ORDER BY system""",
 }
+_PRIVATE = {
+    "Models": """
+        SELECT name AS model, dimensions,
+            (SELECT count(*) FROM embedding WHERE model_id = model.id) AS vectors
+        FROM model ORDER BY name""",
+    "Trained here": "SELECT name, kind FROM trained ORDER BY name",
+    "Audio that failed": """
+        SELECT corpus.name AS corpus, job, count(*) AS files, min(subject || ': ' || reason) AS example
+        FROM failure JOIN corpus ON corpus.id = corpus_id GROUP BY corpus.name, job ORDER BY 1, 2""",
+    "Latest batches": """
+        SELECT id AS batch, command, started_at, coalesce(undone_at, '') AS undone_at
+        FROM batch ORDER BY id DESC LIMIT 10""",
+}
 
 
-def contents(store: Store, snapshot: Snapshot) -> dict[str, pl.DataFrame]:
+def contents(snapshot: Snapshot) -> dict[str, Rows]:
     """Small tables under their titles."""
-    model, failure, trained, batch = schema.model, schema.failure, schema.trained, schema.batch
-    vectors = sa.select(sa.func.count()).where(schema.embedding.c.model_id == model.c.id).scalar_subquery()
-    private = {
-        "Models": sa.select(
-            model.c.name.label("model"), model.c.dimensions, vectors.label("vectors")
-        ).order_by("model"),
-        "Trained here": sa.select(trained.c.name, trained.c.kind).order_by("name"),
-        "Audio that failed": sa.select(
-            schema.corpus.c.name.label("corpus"),
-            failure.c.job,
-            sa.func.count().label("files"),
-            sa.func.min(failure.c.subject + ": " + failure.c.reason).label("example"),
-        )
-        .join_from(failure, schema.corpus)
-        .group_by(schema.corpus.c.name, failure.c.job),
-        "Latest batches": sa.select(
-            batch.c.id.label("batch"),
-            batch.c.command,
-            batch.c.started_at,
-            sa.func.coalesce(batch.c.undone_at, "").label("undone_at"),
-        )
-        .order_by(batch.c.id.desc())
-        .limit(LATEST),
-    }
-    tables = {title: snapshot.frame(query) for title, query in _PUBLISHED.items()}
-    with store.reading() as reader:
-        return tables | {title: reader.query(select) for title, select in private.items()}
+    with snapshot.cursor() as cursor:
+        found = {title: cursor.sql(query) for title, query in _PUBLISHED.items()}
+        tables: dict[str, Rows] = {title: (rows.columns, rows.fetchall()) for title, rows in found.items()}
+    return tables | {title: glance(snapshot.folder, query) for title, query in _PRIVATE.items()}

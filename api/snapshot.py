@@ -6,16 +6,18 @@ from collections import OrderedDict
 from collections.abc import Callable, Hashable
 from pathlib import Path
 from tempfile import mkdtemp
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 from weakref import WeakValueDictionary, finalize
 
 import duckdb
-import polars as pl
 
 from ..store.errors import UserError
 from ..store.layout import SNAPSHOT
 from ..store.snapshot.attach import attach, with_enough_memory
 from . import deadline
+
+if TYPE_CHECKING:
+    import polars as pl
 
 T = TypeVar("T")
 
@@ -50,7 +52,21 @@ class Snapshot:
         deadline.check()
         return deadline.watched(self._instance.cursor().execute("USE analytics"))
 
-    def frame(self, sql: str) -> pl.DataFrame:
+    def answer(self, sql: str, read: Callable[[duckdb.DuckDBPyRelation], T], parameters: object = None) -> T:
+        """Run a user's query, and `read` its rows. Raises UserError with DuckDB's own message."""
+        with self.cursor() as cursor:
+
+            def run() -> T:
+                if (rows := cursor.sql(sql, params=parameters)) is None:
+                    raise UserError("That statement gives no rows. End with a SELECT.")
+                return read(rows)
+
+            try:
+                return with_enough_memory(cursor, run)
+            except duckdb.Error as error:
+                raise UserError(str(error)) from None
+
+    def frame(self, sql: str) -> "pl.DataFrame":
         """Run a query of our own making. Raises UserError where a filter's value does not suit its column."""
         with self.cursor() as cursor:
             try:
@@ -80,7 +96,7 @@ class Snapshot:
         finally:
             turn.release()
 
-    def cached_frame(self, sql: str) -> pl.DataFrame:
+    def cached_frame(self, sql: str) -> "pl.DataFrame":
         """`frame`, run once for each generation. The caller gets a copy of its own."""
         return self.cached(sql, lambda: self.frame(sql)).clone()
 
@@ -91,6 +107,8 @@ class Snapshot:
             return self._answers.get(key, _MISSING)
 
     def _remember(self, key: Hashable, answer: object) -> None:
+        import polars as pl
+
         if isinstance(answer, pl.DataFrame) and answer.estimated_size() > LARGEST_CACHED_BYTES:
             return
         with self._lock:

@@ -2,16 +2,22 @@
 
 import io
 import json
+import re
 import sys
-from typing import Annotated, TextIO
+from typing import TYPE_CHECKING, Annotated, TextIO
 
 import typer
 
 from ...store.errors import UserError
 from ..app import ASK, StoreOption, app
+from ..tables import show_rows
 from ..writing import chosen_folder
 
+if TYPE_CHECKING:
+    from duckdb import DuckDBPyRelation
+
 ROWS_SHOWN = 1_000
+_SHOWN_BY_PYTHON = re.compile(r"boolean|float|double|decimal|.*int(eger)?")
 
 
 @app.command(rich_help_panel=ASK)
@@ -57,18 +63,26 @@ def sql(
     Example: earwitness sql 'SELECT speaker, d_prime FROM speaker_sensitivity ORDER BY d_prime LIMIT 10'
     """
     from ...api import connect
-    from ...api.export.files import flat
-    from ..tables import show
 
-    frame = connect(chosen_folder(context)).sql(_text(statement))
+    connection, text = connect(chosen_folder(context)), _text(statement)
     if csv:
-        _as_data(sys.stdout).write(flat(frame).write_csv())
-        return
-    show(frame.head(ROWS_SHOWN))
-    if frame.height > ROWS_SHOWN:
-        print(
-            f"These are the first {ROWS_SHOWN:,} of {frame.height:,} rows. --csv prints all.", file=sys.stderr
-        )
+        from ...api.export.files import flat
+
+        _as_data(sys.stdout).write(flat(connection.sql(text)).write_csv())
+    else:
+        connection.snapshot().answer(text, _show_first_rows)
+
+
+def _show_first_rows(rows: "DuckDBPyRelation") -> None:
+    """DuckDB writes out all but the numbers, since Python has no type for some of its values."""
+    cells = (
+        f"#{place}" if _SHOWN_BY_PYTHON.fullmatch(kind.id) else f"CAST(#{place} AS VARCHAR)"
+        for place, kind in enumerate(rows.types, 1)
+    )
+    first = rows.project(", ".join(cells)).limit(ROWS_SHOWN + 1).fetchall()
+    show_rows(rows.columns, first[:ROWS_SHOWN])
+    if len(first) > ROWS_SHOWN:
+        print(f"These are the first {ROWS_SHOWN:,} of {len(rows):,} rows. --csv prints all.", file=sys.stderr)
 
 
 def _text(argument: str) -> str:

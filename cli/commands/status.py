@@ -2,8 +2,9 @@
 
 import typer
 
+from ...store.layout import SNAPSHOT
 from ..app import START, StoreOption, app
-from ..writing import open_store
+from ..writing import chosen_folder, open_store
 
 
 @app.command(rich_help_panel=START)
@@ -14,14 +15,17 @@ def status(context: typer.Context, store: StoreOption = None) -> None:
     """
     from ...api import connect
     from ...api.contents import contents
-    from ..tables import show
+    from ...store.glance import is_plainly_current
+    from ..tables import show_rows
 
-    opened = open_store(context)
-    snapshot = connect(opened.folder).snapshot()
-    generation, published = snapshot.frame("SELECT generation, published_at FROM snapshot").row(0)
-    print(f"Store: {opened.folder} ({'SQLite' if opened.database.is_sqlite else opened.database.url})")
-    print(f"Snapshot: {opened.snapshot}, generation {generation}, published {published} UTC")
-    for title, frame in contents(opened, snapshot).items():
-        if frame.height:
+    folder = chosen_folder(context)
+    database = None if is_plainly_current(folder) else open_store(context).database
+    snapshot = connect(folder).snapshot()
+    with snapshot.cursor() as cursor:
+        [(generation, published)] = cursor.sql("SELECT generation, published_at FROM snapshot").fetchall()
+    print(f"Store: {folder} ({database.url if database and not database.is_sqlite else 'SQLite'})")
+    print(f"Snapshot: {folder / SNAPSHOT}, generation {generation}, published {published} UTC")
+    for title, (names, rows) in contents(snapshot).items():
+        if rows:
             print(f"\n{title}")
-            show(frame, digits=2)
+            show_rows(names, rows, digits=2)

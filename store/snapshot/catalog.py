@@ -29,6 +29,7 @@ FOLDER = STORE / "views"
 # The Python that shapes a snapshot. It is read as text, since importing it would slow every command.
 CODE = (
     *(STORE / "snapshot" / f"{name}.py" for name in ("build", "catalog", "derive", "fields", "selects")),
+    STORE / "schema" / "__init__.py",  # for the format's number
     STORE / "filters.py",
     STORE / "tasks.py",
     STORE.parent / "analysis" / "detection.py",

@@ -1,3 +1,4 @@
+import re
 import runpy
 import shlex
 import subprocess
@@ -25,12 +26,17 @@ def test_help_describes_every_parameter_and_its_example_uses_real_options(name):
     assert {word for word in example if word.startswith("--")} <= known
 
 
+def test_help_lists_its_headings_in_the_order_of_the_work(earwitness):
+    headings = re.findall(r"╭─ (.+?) ─", earwitness("--help").out)
+    assert headings == ["Options", "Start", "Load", "Compute and design", "Ask", "Look after a store"]
+
+
 @pytest.mark.parametrize(
     ("arguments", "unwanted"),
     [
         (["--help"], {"torch", "polars", "numpy", "sqlalchemy", "duckdb"}),
-        (["status"], {"torch", "scipy", "alembic", "strawberry"}),
-        (["sql", "FROM snapshot"], {"torch", "scipy", "alembic", "strawberry"}),
+        (["status"], {"torch", "polars", "numpy", "sqlalchemy"}),
+        (["sql", "FROM snapshot"], {"torch", "polars", "numpy", "sqlalchemy"}),
         (["query", "{ snapshot { totalCount } }"], {"torch", "scipy", "alembic", "matplotlib"}),
     ],
 )
