@@ -28,7 +28,7 @@ class NoiseCeiling:
     ceiling: Estimate
 
 
-def noise_ceiling(responses: pl.DataFrame, seed: int = 0) -> NoiseCeiling:
+def noise_ceiling(responses: pl.DataFrame, seed: int = 0, *, with_interval: bool = True) -> NoiseCeiling:
     """From the mean correlation between random halves of each trial's listeners, in their mean `value`.
 
     Raises `Undefined` without three trials of two listeners, or where the halves do not agree.
@@ -55,7 +55,8 @@ def noise_ceiling(responses: pl.DataFrame, seed: int = 0) -> NoiseCeiling:
     if r <= 0:
         raise Undefined("Halves of the listeners do not agree on how the trials differ.")
     reliability = 2 * r / (1 + r)
-    ends = 1 - (1 - reliability) * np.exp(np.array([1, -1]) * _margin_of_noise(cells, trial, listener))
+    margin = _margin_of_noise(cells, trial, listener) if with_interval else np.nan
+    ends = 1 - (1 - reliability) * np.exp(np.array([1, -1]) * margin)
     bounds = np.sqrt(ends.clip(0)).tolist() if np.isfinite(ends).all() else []
     return NoiseCeiling(len(sizes), r, reliability, Estimate(reliability**0.5, *bounds))
 

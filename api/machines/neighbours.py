@@ -1,6 +1,6 @@
 """Who sounds like whom, by a model's vectors. These read the system of record, which alone holds vectors."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Annotated
 
@@ -111,7 +111,7 @@ def speaker_distances(
     speakers: Annotated[Texts, "Up to 300 keys. Default: the whole corpus."] = None,
 ) -> Annotated[pl.DataFrame, DISTANCE]:
     """Every cell of a speaker-distance matrix. The diagonal holds each speaker's distance from themselves."""
-    known = _speakers(snapshot, corpus, model)
+    known = _speakers(snapshot, corpus, model, listed(speakers))
     keys = list(dict.fromkeys(listed(speakers) or known.names["speaker"]))
     if len(keys) > MOST_IN_A_MATRIX:
         raise UserError(
@@ -150,9 +150,16 @@ def nearest_utterances(
     )
 
 
-def _speakers(snapshot: Snapshot, corpus: str, model: str) -> _Speakers:
+def _speakers(snapshot: Snapshot, corpus: str, model: str, among: Sequence[str] = ()) -> _Speakers:
+    """All the corpus's speakers, or those `among` some keys, which spares reading the others' vectors."""
+
     def compute() -> _Speakers:
         utterances = _utterances(snapshot, corpus, model).filter(kind="speech").drop_nulls("speaker")
+        if among:
+            everyone = set(utterances["speaker"].unique())
+            if missing := [key for key in among if key not in everyone]:
+                raise unknown("speaker with vectors called", missing[0], everyone)
+            utterances = utterances.filter(pl.col("speaker").is_in(among))
         names = utterances.select("speaker", "sex").unique().sort("speaker")
         numbers = utterances["speaker"].rank("dense").cast(pl.Int64).to_numpy() - 1
         width = snapshot.frame(f"SELECT dimensions FROM raw.model WHERE name = {literal(model)}").item()
@@ -161,10 +168,11 @@ def _speakers(snapshot: Snapshot, corpus: str, model: str) -> _Speakers:
             add_by_group(sums, numbers[rows], vectors)
             np.add.at(counts, numbers[rows], 1)
         if not (known := counts > 0).any():
-            raise UserError(f"No speaker of corpus {corpus!r} has a vector of model {model!r}.")
+            who = "named speaker" if among else "speaker"
+            raise UserError(f"No {who} of corpus {corpus!r} has a vector of model {model!r}.")
         return _Speakers(names.filter(known), SpeakerMeans(sums[known] / counts[known, None], counts[known]))
 
-    return snapshot.cached(("speaker means", corpus, model), compute)
+    return snapshot.cached(("speaker means", corpus, model, *among), compute)
 
 
 def _utterances(snapshot: Snapshot, corpus: str, model: str) -> pl.DataFrame:
