@@ -8,19 +8,18 @@ import sqlalchemy as sa
 
 from . import schema
 from .reader import Reader
-from .tasks import LINEUP, SORT, TASKS
+from .tasks import TASKS, Task
 
 # A pair whichever way round it is listed.
 UNORDERED = (pl.min_horizontal("a_id", "b_id").alias("low"), pl.max_horizontal("a_id", "b_id").alias("high"))
 
 
-def _every_two(items: pl.DataFrame) -> pl.DataFrame:
+def _among(task: Task, items: pl.DataFrame) -> pl.DataFrame:
+    """The pairs among a task's rows of `trial_id`, probe `a_id` and item `b_id`."""
+    if task.has_probe:
+        return items.drop_nulls("a_id")
     both = items.select("trial_id", a_id="b_id").join(items.select("trial_id", "b_id"), on="trial_id")
     return both.filter(pl.col("a_id") < pl.col("b_id"))
-
-
-# For each task that lists items, the pairs among its rows of `trial_id`, probe `a_id` and item `b_id`.
-_AMONG_ITEMS = {LINEUP: lambda items: items.drop_nulls("a_id"), SORT: _every_two}
 
 
 def needed_pairs(reader: Reader, study_id: int) -> pl.DataFrame:
@@ -32,7 +31,7 @@ def needed_pairs(reader: Reader, study_id: int) -> pl.DataFrame:
         trial, item, item.c.trial_id == trial.c.id
     )
     implied = pl.concat(
-        _AMONG_ITEMS[task](reader.query(items.where(mine, trial.c.task == task.name))).select("a_id", "b_id")
+        _among(task, reader.query(items.where(mine, trial.c.task == task.name))).select("a_id", "b_id")
         for task in TASKS.values()
         if task.lists_items
     )

@@ -8,7 +8,7 @@ import sqlalchemy as sa
 from ...store import schema
 from ...store.folder import Store
 from ...store.quoting import literal
-from ...store.tasks import LINEUP, SAME_DIFFERENT, SORT, Task
+from ...store.tasks import LINEUP, ODD_ONE_OUT, SAME_DIFFERENT, SORT, Task
 from ..questions import key_conditions
 from ..snapshot import Snapshot
 from .views import with_attributes
@@ -22,11 +22,12 @@ _TRIALS = """
 _DESCRIBED = (
     *("trial", "task", "condition", "item", "target", "truth", "question"),
     *("stimulus_a", "stimulus_b", "speaker_a", "speaker_b"),
-    *("probe", "lineup", "lineup_size", "target_position", "suspect_position", "stimulus", "speaker"),
+    *("probe", "lineup", "lineup_size", "target_position", "suspect_position"),
+    *("voices", "stimulus", "speaker"),
 )
 _ANSWERED = (
     *("response", "rating", "confidence", "rt_ms", "reason", "trial_number", "answered_at"),
-    *("listens", "listens_a", "listens_b", "listens_probe", "listens_lineup"),
+    *("listens", "listens_a", "listens_b", "listens_probe", "listens_lineup", "listens_voices"),
 )
 _ATTRIBUTES = """
     SELECT {owner}_id, name, value FROM raw.{owner}_attribute
@@ -123,9 +124,11 @@ class _Study:
 
     def trials(self) -> pl.DataFrame:
         trials = self.named(self.named(self.read(_TRIALS).sort("trial_id"), "a"), "b")
-        lineups = self.items(LINEUP).group_by("trial_id").agg(lineup=pl.col("stimulus").str.join("|"))
+        for task, column in ((LINEUP, "lineup"), (ODD_ONE_OUT, "voices")):
+            joined = self.items(task).group_by("trial_id").agg(pl.col("stimulus").str.join("|").alias(column))
+            trials = _beside(trials, joined, "trial_id")
         is_lineup, is_pair = pl.col("task") == LINEUP.name, pl.col("task") == SAME_DIFFERENT.name
-        return _beside(trials, lineups, "trial_id").with_columns(
+        return trials.with_columns(
             probe=pl.when(is_lineup).then("stimulus_a"), stimulus_a=pl.when(is_pair).then("stimulus_a")
         )
 
@@ -135,7 +138,7 @@ def _beside(rows: pl.DataFrame, more: pl.DataFrame, on: str) -> pl.DataFrame:
 
 
 def trials_table(snapshot: Snapshot, study: str) -> pl.DataFrame:
-    """A row for each pair or lineup, and for each recording of a sort."""
+    """A row for each pair, lineup or triplet, and for each recording of a sort."""
     source = _Study(snapshot, study)
     trials = source.trials().remove(task=SORT.name, declared=False)  # such a sort is one listener's own
     rows = _beside(trials, source.items(SORT), "trial_id").select("trial_id", *_DESCRIBED)

@@ -10,7 +10,7 @@ import typer
 
 from ...store.errors import UserError
 from ...store.layout import has_database, store_folder
-from ...store.tasks import SAME_DIFFERENT, TASKS
+from ...store.tasks import LINEUP, SAME_DIFFERENT, SORT, TASKS
 from ..app import START, StoreOption, app
 from ..writing import chosen_folder
 
@@ -65,7 +65,7 @@ def demo(context: typer.Context, store: StoreOption = None) -> None:
     _run(folder, "embed", *corpus, *model)
     _run(folder, "twins", *corpus, *model)
     targets = [word for sex in "fm" for number in (1, 3, 5, 7) for word in ("--target", f"{sex}{number:02}")]
-    for task in TASKS:
+    for task in (SAME_DIFFERENT.name, LINEUP.name, SORT.name):
         _run(folder, "design", task.replace("_", "-"), *corpus, *study, *model, *targets)
     _run(folder, "score", *study, *model)
 

@@ -4,7 +4,6 @@ from pathlib import Path
 
 import polars as pl
 
-from ...store.tasks import TASKS
 from ..designs.simulated_listener import Listener
 from ..designs.tasks import pieces
 from .voices import Voice
@@ -22,7 +21,7 @@ def write_answers(
         folder / "listeners.csv"
     )
     written: dict[Path, Path | None] = {}
-    for task in TASKS:
+    for task in trials["task"].unique(maintain_order=True):
         own, heard = pieces(task), trials.filter(task=task).to_dicts()
         file = folder / own.simulated_file
         rows = [

@@ -8,7 +8,8 @@ Kind = Literal["corpus", "speakers", "listeners", "measurements", "trials", "res
 _LISTENS = ("listens", "listens_a", "listens_b", "listens_probe", "stimulus_listens")
 REALS = ("confidence", "rating", "rt_ms", *_LISTENS, "trial_number", "score", "start", "end")
 WHOLE_NUMBERS = ("channel", "lineup_size", "target_position", "suspect_position")
-STIMULI = ("stimulus_a", "stimulus_b", "probe", "lineup", "stimulus")
+STIMULI = ("stimulus_a", "stimulus_b", "probe", "lineup", "voices", "stimulus")
+JOINED = ("lineup", "listens_lineup", "voices", "listens_voices")  # lists, joined by `|`
 KEYS = (
     *("listener", "speaker", "speaker_a", "speaker_b", "target", "utterance", "path", "session", *STIMULI),
     *("trial", "condition", "item", "sitting"),
@@ -43,13 +44,14 @@ class Standard:
 _TRIAL = (
     *("trial", "task", "condition", "item", "target", "truth", "question"),
     *("stimulus_a", "stimulus_b", "speaker_a", "speaker_b"),
-    *("probe", "lineup", "lineup_size", "target_position", "suspect_position", "stimulus", "speaker"),
+    *("probe", "lineup", "lineup_size", "target_position", "suspect_position"),
+    *("voices", "stimulus", "speaker"),
 )
 _ANSWER = (
     *("listener", "sitting", "response", "rating", "group", "confidence", "rt_ms", "reason"),
-    *(*_LISTENS, "listens_lineup", "trial_number", "answered_at"),
+    *(*_LISTENS, "listens_lineup", "listens_voices", "trial_number", "answered_at"),
 )
-NAMES_A_TRIAL = ("stimulus_a", "probe", "trial")
+NAMES_A_TRIAL = ("stimulus_a", "probe", "voices", "trial")
 _SPEAKER = ("speaker_id", "spk_id", "spk", "client_id")
 _PERSON = {"sex": ("gender",), "variety": ("accent", "accents")}
 

@@ -81,7 +81,7 @@ def _guess_columns(table: Table, preset: Preset, guess: Guess, is_export: bool) 
     # An export's own `stimulus`, `task` or `group` column is seldom the standard one.
     standard = [n for n in STANDARDS["responses"].columns if not is_export or n in ("trial", "condition")]
     own = LISTENER_ATTRIBUTE if is_export else ATTRIBUTES  # PsychoPy has a `trial.started`
-    pairs = ("stimulus_a", "stimulus_b", "probe", "lineup")
+    pairs = ("stimulus_a", "stimulus_b", "probe", "lineup", "voices")
     for name in (*standard, *pairs):
         if found := next((c for c in table.columns if fold(c.rpartition(": ")[2]) == fold(name)), None):
             guess.columns[name] = found

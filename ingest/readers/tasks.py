@@ -4,13 +4,18 @@ import re
 
 import polars as pl
 
-from ...store.tasks import LINEUP, SAME_DIFFERENT, SORT, TASKS
+from ...store.tasks import LINEUP, ODD_ONE_OUT, SAME_DIFFERENT, SORT, TASKS
 from .headers import fold
 from .numbers import refuse
 from .words import DECISIONS, respell, without_missing
 
 TASK_WORDS = {fold(word): task.name for task in TASKS.values() for word in (task.name, task.title)}
-_STIMULI = {SAME_DIFFERENT: ("stimulus_a", "stimulus_b"), LINEUP: ("probe", "lineup"), SORT: ("stimulus",)}
+_STIMULI = {
+    SAME_DIFFERENT: ("stimulus_a", "stimulus_b"),
+    LINEUP: ("probe", "lineup"),
+    SORT: ("stimulus",),
+    ODD_ONE_OUT: ("voices",),
+}
 _POSITION = r"(0?[0-9]|[1-9][0-9]{1,3})([.,]0+)?"  # `0024` is a voice's name
 _ABSENT = ("absent", "notpresent", "targetabsent", "noneofthem", "noneofthese", "noneoftheabove")
 _NON_ANSWERS = {"timeout": "timeout", "notsure": "not sure", "unsure": "not sure"}
@@ -34,7 +39,7 @@ def without_other_tasks(frame: pl.DataFrame) -> pl.DataFrame:
 def spell_responses(frame: pl.DataFrame, source: str = "") -> pl.DataFrame:
     """Make `response` a decision or a position, moving non-answers to `reason`.
 
-    Another word stays, as it may name one of a lineup's voices. Raises UserError for an answer that does not
+    Another word stays, as it may name one of a trial's voices. Raises UserError for an answer that does not
     fit its row's task.
     """
 

@@ -3,7 +3,7 @@
 import polars as pl
 
 from ...store.schema import QUESTIONS
-from .columns import KEYS, REALS, STANDARDS, WHOLE_NUMBERS, Kind
+from .columns import JOINED, KEYS, REALS, STANDARDS, WHOLE_NUMBERS, Kind
 from .damage import require_whole_keys, without_error_values
 from .mapped import Mapped
 from .mapping import Mapping, Source
@@ -74,7 +74,7 @@ def _standard_text(frame: pl.DataFrame, name: str, label: str, mapping: Mapping)
         return respell(frame, name, without_missing)
     if name == "item":
         return frame[name].replace("NA", None)
-    if name in ("lineup", "listens_lineup"):
+    if name in JOINED:
         return _joined(frame[name])
     return frame[name]
 

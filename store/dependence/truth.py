@@ -5,6 +5,7 @@ import sqlalchemy as sa
 
 from .. import schema
 from ..errors import Contradiction
+from ..tasks import TASKS
 from ..transaction import Transaction
 
 
@@ -26,7 +27,20 @@ def check_stated_truths(transaction: Transaction) -> None:
         .join(b, b.c.id == item.c.utterance_id)
         .where(same != (trial.c.target_position == item.c.position))
     )
-    for column, select in (("truth", pairs), ("target_position", lineups)):
+    # In a forced choice, two voices share a speaker just where neither is the odd one.
+    other = item.alias()
+    triplets = (
+        sa.select(*described.selected_columns)
+        .select_from(trial.join(schema.study).join(item).join(other, other.c.trial_id == trial.c.id))
+        .join(a, a.c.id == item.c.utterance_id)
+        .join(b, b.c.id == other.c.utterance_id)
+        .where(
+            trial.c.task.in_([task.name for task in TASKS.values() if task.forced_choice]),
+            item.c.position < other.c.position,
+            same == trial.c.target_position.in_([item.c.position, other.c.position]),
+        )
+    )
+    for column, select in (("truth", pairs), ("target_position", lineups), ("target_position", triplets)):
         wrong = transaction.query(select).unique("id", maintain_order=True)
         if wrong.height and not transaction.replace:
             row = wrong.row(0, named=True)

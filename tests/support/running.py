@@ -201,6 +201,7 @@ class Listener:
         own = {
             "same_different": {"response": "same"},
             "lineup": {"response": "2"},
+            "odd_one_out": {"response": "3"},
             "sort": {"groups": [1, 2] * (step["sounds"] // 2)},
         }
         return answer | own[step["task"]] | {"listens": [1] * step["sounds"], "confidence": 3, "rt_ms": 900}

@@ -5,16 +5,15 @@ from collections.abc import Sequence
 import polars as pl
 
 from ....store import schema
-from ....store.errors import PLACE, UserError, locate
+from ....store.errors import UserError, locate
 from ....store.reader import Reader
 from ....store.tasks import LINEUP
 from ....store.transaction import Transaction
-from ...readers.numbers import parse_numbers
 from ...tally import Tally
-from ..cells import any_of, cell, refuse
+from ..cells import any_of, cell
 from ..trials.items import name_stimuli, speaker_of
-from .lineup_answers import read_answers
-from .listens import store_listens
+from .listens import store_joined_listens, store_listens
+from .picks import read_picks
 from .rules import Identify, Rules, StimulusColumn
 
 _COLUMNS = ("probe", "lineup", "lineup_size", "target_position")
@@ -84,21 +83,9 @@ def store_parts(tx: Transaction, rows: pl.DataFrame) -> list[Tally]:
     probes = store_listens(tx, rows, {"listens_probe": 0})
     if "listens_lineup" not in rows.columns:
         return probes
-    rows, counts = rows.drop_nulls("listens_lineup"), pl.col("listens_lineup").str.split("|")
     sizes = tx.read(schema.trial, ["id", "lineup_size"], id=rows["trial_id"].unique())
     size = pl.col("trial_id").replace_strict(sizes["id"], sizes["lineup_size"], return_dtype=pl.Int64)
-    refuse(
-        rows,
-        counts.list.len() != size,
-        "listens_lineup",
-        "does not have a count for each of the lineup's voices, joined by |.",
-    )
-    voices = rows.select("response_id", *PLACE, counts, _at=pl.int_ranges(1, size + 1)).explode(
-        "listens_lineup", "_at"
-    )
-    voices = voices.with_columns(pl.col("listens_lineup").replace("", None))
-    voices = voices.with_columns(parse_numbers(voices, "listens_lineup"))
-    return [*probes, *store_listens(tx, voices, {"listens_lineup": pl.col("_at")})]
+    return [*probes, *store_joined_listens(tx, rows, "listens_lineup", size)]
 
 
 RULES = Rules(
@@ -106,7 +93,7 @@ RULES = Rules(
     stimuli=(StimulusColumn("probe", "speaker_a"), StimulusColumn("lineup", joined=True)),
     columns=(*_COLUMNS, "suspect_position", "listens_probe", "listens_lineup"),
     answers=("response",),
-    implied=lambda frame, _: any_of(frame, *_COLUMNS),
+    implied=lambda frame, _: any_of(frame, *_COLUMNS) & ~any_of(frame, "voices"),
     describe=describe,
     faults={
         "a lineup needs both its probe and its voices": pl.col("a_id").is_null() != _VOICES.is_null(),
@@ -115,6 +102,6 @@ RULES = Rules(
     },
     derived={"lineup_size": pl.coalesce(_VOICES, "lineup_size")},
     settle_truth=settle_truth,
-    read_answers=read_answers,
+    read_answers=lambda reader, study, rows: read_picks(reader, study, rows, "lineup"),
     store_parts=store_parts,
 )

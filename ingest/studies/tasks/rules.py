@@ -48,5 +48,7 @@ class Rules:
     """The trial's columns that follow from its stimuli."""
     shares_keys: bool = False
     """Listeners may get other stimuli under one key, unless a trials table lists it."""
+    align_answers: Callable[[Reader, int, pl.DataFrame], pl.DataFrame] = lambda _, __, rows: rows
+    """Fits described responses to the trials that they name, before those are looked for."""
     after_declaring: Callable[[Transaction, int, pl.DataFrame], None] = lambda *_: None
     before_storing: Callable[[Transaction, int, pl.DataFrame], None] = lambda *_: None

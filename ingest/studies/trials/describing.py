@@ -23,6 +23,7 @@ from ..cells import any_of, cell, refuse
 from ..opening import Study, StudyOptions, has_trials, open_study
 from ..stimuli import has_withdrawn, resolve_stimuli, resolve_targets, without_unknown_speakers
 from ..tasks import RULES, by_task
+from ..tasks.rules import Rules
 from .keys import keyed_trials
 from .storing import store_trials
 
@@ -92,7 +93,12 @@ def describe_trials(
     withdrawn = before - frame.height
     unknown = pl.lit(None, pl.Int64)
     frame = frame.with_columns(a_id=unknown, b_id=unknown, item_ids=pl.lit(None, pl.List(pl.Int64)))
-    frame = by_task(frame, lambda rules, rows: rules.describe(rows, stimuli.id, sorter))
+
+    def described(rules: Rules, rows: pl.DataFrame) -> pl.DataFrame:
+        rows = rules.describe(rows, stimuli.id, sorter)
+        return rules.align_answers(tx, study.id, rows) if sorter else rows
+
+    frame = by_task(frame, described)
     if "target" in frame.columns:
         frame = resolve_targets(tx, study, frame)
     return Described(frame, stimuli.tally, withdrawn)

@@ -71,7 +71,7 @@ def store_trials(
         task                  its name in `store.tasks`
         key                   the trial's name in the study
         a_id, b_id            a pair's utterances; a lineup's probe is `a_id`
-        item_ids              a list of utterances: a lineup's voices in order, or a sort's recordings
+        item_ids              a list of utterances: the voices of a lineup or triplet in order, or of a sort
         condition, item       text
         question              identity or likeness
         trial.NAME            an attribute, as text

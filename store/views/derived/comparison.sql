@@ -3,7 +3,8 @@
 -- A point pools the two orders of a pair, and a pair's appearances in different trials of one task.
 -- A spoof imitates a speaker, and so is neither a target nor a non-target.
 -- Each task lists its own as rows of `trial` with a `comparison_id`. It adds `has_target` unless it judges pairs,
--- and `pair_is_item` where the pair, and not the trial, is what varies from one trial to the next.
+-- and `pair_is_item` where the point, and not the trial, is what varies from one trial to the next.
+-- Trials without a pair are one point if they are the `same_as` one trial.
 WITH trial AS NOT MATERIALIZED (
     SELECT * FROM raw.trial WHERE study_id IN ($studies)
 ),
@@ -34,8 +35,8 @@ judged AS (
             ELSE t.has_target
         END AS is_target,
         CASE WHEN t.truth = 'spoof' THEN 'spoof' ELSE truth_word(is_target) END AS truth,
-        coalesce(p.point_id, t.comparison_id) AS point_id,
-        coalesce(i.item_id, CASE WHEN t.pair_is_item THEN coalesce(p.point_id, t.comparison_id) END, t.id) AS item_id
+        coalesce(p.point_id, t.same_as, t.comparison_id) AS point_id,
+        coalesce(i.item_id, CASE WHEN t.pair_is_item THEN coalesce(p.point_id, t.same_as, t.comparison_id) END, t.id) AS item_id
     FROM listed AS t
     JOIN raw.study AS s ON s.id = t.study_id
     LEFT JOIN raw.utterance AS a ON a.id = t.a_id

@@ -14,7 +14,7 @@ SELECT * REPLACE (
     CASE WHEN answered THEN rt_ms END AS rt_ms,
     CASE WHEN answered THEN listens END AS listens,
     CASE
-        WHEN excluded OR said_same IS NOT NULL THEN NULL
+        WHEN excluded OR said_same IS NOT NULL OR choice IS NOT NULL THEN NULL
         WHEN answered THEN 'midpoint'
         ELSE coalesce(reason, 'no answer')
     END AS reason
@@ -22,7 +22,7 @@ SELECT * REPLACE (
 FROM (
     SELECT
         d.*, l.key AS listener, x.listener_id IS NOT NULL AS excluded,
-        x.listener_id IS NULL AND (d.said_same IS NOT NULL OR d.rating IS NOT NULL) AS answered
+        x.listener_id IS NULL AND (d.said_same IS NOT NULL OR d.choice IS NOT NULL OR d.rating IS NOT NULL) AS answered
     FROM derived.scored AS d
     JOIN raw.listener AS l ON l.id = d.listener_id
     LEFT JOIN derived.exclusion AS x ON x.listener_id = d.listener_id AND x.task = d.task

@@ -10,8 +10,9 @@ heard AS (
     UNION ALL
     SELECT trial_id, target_id, -1 FROM answered WHERE comparison_id <> trial_id
     UNION ALL
-    SELECT i.trial_id, u.speaker_id, i.position
+    SELECT coalesce(whole.point_id, i.trial_id), u.speaker_id, i.position
     FROM raw.trial_item AS i
+    LEFT JOIN (SELECT * FROM derived.comparison WHERE b_id IS NULL) AS whole ON whole.comparison_id = i.trial_id
     JOIN raw.utterance AS u ON u.id = i.utterance_id
     WHERE i.trial_id IN (SELECT trial_id FROM raw.response)
 )

@@ -27,7 +27,7 @@ SELECT
     median(similarity) AS similarity_median,
     avg(rating) AS rating_mean,
     count(rating) AS rating_responses,
-    count(*) FILTER (said_same IS NULL AND NOT excluded) AS non_answers,
+    count(*) FILTER (decision IS NULL AND NOT excluded) AS non_answers,
     count(*) FILTER (excluded) AS excluded_responses
 FROM ($counted_once)
 GROUP BY $keys

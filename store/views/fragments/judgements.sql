@@ -6,6 +6,10 @@ FROM (
         unnest(['decision', 'with_reasons', 'confidence', 'similarity', 'rating']) AS measure,
         unnest([answer, coalesce(answer, '?' || reason), NULL, NULL, NULL]) AS category,
         unnest([NULL, NULL, confidence, similarity, rating]) AS value
-    FROM (SELECT *, coalesce(CAST(choice AS VARCHAR), decision) AS answer FROM decisions)
+    FROM (
+        SELECT d.*, coalesce(CAST(coalesce(p.pooled, d.choice) AS VARCHAR), d.decision) AS answer
+        FROM decisions AS d
+        LEFT JOIN derived.pooled_position AS p ON p.trial_id = d.trial_id AND p.position = d.choice
+    )
 )
 WHERE category IS NOT NULL OR value IS NOT NULL

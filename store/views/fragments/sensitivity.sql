@@ -2,14 +2,14 @@
 shared = ["non_answers", "excluded_responses"]
 
 [columns]
-target_responses = "int!: Decisions on same-speaker pairs or target-present lineups."
+target_responses = "int!: Decisions on same-speaker pairs, target-present lineups, or triplets with an odd one."
 hits = "int!: Target responses that were right."
 nontarget_responses = "int!: Decisions on different-speaker pairs or target-absent lineups."
 correct_rejections = "int!: Non-target responses that were right."
 foil_picks = "int!: Target-present lineups in which another voice was picked."
 sensitivity = "float: Hits over target responses."
 specificity = "float: Correct rejections over non-target responses."
-d_prime = "float: z(H) − z(F), each rate being (count + 0.5)/(n + 1). A lineup's F is from `false_identification_rate`."
+d_prime = "float: z(H) − z(F), each rate being (count + 0.5)/(n + 1). A lineup's F is from `false_identification_rate`. Triplets have no F, and so neither d′ nor a criterion."
 criterion = "float: −(z(H) + z(F))/2, with any pick in a lineup counted as same. Above 0, listeners lean towards different."
 accuracy = "float: Hits and correct rejections, over target and non-target responses."
 chance = "float: The accuracy that guessing would reach."
@@ -24,7 +24,7 @@ WITH by_class AS (
         $keys, is_target,
         count(*) AS all_rows,
         count(*) FILTER (excluded) AS excluded_responses,
-        count(said_same) AS decided,
+        count(decision) AS decided,
         count(correct) AS scored,
         count(*) FILTER (correct) AS right_ones,
         count(*) FILTER (said_same AND NOT correct) AS wrong_picks,

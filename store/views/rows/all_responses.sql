@@ -21,8 +21,9 @@ speaker_b = "text: The second stimulus's speaker."
 probe = "text: A lineup's probe."
 lineup = "text: A lineup's voices in order, joined by `|`."
 lineup_size = "int: The number of voices in a lineup."
-target_position = "int: The target's position in a lineup, from 1, with 0 for absent."
-response = "text: `same` or `different`, a lineup position, or `absent`."
+target_position = "int: The position from 1 of a triplet's odd one or a lineup's target, with 0 for absent."
+voices = "text: A triplet's voices in order, joined by `|`."
+response = "text: `same` or `different`, the position picked, or `absent`."
 rating = "float: The likeness rating, on the study's scale."
 similarity = "float: Confidence above the scale's minimum, positive for same and negative for different."
 rt_ms = "float: The response time, in milliseconds."
@@ -31,6 +32,7 @@ listens_a = "int: How often a pair's first stimulus was played."
 listens_b = "int: How often its second was played."
 listens_probe = "int: How often a lineup's probe was played."
 listens_lineup = "text: How often each of its voices was played, joined by `|`."
+listens_voices = "text: The same for a triplet's voices."
 reason = "text: Why there is no answer."
 correct = "bool: Whether the answer was right. NULL without a decision or a truth, and for a sort, likeness or a spoof."
 outcome = """text: `hit`, `miss`, `false_alarm` or `correct_rejection`. A wrong pick in a lineup is a `foil_pick` \
@@ -41,6 +43,8 @@ attributes = "attributes!: The further values of the trial and the response, as 
 SELECT
     t.* EXCLUDE (batch, attributes), l.key AS listener, nullif(r.sitting, '') AS sitting, r.occurrence,
     r.trial_number, r.answered_at, n.* EXCLUDE (response_id), coalesce(a.attributes, map()) AS attributes,
+    CASE WHEN t.task IN ($tasks.has_probe) THEN n.of_items END AS listens_lineup,
+    CASE WHEN t.task IN ($tasks.forced_choice) THEN n.of_items END AS listens_voices,
     CASE WHEN r.choice = 0 THEN 'absent' ELSE coalesce(r.answer, CAST(r.choice AS VARCHAR)) END AS response,
     r.rating, r.confidence, d.similarity, r.rt_ms, r.listens, r.reason, d.correct, d.outcome,
     x.listener_id IS NOT NULL AS excluded, r.id AS response_id, v.batch_id AS batch

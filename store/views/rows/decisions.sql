@@ -10,9 +10,9 @@ shared = [
 ]
 
 [columns]
-is_target = "bool: Whether the speakers are the same, or the target is in the lineup."
-said_same = "bool: Whether the listener said same, picked a voice, or grouped the pair."
-choice = "int: The position picked in a lineup, with 0 for absent."
+is_target = "bool: Whether the speakers are the same, the target is in the lineup, or a triplet has an odd one."
+said_same = "bool: Whether the listener said same, picked a voice in a lineup, or grouped the pair. NULL for a triplet."
+choice = "int: The position picked in a lineup or triplet, with 0 for absent."
 outcome = """text: `hit`, `miss`, `false_alarm` or `correct_rejection`. A wrong pick in a lineup is a `foil_pick` \
 with the target present, else a `suspect_pick` of the designated suspect, else a `false_pick`."""
 correct = "bool: Whether the decision was right. NULL without a decision or a truth, and for likeness or a spoof."
@@ -27,8 +27,8 @@ excluded = "bool!: Whether the listener is excluded from this task."
 lineup_size = "int: The number of voices in the lineup."
 listener_id = "id!: The listener's number in this store."
 comparison_id = "id!: The trial's number or, in a sort, a number for the pair within the trial."
-point_id = "id!: Shared by the two orders of a pair, and by a pair's appearances in different sorts."
-item_id = "id!: The unit for resampling: the stated item, else the pair in either order, else the trial."
+point_id = "id!: Shared by the orders of a pair or triplet, and by a pair's appearances in different sorts."
+item_id = "id!: The unit for resampling: the stated item, else the pair or triplet in any order, else the trial."
 identified = """float: How far it counts as a hit or a false alarm: 1 for same, or for a pick of the target or the \
 designated suspect, and 0 otherwise. Where a lineup has neither, a pick counts 1 over its size."""
 */

@@ -1,6 +1,6 @@
 /*
 about = """The pairs behind `system_performance`: each pair trial as listed, and once each the further pairs \
-of lineups and sorts, with each system's score."""
+of the other tasks, with each system's score."""
 keys = ["study", "system", "task", "truth"]
 order = ["study", "system", "trial_id", "stimulus_a", "stimulus_b"]
 shared = ["trial_id"]

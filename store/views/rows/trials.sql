@@ -19,8 +19,9 @@ speaker_b = "text: The second stimulus's speaker."
 probe = "text: A lineup's probe."
 lineup = "text: A lineup's voices in order, joined by `|`."
 lineup_size = "int: The number of voices in a lineup."
-target_position = "int: The target's position in a lineup, from 1, with 0 for absent."
+target_position = "int: The position from 1 of a triplet's odd one or a lineup's target, with 0 for absent."
 recordings = "text: A sort's recordings, joined by `|`."
+voices = "text: A triplet's voices in order, joined by `|`."
 */
 SELECT
     s.name AS study, t.task, t.key AS trial, coalesce(c.condition, t.condition) AS condition, t.item, c.truth,
@@ -33,6 +34,7 @@ SELECT
     t.lineup_size, c.target_position, coalesce(c.catch, false) AS catch,
     question_asked(t.question, s.question) AS question, t.suspect_position,
     CASE WHEN t.task IN ($tasks.many_decisions) THEN i.joined END AS recordings,
+    CASE WHEN t.task IN ($tasks.forced_choice) THEN i.joined END AS voices,
     t.id AS trial_id, coalesce(x.attributes, map()) AS attributes, v.batch_id AS batch
 FROM raw.trial AS t
 JOIN raw.study AS s ON s.id = t.study_id
