@@ -61,7 +61,6 @@ class Keeper:
             sittings.material.drop_changed(reader)
             inboxes.drop_withdrawn(store.folder, reader)  # a colleague's `forget` cannot reach this inbox
         store.publish(self._batch)  # only now, so that the views have at least that revision
-        self._batch.inserted.clear()
         sittings.excluded = excluded(store, self._answers, sittings.study)
         if wanted := sittings.protocol.recruiting.interval_width:
             finished = _stored(store, sittings.study, "finished") - sittings.excluded

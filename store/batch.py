@@ -9,7 +9,7 @@ from datetime import UTC, datetime
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import polars as pl
 import sqlalchemy as sa
@@ -30,6 +30,13 @@ def now() -> str:
     return datetime.now(UTC).isoformat(timespec="seconds")
 
 
+class Written(NamedTuple):
+    """A transaction's new rows, and the ids of those that it updated, deleted or put back, by table."""
+
+    inserted: Mapping[str, list[pl.DataFrame]]
+    rewritten: Mapping[str, list[pl.DataFrame]]
+
+
 class Batch:
     """Transactions that share a command. It gets its row, and `id`, when the first one changes something."""
 
@@ -46,7 +53,7 @@ class Batch:
         self.id: int | None = None
         self.dry_run = dry_run
         self.load: Load | None = None  # set by a command that loads files
-        self.inserted: dict[int, dict[str, list[pl.DataFrame]]] = {}  # by committed revision and table
+        self.written: dict[int, Written] = {}  # by committed revision, until it is published
         self._database = database
         self._replace = replace
         self._checksum = cache(_checksum)
@@ -79,7 +86,8 @@ class Batch:
             log.warning(f"{'Would drop' if self.dry_run else 'Dropped'} {describe(transaction.dropped)}")
         if transaction.revision and not self.dry_run:
             self.id = batch_id
-            self.inserted[transaction.revision] = transaction.inserted
+            self.written |= dict.fromkeys(transaction.revisions, Written({}, {}))
+            self.written[transaction.revision] = Written(transaction.inserted, transaction.rewritten)
 
     def _row(self, transaction: Transaction, batch_id: int) -> dict[str, Any]:
         gone = withdrawn_files(transaction, self._inputs)

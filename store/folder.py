@@ -132,4 +132,6 @@ class Store:
         """Bring the snapshot up to date. Without `wait`, leave that to a process that is already at it."""
         from .snapshot.publish import publish
 
-        publish(self.database, self.snapshot, batch.inserted if batch else {}, rebuild=rebuild, wait=wait)
+        publish(self.database, self.snapshot, batch.written if batch else {}, rebuild=rebuild, wait=wait)
+        if batch:
+            batch.written.clear()

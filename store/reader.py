@@ -48,10 +48,22 @@ class Reader:
         """A table's rows in the order stored. Each keyword gives a column's value, or a list or Series."""
         select = sa.select(*(table.c[name] for name in columns or table.c.keys()))
         for name, value in equal.items():
-            several = isinstance(value, list | tuple | pl.Series)
-            select = select.where(self.among(table.c[name], value) if several else table.c[name] == value)
+            select = select.where(self._equals(table.c[name], value))
+        if "revision_id" in equal and table.info.get("entity"):
+            select = select.where(self._within_spans(table, equal["revision_id"]))
         frame = self.query(select.add_columns(table.c.id.label("_order")))
         return frame.sort("_order").drop("_order")
+
+    def _equals(self, column: sa.Column[Any], value: Any) -> sa.ColumnElement[bool]:
+        return self.among(column, value) if isinstance(value, list | tuple | pl.Series) else column == value
+
+    def _within_spans(self, table: sa.Table, revisions: Any) -> sa.ColumnElement[bool]:
+        """The ids that rows of these revisions can have, which spares reading the whole table."""
+        span = schema.span.c
+        theirs = (self._equals(span.revision_id, revisions), span.table_name == table.name)
+        ends = sa.select(sa.func.min(span.first_id), sa.func.max(span.last_id)).where(*theirs)
+        first, last = self.connection.execute(ends).one()
+        return sa.false() if first is None else table.c.id.between(first, last)
 
     def matching(self, table: sa.Table, keys: pl.DataFrame, columns: Sequence[str] = ()) -> pl.DataFrame:
         """The rows that equal a row of `keys`, whose columns should be in the order of an index."""

@@ -16,6 +16,7 @@ from .reader import Reader, dtype
 from .references import parts
 from .sources.ledger import Ledger
 
+ROWS_PER_STATEMENT = 200_000
 REMEDY = "If the stored value is the wrong one, run the command again with --replace."
 
 
@@ -42,9 +43,10 @@ class Transaction(Reader):
     ) -> None:
         super().__init__(connection)
         self.replace = replace
-        self.revision: int | None = None
         self.revisions: list[int] = []  # more than one after `next_revision`
-        self.inserted: dict[str, list[pl.DataFrame]] = defaultdict(list)  # saves publishing a read
+        # These two, by table, save publishing from reading the database again.
+        self.inserted: dict[str, list[pl.DataFrame]] = defaultdict(list)
+        self.rewritten: dict[str, list[pl.DataFrame]] = defaultdict(list)  # ids updated, deleted or put back
         self.updated: set[tuple[str, str]] = set()  # table and column
         self.deleted: set[str] = set()  # tables
         self.erased: dict[sa.Table, pl.DataFrame] = {}  # rows deleted for good, on which results may rest
@@ -52,6 +54,11 @@ class Transaction(Reader):
         self.indexes: set[str] = set()  # put up for its deletes, and to be taken down
         self.ledger: Ledger | None = None  # while it loads files
         self._open_batch = open_batch
+
+    @property
+    def revision(self) -> int | None:
+        """None until something has been changed."""
+        return self.revisions[-1] if self.revisions else None
 
     def put(
         self,
@@ -134,6 +141,7 @@ class Transaction(Reader):
             for column in table.c
         )
         bulk.load(self.connection, table, rows)
+        self._note_spans(table, rows[[0, -1]])
         if table.info.get("published"):
             self.inserted[table.name].append(rows)
         return frame
@@ -151,9 +159,7 @@ class Transaction(Reader):
             return
         self._record(table, "update", old.select("id", *names))
         self.updated |= {(table.name, name) for name in names}
-        statement = sa.update(table).where(table.c.id == sa.bindparam("_id"))
-        for part in frame.select(pl.col("id").alias("_id"), *names).iter_slices(bulk.ROWS_PER_SLICE):
-            self.connection.execute(statement, part.to_dicts())
+        self.overwrite(table, frame.select("id", *names))
 
     def delete(self, table: sa.Table, ids: Sequence[int] | pl.Series) -> None:
         """Delete rows that nothing refers to, with their parts, keeping their values."""
@@ -163,27 +169,63 @@ class Transaction(Reader):
             self._record(table, "delete", self.read(table, id=ids))
             self.deleted.add(table.name)
             self.index_referrers(table, len(ids))
-            self.connection.execute(sa.delete(table).where(self.among(table.c.id, ids)))
+            self.erase(table, pl.Series(ids))
+
+    def overwrite(self, table: sa.Table, frame: pl.DataFrame) -> None:
+        """Like `update`, but keeps no old values, and so cannot be undone."""
+        statement = sa.update(table).where(table.c.id == sa.bindparam("_id"))
+        for part in frame.rename({"id": "_id"}).iter_slices(bulk.ROWS_PER_SLICE):
+            self.connection.execute(statement, part.to_dicts())
+        self._note_rewritten(table, frame["id"])
+
+    def erase(self, table: sa.Table, ids: pl.Series) -> None:
+        """Delete just these rows, and keep no values."""
+        # The newest first, because a clip refers to an older row of its own table.
+        for part in ids.sort(descending=True).to_frame().iter_slices(ROWS_PER_STATEMENT):
+            self.connection.execute(sa.delete(table).where(self.among(table.c.id, part.to_series())))
+        self._note_rewritten(table, ids)
+
+    def restore(self, table: sa.Table, rows: pl.DataFrame) -> None:
+        """Put deleted rows back, with the ids and revisions that they had."""
+        bulk.load(self.connection, table, rows)
+        self._note_spans(table, rows)
+        self._note_rewritten(table, rows["id"])
+
+    def restamp(self, table: sa.Table, ids: pl.Series, revision: int) -> None:
+        """Make rows count as written by another revision."""
+        chosen = self.among(table.c.id, ids)
+        self.connection.execute(sa.update(table).where(chosen).values(revision_id=revision))
+        self._note_spans(table, ids.to_frame("id").with_columns(revision_id=revision))
+        self._note_rewritten(table, ids)
+
+    def _note_rewritten(self, table: sa.Table, ids: pl.Series) -> None:
+        if len(ids):
+            self.rewritten[table.name].append(ids.cast(pl.Int64).to_frame("id"))
+
+    def _note_spans(self, table: sa.Table, rows: pl.DataFrame) -> None:
+        if table.info.get("entity") and rows.height:
+            spans = rows.group_by("revision_id").agg(first_id=pl.min("id"), last_id=pl.max("id"))
+            numbered = enumerate(spans.to_dicts(), self.allot(schema.span, spans.height))
+            records = [{"id": number, "table_name": table.name, **span} for number, span in numbered]
+            self.connection.execute(sa.insert(schema.span), records)
 
     def index_referrers(self, table: sa.Table, deletes: int) -> None:
         self.indexes.update(scaffolding.put_up(self.connection, table, deletes, self.begin()))
 
     def begin(self, *, rewrites: bool = False) -> int:
         """This transaction's revision. It is taken at the first change, so a rerun leaves no trace."""
-        if self.revision is None:
-            self.revision = self.allot(schema.revision)
-            row = {"id": self.revision, "batch_id": self._open_batch(self), "rewrites": False}
-            self.connection.execute(sa.insert(schema.revision), row)
-            self.revisions.append(self.revision)
+        revision = self.revision or self.next_revision()
         if rewrites:
-            mine = schema.revision.c.id == self.revision
+            mine = schema.revision.c.id == revision
             self.connection.execute(sa.update(schema.revision).where(mine).values(rewrites=True))
-        return self.revision
+        return revision
 
-    def next_revision(self) -> None:
+    def next_revision(self) -> int:
         """Stamp what follows with a later revision, where the order of rows in two tables has a meaning."""
-        self.revision = None
-        self.begin()
+        self.revisions.append(revision := self.allot(schema.revision))
+        row = {"id": revision, "batch_id": self._open_batch(self), "rewrites": False}
+        self.connection.execute(sa.insert(schema.revision), row)
+        return revision
 
     def allot(self, table: sa.Table, count: int = 1) -> int:
         """Reserve ids in a table, and return the first."""

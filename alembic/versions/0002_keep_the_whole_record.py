@@ -15,6 +15,7 @@ TASKS = "task = 'same_different' OR task = 'lineup' OR task = 'sort' OR task = '
 
 
 def upgrade() -> None:
+    _add_spans()
     _add_tables()
     _add_columns()
     op.execute(
@@ -27,6 +28,31 @@ def upgrade() -> None:
     # Format 0001 took some MP3s' lengths from a guess. Without a time, the next scan decodes them again.
     op.execute("UPDATE recording SET modified_ns = 0 WHERE lower(path) LIKE '%.mp3'")
     _recover_exclusions()
+
+
+def _add_spans() -> None:
+    connection = op.get_bind()
+    columns = sa.inspect(connection).get_multi_columns()
+    spans = op.create_table(
+        "span",
+        sa.Column("id", ID, primary_key=True, autoincrement=False),
+        _reference("revision"),
+        _required("table_name", sa.Text),
+        _required("first_id", sa.BigInteger),
+        _required("last_id", sa.BigInteger),
+    )
+    op.create_index(None, "span", ["revision_id"])
+    found = [
+        {"table_name": table, **row}
+        for table in connection.exec_driver_sql("SELECT name FROM counter ORDER BY name").scalars().all()
+        if any(column["name"] == "revision_id" for column in columns[None, table])
+        for row in connection.exec_driver_sql(
+            f'SELECT revision_id, min(id) AS first_id, max(id) AS last_id FROM "{table}" GROUP BY revision_id'
+        ).mappings()
+    ]
+    if found:
+        op.bulk_insert(spans, [{"id": number, **row} for number, row in enumerate(found, 1)])
+        op.execute(f"INSERT INTO counter VALUES ('span', {len(found)})")
 
 
 def _add_tables() -> None:

@@ -256,6 +256,5 @@ def _blank(removal: Removal, mentions: Sequence[Mention]) -> None:
 def _rewrite(transaction: Transaction, edits: Sequence[Edit]) -> None:
     """Not through `Transaction.update`, which would keep the old text."""
     for edit in edits:
-        table = edit.column.table
-        statement = sa.update(table).where(table.c.id == edit.row_id).values({edit.column: edit.text})
-        transaction.connection.execute(statement)
+        cell = pl.DataFrame({"id": [edit.row_id], edit.column.name: [edit.text]})
+        transaction.overwrite(edit.column.table, cell)

@@ -4,7 +4,6 @@ import io
 
 import numpy as np
 import polars as pl
-import sqlalchemy as sa
 
 from ...store import schema
 from ...store.transaction import Transaction
@@ -23,8 +22,7 @@ def drop_from_cohorts(transaction: Transaction, speaker_ids: pl.Series) -> None:
         members = transaction.read(heard, ["speaker_id"], trained_id=row["id"])["speaker_id"].sort()
         archive = io.BytesIO()
         np.savez(archive, means=arrays["means"][~members.is_in(speaker_ids.implode()).to_numpy()])
-        this = trained.c.id == row["id"]
-        transaction.connection.execute(sa.update(trained).where(this).values(parameters=archive.getvalue()))
+        transaction.overwrite(trained, pl.DataFrame({"id": [row["id"]], "parameters": [archive.getvalue()]}))
 
 
 def mend_sorts(removal: Removal, sort_ids: pl.Series) -> None:
@@ -42,13 +40,11 @@ def mend_sorts(removal: Removal, sort_ids: pl.Series) -> None:
     identity = ["study_id", "key", "stimuli", pl.when(pl.col("key").is_null()).then("condition")]
     sorts = sorts.with_columns(survivor=pl.col("id").first().over(identity))
     merged = sorts.filter(pl.col("id") != pl.col("survivor"))
-    for old, new in merged.select("id", "survivor").iter_rows():
-        transaction.connection.execute(
-            sa.update(response).where(response.c.trial_id == old).values(trial_id=new)
-        )
+    answers = transaction.read(response, ["id", "trial_id"], trial_id=merged["id"])
+    moved = answers.join(merged.select("survivor", trial_id="id"), on="trial_id")
+    transaction.overwrite(response, moved.select("id", trial_id="survivor"))
     spare = Doomed(transaction)
     spare.add(trial, pl.concat([merged["id"], emptied]))
     removal.delete({schema.change: spare.change_ids(), **spare.ids})
     respelt = spare.spares(trial, sorts).filter(pl.col("stimuli") != pl.col("before"))
-    for row_id, stimuli in respelt.select("id", "stimuli").iter_rows():
-        transaction.connection.execute(sa.update(trial).where(trial.c.id == row_id).values(stimuli=stimuli))
+    transaction.overwrite(trial, respelt.select("id", "stimuli"))

@@ -2,7 +2,7 @@
 
 from .base import metadata
 from .machines import SCALES, embedding, model, score, system, trained, training_speaker, twin, twin_member
-from .provenance import batch, change, counter, identity, revision, source, supply, withdrawal
+from .provenance import batch, change, counter, identity, revision, source, span, supply, withdrawal
 from .speech import (
     OWN_METHOD,
     corpus,
@@ -73,6 +73,7 @@ __all__ = [
     "revision",
     "score",
     "source",
+    "span",
     "speaker",
     "speaker_attribute",
     "speaker_measurement",

@@ -38,6 +38,18 @@ revision = sa.Table(
     info={"published": True},
 )
 
+# The ids between which a revision's rows lie in a table. An index on `revision_id` would slow every load.
+span = sa.Table(
+    "span",
+    metadata,
+    identifier(),
+    reference("revision_id", "revision"),
+    text("table_name"),
+    integer("first_id"),
+    integer("last_id"),
+    sa.Index(None, "revision_id"),
+)
+
 # What an update or a delete overwrote, as a JSON object of columns, with bytes in hex.
 change = sa.Table(
     "change",

@@ -58,6 +58,15 @@ def create(connection: DuckDBPyConnection) -> None:
     connection.execute("\n;".join(script))
 
 
+def carry_over(connection: DuckDBPyConnection, table: sa.Table, rewritten: pl.DataFrame | None) -> None:
+    """Copy a table from the `last` snapshot, without the rows whose `id` is among the `rewritten`."""
+    rows = f"FROM last.raw.{table.name}"
+    if rewritten is not None:
+        connection.register(f"rewritten_{table.name}", rewritten.to_arrow())
+        rows += f" WHERE id NOT IN (FROM temp.rewritten_{table.name})"
+    connection.execute(f"INSERT INTO raw.{table.name} {rows}")
+
+
 def append(connection: DuckDBPyConnection, table: sa.Table, frames: Iterable[pl.DataFrame]) -> None:
     """Add rows to the copy of a table."""
     names = [column.name for column in published()[table]]

@@ -1,4 +1,4 @@
-"""Recomputing the snapshot's stored relations, for the studies and systems that gained rows.
+"""Recomputing the snapshot's stored relations, for the studies and systems that changed.
 
 A relation says what outdates it: `trials`, `responses`, `scores` or `anything`. New trials outdate
 all of them. Those that follow `scores` are computed for one study and system at a time, which bounds
@@ -18,30 +18,10 @@ from ..filters import parse
 from ..quoting import literal, quote
 from . import catalog
 from .catalog import View
+from .outdated import Outdated
 from .selects import decisions, select
 
 RATIO_SCALES = ("llr", "log10_lr", "lr")
-
-_NEW_TRIALS = """
-    SELECT study_id FROM raw.trial WHERE revision_id > {since}
-    UNION SELECT study_id FROM raw.trial
-    WHERE id IN (SELECT trial_id FROM raw.trial_item WHERE revision_id > {since})
-"""
-_NEW_RESPONSES = """
-    SELECT study_id FROM raw.listener WHERE id IN (
-        SELECT listener_id FROM raw.response WHERE revision_id > {since}
-        UNION SELECT listener_id FROM raw.exclusion WHERE revision_id > {since}
-        UNION SELECT listener_id FROM raw.response
-        WHERE id IN (SELECT response_id FROM raw.placement WHERE revision_id > {since})
-    )
-"""
-_RULES_TO_APPLY = """
-    SELECT study_id FROM raw.exclusion_rule WHERE revision_id > {since} OR study_id IN (
-        SELECT study_id FROM raw.listener WHERE revision_id > {since}
-        OR id IN (SELECT listener_id FROM raw.listener_attribute WHERE revision_id > {since})
-    )
-"""
-_FIRST_LISTENERS = "SELECT study_id FROM raw.listener GROUP BY study_id HAVING min(revision_id) > {since}"
 
 
 def scoped(sql: str, studies: Iterable[int], system: int) -> str:
@@ -49,33 +29,56 @@ def scoped(sql: str, studies: Iterable[int], system: int) -> str:
     return sql.replace("$studies", ", ".join(map(str, studies))).replace("$system", str(system))
 
 
-def derive(connection: DuckDBPyConnection, since: int) -> None:
-    """Recompute what the revisions after `since` outdated."""
+def derive(connection: DuckDBPyConnection, outdated: Outdated) -> None:
+    """Recompute what is outdated, in the studies and systems that still exist."""
 
-    def studies(*selects: str) -> dict[int, str]:
-        ids = " UNION ".join(selects).format(since=since)
-        return dict(connection.execute(f"SELECT id, name FROM raw.study WHERE id IN ({ids})").fetchall())
+    def named(ids: Iterable[int]) -> dict[int, str]:
+        return dict(
+            connection.execute(f"SELECT id, name FROM raw.study WHERE id IN ({_listed(ids)})").fetchall()
+        )
 
-    changed = {"trials": studies(_NEW_TRIALS), "responses": studies(_NEW_TRIALS, _NEW_RESPONSES)}
-    for study_id, study in studies(_RULES_TO_APPLY).items():
+    for study_id in named(outdated.rules):
         _match_rules(connection, study_id)
-        changed["responses"][study_id] = study
-    whole = ", ".join(map(str, [0, *changed["trials"], *studies(_FIRST_LISTENERS)]))
     systems = connection.execute(
         "SELECT s.id, s.name, y.id, y.name, y.scale FROM raw.study AS s, raw.system AS y "
-        "WHERE (s.id, y.id) IN "
-        f"(SELECT study_id, system_id FROM raw.score WHERE revision_id > {since} OR study_id IN ({whole}))"
+        f"WHERE {_stale(outdated)} AND EXISTS (FROM raw.score WHERE study_id = s.id AND system_id = y.id)"
     ).fetchall()
-    changed["anything"] = changed["responses"] | {study_id: study for study_id, study, *_ in systems}
-
     for view in catalog.relations().values():
         if view.stored == "scores":
             for study_id, study, system_id, system, _ in systems:
                 _refresh(connection, view, {study_id: study}, system_id, f"system = {literal(system)}")
-        elif view.stored and changed[view.stored]:
-            _refresh(connection, view, changed[view.stored])
+        elif view.stored and (studies := named(outdated.studies(view.stored))):
+            _refresh(connection, view, studies)
     for _, study, _, system, scale in systems:
         _evaluate(connection, study, system, scale)
+
+
+def keep_the_rest(connection: DuckDBPyConnection, outdated: Outdated) -> None:
+    """Copy from the `last` snapshot the stored rows that still hold."""
+    causes = {view.name: view.stored for view in catalog.relations().values() if view.stored}
+    for name, cause in (causes | {"detection": "scores"}).items():
+        if cause == "scores":
+            pairs = "SELECT s.name, y.name FROM last.raw.study AS s, last.raw.system AS y"
+            holds = f"(study, system) IN ({pairs} WHERE NOT {_stale(outdated)})"
+        else:
+            changed = _listed(outdated.studies(cause))
+            holds = f"study IN (SELECT name FROM last.raw.study WHERE id NOT IN ({changed}))"
+        connection.execute(f"INSERT INTO derived.{name} FROM last.derived.{name} WHERE {holds}")
+    rules = f"SELECT id FROM raw.exclusion_rule WHERE study_id NOT IN ({_listed(outdated.rules)})"
+    connection.execute(
+        f"INSERT INTO derived.rule_match FROM last.derived.rule_match WHERE rule_id IN ({rules})"
+    )
+
+
+def _listed(ids: Iterable[int]) -> str:
+    """No row has the id 0, which keeps the list from being empty."""
+    return ", ".join(map(str, [0, *ids]))
+
+
+def _stale(outdated: Outdated) -> str:
+    """The test of whether a study `s` and a system `y` are outdated."""
+    pairs = ", ".join(map(str, [(0, 0), *outdated.systems]))
+    return f"(s.id IN ({_listed(outdated.rescored)}) OR (s.id, y.id) IN ({pairs}))"
 
 
 def _match_rules(connection: DuckDBPyConnection, study_id: int) -> None:

@@ -71,8 +71,10 @@ class _Handover:
         self._rewrite_history(rows, changes)
         for (heir,), inherited in rows.drop_nulls("heir").group_by("heir"):
             for column in (table.c.id, *parts(table)):
-                mine = tx.among(column, inherited["id"]) & (column.table.c.revision_id == self.revision)
-                tx.connection.execute(sa.update(column.table).where(mine).values(revision_id=heir))
+                mine = tx.read(
+                    column.table, ["id"], revision_id=self.revision, **{column.name: inherited["id"]}
+                )
+                tx.restamp(column.table, mine["id"], heir)
         return rows.height
 
     def _earliest(self, ids: pl.Series, column: str, *, after: int = 0) -> pl.DataFrame:
@@ -125,7 +127,7 @@ class _Handover:
             written = pl.concat(cells).select("id", name, revision_id=pl.col("heir").fill_null(self.revision))
             records += [written, later.filter(has(name)).select("id", name, revision_id="_at")]
         change = schema.change
-        self.tx.connection.execute(sa.delete(change).where(self.tx.among(change.c.id, changes["_change"])))
+        self.tx.erase(change, changes["_change"])
         for cells in filter(len, records):
             first = self.tx.allot(change, cells.height)
             kept = as_changes(self.table, "update", cells.drop("revision_id")).with_columns(

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import polars as pl
 import sqlalchemy as sa
 
-from .. import bulk, schema
+from .. import schema
 from ..batch import Batch, now
 from ..dependence.batches import dependents
 from ..errors import UserError
@@ -83,8 +83,7 @@ def undo(batch: Batch, plan: Undoing) -> None:
                 plan = _plan(transaction, plan.batches["id"].to_list())
             transaction.begin(rewrites=True)
             _reverse(removal, plan)
-            undone = transaction.among(schema.batch.c.id, plan.batches["id"])
-            transaction.connection.execute(sa.update(schema.batch).where(undone).values(undone_at=now()))
+            transaction.overwrite(schema.batch, plan.batches.select("id", undone_at=pl.lit(now())))
     except DanglingReference:
         raise UserError(
             "What was overwritten cannot be put back: it refers to someone who has since been forgotten, or "
@@ -144,14 +143,10 @@ def _reverse(removal: Removal, plan: Undoing) -> None:
         for name, parent in parents(table).items()
         if name in rows.columns
     )
-    connection = removal.transaction.connection
     removal.delete({table: ids for table, ids in plan.added.items() if table not in held})
     for table in filter(plan.deleted.__contains__, ENTITIES):
-        bulk.load(connection, table, plan.deleted[table])
+        removal.transaction.restore(table, plan.deleted[table])
     for table, rows in plan.updated.items():
-        statement = sa.update(table).where(table.c.id == sa.bindparam("_id"))
-        for part in rows.rename({"id": "_id"}).iter_slices(bulk.ROWS_PER_SLICE):
-            connection.execute(statement, part.to_dicts())
-    removal.altered.update(plan.deleted, plan.updated)
+        removal.transaction.overwrite(table, rows)
     removal.delete({table: ids for table, ids in plan.added.items() if table in held})
     removal.delete({schema.change: plan.changes})

@@ -15,7 +15,8 @@ from ..migrations import schema_differences
 from ..quoting import quote
 from ..references import ENTITIES
 from ..snapshot.attach import attach, read_state
-from ..snapshot.publish import fill, is_current, require_history, work_folder
+from ..snapshot.filling import fill
+from ..snapshot.publish import is_current, require_history, work_folder
 from ..snapshot.swap import swap
 
 MOST_FAULTS = 20
@@ -67,7 +68,7 @@ def check_snapshot(store: Store) -> list[str]:
     with work_folder(path) if can_mend else TemporaryDirectory() as work, store.reading() as reader:
         state, rebuilt = read_state(path), Path(work) / "rebuilt.duckdb"
         require_history(reader, state, store.folder)
-        fill(reader, rebuilt, None, {}, state.generation + 1 if state else 1)
+        fill(reader, rebuilt, state.generation + 1 if state else 1)
         if not is_current(reader, state):
             faults = ["it could not be read"] if path.exists() and not state else []
         elif wrong := differing_tables(path, rebuilt):

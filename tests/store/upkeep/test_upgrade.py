@@ -13,6 +13,7 @@ from commands import Commands
 from earwitness.store import migrations, schema
 from earwitness.store.folder import Store
 from earwitness.store.layout import SQLITE
+from earwitness.store.snapshot import catalog
 
 FORMATS = Path(__file__).parent.parent / "formats"
 VERSIONS = [
@@ -48,6 +49,7 @@ def next_format(tmp_path, monkeypatch):
 
         monkeypatch.setattr(migrations, "configuration", configuration)
         monkeypatch.setattr(schema, "VERSION", "9999")
+        monkeypatch.setattr(catalog, "fingerprint", lambda: "that of a release with another format")
         monkeypatch.setattr(schema, "FORMATS", (*schema.FORMATS, "9999"))
 
     return install

@@ -1,0 +1,60 @@
+"""After an update or a delete, the snapshot keeps what stays without reading it from the database again."""
+
+import re
+from pathlib import Path
+
+import lab
+import pytest
+
+from earwitness.store import folder
+from earwitness.store.layout import SNAPSHOT
+from earwitness.store.snapshot import filling
+
+FORGET = ("forget", "--yes")
+
+
+def corrections(inputs):
+    speaker, other = lab.SPEAKERS[:2]
+    moved = lab.table(inputs / "moved.csv", [{"utterance": f"{speaker}/1", "speaker": other}])
+    rule = ("exclude", "--where", f"invited_by={lab.LISTENERS[0]}", *lab.STUDY, "--reason", "why")
+    return {
+        "scores": [("undo", 7, "--yes")],
+        "a whole study": [("undo", 4, 5, 6, 7, "--yes")],
+        "what a rule reads": [rule, ("undo", 6, "--yes")],
+        "a speaker's label": [("ingest", "corpus", moved, *lab.CORPUS, "--replace"), ("undo", 8, "--yes")],
+        "a listener": [rule, (*FORGET, "--listener", lab.LISTENERS[1], *lab.STUDY)],
+        "a speaker": [(*FORGET, "--speaker", speaker, *lab.CORPUS)],
+    }
+
+
+@pytest.mark.parametrize(
+    "what", ["scores", "a whole study", "what a rule reads", "a speaker's label", "a listener", "a speaker"]
+)
+def test_what_is_carried_over_equals_a_rebuild(filled, tmp_path, monkeypatch, what):
+    pages, whole_tables = filling.pages, []
+
+    def watched(reader, select, key, rows, after):
+        whole_tables.extend([] if after or not key.table.info.get("entity") else [key.table.name])
+        return pages(reader, select, key, rows, after)
+
+    for command in corrections(tmp_path)[what]:
+        with monkeypatch.context() as patched:
+            patched.setattr(filling, "pages", watched)
+            filled(*command)
+        assert whole_tables == []
+        filled("verify")
+
+
+def test_an_undone_value_is_not_left_in_the_bytes_of_the_snapshot(filled, tmp_path):
+    note = lab.table(tmp_path / "notes.csv", [{"listener": lab.LISTENERS[0], "note": "Qx7-private"}])
+    filled("ingest", "listeners", note, *lab.STUDY)
+    assert b"Qx7-private" in (filled.folder / SNAPSHOT).read_bytes()
+    filled("undo", lab.last_batch(filled), "--yes")
+    assert b"Qx7-private" not in (filled.folder / SNAPSHOT).read_bytes()
+
+
+def test_only_a_transaction_updates_or_deletes_so_that_publishing_hears_of_every_row():
+    root = Path(folder.__file__).parents[1]
+    sources = (path for layer in ("store", "ingest", "runner") for path in (root / layer).rglob("*.py"))
+    writers = [p.name for p in sources if re.search(r"sa\.(update|delete)\(", p.read_text(encoding="utf-8"))]
+    assert writers == ["transaction.py"]
