@@ -40,7 +40,13 @@ def _casts(random: np.random.Generator, foils: int, corpus: int = SPEAKERS) -> l
 
 
 def same_different(random: np.random.Generator) -> pl.DataFrame:
-    return _frame(same_different_trials(_casts(random, 5)))
+    """As in O'Brien et al. (2023), where only targets are paired with themselves."""
+    return _frame(same_different_trials(_casts(random, 5), targets_only=True))
+
+
+def even_same_different(random: np.random.Generator) -> pl.DataFrame:
+    """The default of `design same-different`: the targets share their foils, and all are heard as often."""
+    return _frame(same_different_trials(_casts(random, 5, TARGETS + 2 * 5), int(random.integers(10_000))))
 
 
 def lineup(random: np.random.Generator, corpus: int = SPEAKERS) -> pl.DataFrame:
@@ -91,6 +97,7 @@ def _frame(trials: Sequence[PlannedTrial]) -> pl.DataFrame:
 
 DESIGNS: dict[str, Callable[[np.random.Generator], pl.DataFrame]] = {
     "same/different": same_different,
+    "same/different, even": even_same_different,
     "lineup": lineup,
     "lineup, few foils": lambda random: lineup(random, TARGETS + 2 * 5),
     "sort": sort,

@@ -1,14 +1,14 @@
 """Choosing the target speakers, and for each the foils who sound most like them."""
 
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from random import Random
 
 import numpy as np
 
 from ..similarity import Vectors
-from .material import Cast, DesignError, Speaker
+from .material import Cast, DesignError, MayBeOnePerson, Speaker, never
 
 Distances = Callable[[Speaker, Sequence[Speaker]], Vectors]
 DEFAULT_TARGETS = 10
@@ -22,6 +22,7 @@ class Needs:
     suits_target: Callable[[Speaker], bool]
     target_rule: str
     foil_utterances: int = 1
+    shares_foils: bool = False  # about as many targets as a target has foils get the same ones
 
 
 def standardised_distances(speakers: Sequence[Speaker], features: Mapping[int, Sequence[float]]) -> Distances:
@@ -47,31 +48,74 @@ def choose_casts(
     targets: Sequence[Speaker] | int | None = None,
     foils: Sequence[Speaker] = (),
     seed: int = 0,
+    may_be_one_person: MayBeOnePerson = never,
 ) -> list[Cast]:
     """Give each target the nearest foils of their own corpus and sex. No target is anyone's foil.
 
     `targets` names them, or says how many to draw, evenly by corpus and sex; by default ten, or as many as
-    leave enough foils. `foils` limits who may be one. Raises DesignError if the speakers are too few.
+    leave enough foils. `foils` limits who may be one. No two of a cast `may_be_one_person`.
+    Raises DesignError if the speakers are too few.
     """
     pool = [speaker for speaker in foils or speakers if len(speaker.utterances) >= needs.foil_utterances]
     if targets is None or isinstance(targets, int):
         targets = _draw_targets([s for s in speakers if s not in foils], pool, needs, targets, seed)
     elif both := [target.key for target in targets if target in foils]:
         raise DesignError(f"speaker {both[0]!r} is named as a target and as a foil")
-    taken = set(targets)
-    casts = []
     for target in targets:
         if not needs.suits_target(target):
             raise DesignError(
                 f"a target needs {needs.target_rule}, but speaker {target.key!r} has "
                 f"{len(target.utterances)} utterance(s)"
             )
-        others = [other for other in pool if _group(other) == _group(target) and other not in taken]
+    taken, casts = set(targets), {}
+    served: Counter[Speaker] = Counter()
+    for team in _teams(targets, needs.foils, distances) if needs.shares_foils else ([t] for t in targets):
+        others = [other for other in pool if _group(other) == _group(team[0]) and other not in taken]
         if len(others) < needs.foils:
-            raise DesignError(f"target {target.key!r} needs {_foil_rule(needs)}, and there are {len(others)}")
-        order = np.argsort(distances(target, others), kind="stable")
-        casts.append(Cast(target, [others[index] for index in order[: needs.foils]]))
-    return casts
+            raise DesignError(
+                f"target {team[0].key!r} needs {_foil_rule(needs)}, and there are {len(others)}"
+            )
+        away = np.array([distances(target, others) for target in team])
+        # A foil of two teams would be heard twice as often as a target, so those of no team come first.
+        order = np.lexsort((away.mean(axis=0), [served[other] for other in others]))
+        chosen, passed_over = _distinct(team, (others[i] for i in order), needs.foils, may_be_one_person)
+        served.update(chosen if needs.shares_foils else ())
+        for target, row in zip(team, away[:, [others.index(foil) for foil in chosen]], strict=True):
+            nearest = np.argsort(row, kind="stable")
+            casts[target] = Cast(target, [chosen[i] for i in nearest], row[nearest].tolist(), passed_over)
+    return [casts[target] for target in targets]
+
+
+def _teams(targets: Sequence[Speaker], size: int, distances: Distances) -> Iterator[list[Speaker]]:
+    """Targets of one corpus and sex who are near each other, about `size` at a time."""
+    for group in dict.fromkeys(map(_group, targets)):
+        left = [target for target in targets if _group(target) == group]
+        for teams_left in range(max(round(len(left) / size), 1), 0, -1):
+            if teams_left > 1:
+                left = [left[index] for index in np.argsort(distances(left[0], left), kind="stable")]
+            count = len(left) // teams_left
+            yield left[:count]
+            left = left[count:]
+
+
+def _distinct(
+    targets: Sequence[Speaker], candidates: Iterable[Speaker], count: int, may_be_one_person: MayBeOnePerson
+) -> tuple[list[Speaker], list[tuple[Speaker, Speaker]]]:
+    """The first `count` candidates who are surely none of the others, and those passed over on the way."""
+    foils: list[Speaker] = []
+    passed_over = []
+    for candidate in candidates:
+        if double := next((each for each in (*targets, *foils) if may_be_one_person(each, candidate)), None):
+            passed_over.append((candidate, double))
+        else:
+            foils.append(candidate)
+        if len(foils) == count:
+            return foils, passed_over
+    candidate, double = passed_over[0]
+    raise DesignError(
+        f"target {targets[0].key!r} needs {count} foils, and only {len(foils)} are surely other people: "
+        f"{candidate.key!r} may be one person with {double.key!r}. If you know better, give --keep-suspects"
+    )
 
 
 def _draw_targets(

@@ -3,8 +3,11 @@
 from collections.abc import Sequence
 from random import Random
 
+import numpy as np
+
 from .foils import Needs
-from .material import Cast, PlannedTrial, Rota, Speaker, Utterance, same_text
+from .material import Cast, PlannedTrial, Speaker, Utterance, same_text
+from .rota import Rota
 
 
 def lineup_needs(voices: int) -> Needs:
@@ -19,6 +22,7 @@ def lineup_trials(casts: Sequence[Cast], per_target: int = 6, seed: int = 0) -> 
 
     A lineup has as many voices as the cast has foils. The target takes each position in turn, and the foils
     take turns to make room. Where a cast shares a text, every voice says it and the probe does not.
+    The voices of one lineup last about as long as each other.
     """
     rota = Rota(Random(seed))
     positions: list[int] = []
@@ -27,6 +31,7 @@ def lineup_trials(casts: Sequence[Cast], per_target: int = 6, seed: int = 0) -> 
         size, texts = len(cast.foils), _shared_texts(cast)
         rota.random.shuffle(texts)
         resting = rota.random.sample(cast.foils, size)
+        lengths = _lengths(cast, per_target, rota.random)
         for number in range(per_target):
             turn, present = divmod(number, 2)
             voices = rota.random.sample(cast.foils, size)
@@ -34,8 +39,9 @@ def lineup_trials(casts: Sequence[Cast], per_target: int = 6, seed: int = 0) -> 
                 positions = positions or rota.random.sample(range(size), size)
                 voices.remove(resting[turn % size])
                 voices.insert(positions.pop(), cast.target)
-            stimuli = _stimuli(cast.target, voices, texts[turn % len(texts)] if texts else None, rota)
-            trials.append(PlannedTrial(tuple(stimulus.id for stimulus in stimuli), cast.target.id))
+            text = texts[turn % len(texts)] if texts else None
+            stimuli = tuple(u.id for u in _stimuli(cast.target, voices, text, lengths[number], rota))
+            trials.append(PlannedTrial(stimuli, cast.target.id, bundle=(cast.target.id, turn)))
     return trials
 
 
@@ -47,7 +53,20 @@ def _shared_texts(cast: Cast) -> list[str]:
     return sorted(set.intersection(*said))
 
 
-def _stimuli(target: Speaker, voices: Sequence[Speaker], text: str | None, rota: Rota) -> list[Utterance]:
+def _lengths(cast: Cast, count: int, random: Random) -> Sequence[float | None]:
+    """The seconds that each lineup's voices aim at: some short and some long, so that all can be used."""
+    seconds = [u.seconds for speaker in (cast.target, *cast.foils) for u in speaker.utterances if u.seconds]
+    if not seconds:
+        return [None] * count
+    return random.sample(np.quantile(seconds, np.linspace(0.2, 0.8, count)).tolist(), count)
+
+
+def _stimuli(
+    target: Speaker, voices: Sequence[Speaker], text: str | None, seconds: float | None, rota: Rota
+) -> list[Utterance]:
     probe = rota.deal([u for u in target.utterances if text is None or u.text != text])
-    options = [[u for u in voice.utterances if text is None or u.text == text] for voice in voices]
-    return [probe, *(rota.deal(utterances, [probe]) for utterances in options)]
+    stimuli = [probe]
+    for voice in voices:
+        options = [u for u in voice.utterances if text is None or u.text == text]
+        stimuli.append(rota.deal(options, {probe: voice is target}, seconds))
+    return stimuli

@@ -1,9 +1,7 @@
 """What a design is made from, and what it makes."""
 
-from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, replace
-from random import Random
 from typing import NamedTuple
 
 
@@ -21,6 +19,8 @@ class Utterance(NamedTuple):
     text: str | None = None
     source: str | None = None
     take: int | None = None
+    seconds: float | None = None
+    snr: float | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,21 +40,39 @@ class Speaker:
 
 @dataclass(frozen=True)
 class Cast:
-    """A target speaker and their foils, nearest first."""
+    """A target speaker and their foils, nearest first, with how far each foil is from the target.
+
+    `passed_over` has each speaker who would have been a foil, and whom in the cast they may be.
+    """
 
     target: Speaker
     foils: Sequence[Speaker]
+    distances: Sequence[float] = ()
+    passed_over: Sequence[tuple[Speaker, Speaker]] = ()
 
 
 @dataclass(frozen=True)
 class PlannedTrial:
-    """A trial's utterances in the order in which they are shown. A lineup's probe comes first."""
+    """A trial's utterances in the order in which they are shown. A lineup's probe comes first.
+
+    Trials with one `bundle` balance each other, so they go into one list.
+    """
 
     stimuli: tuple[int, ...]
     target: int | None = None
     condition: str | None = None
     item: str | None = None
     block: int | None = None
+    bundle: Hashable = None
+    list_number: int | None = None
+
+
+MayBeOnePerson = Callable[[Speaker, Speaker], bool]
+
+
+def never(a: Speaker, b: Speaker) -> bool:
+    """The `MayBeOnePerson` that suspects nobody."""
+    return False
 
 
 def same_text(a: Utterance, b: Utterance) -> bool:
@@ -63,25 +81,3 @@ def same_text(a: Utterance, b: Utterance) -> bool:
 
 def same_source(a: Utterance, b: Utterance) -> bool:
     return a.source is not None and a.source == b.source
-
-
-class Rota:
-    """Deals out utterances so that each is heard about as often as its speaker's others."""
-
-    def __init__(self, random: Random) -> None:
-        self.random = random
-        self.uses: Counter[int] = Counter()
-
-    def deal(self, options: Sequence[Utterance], beside: Sequence[Utterance] = ()) -> Utterance:
-        """Take the least used option that is not `beside`, avoiding their texts and then their sessions."""
-        chosen = min(
-            (option for option in options if option not in beside),
-            key=lambda option: (
-                any(same_text(option, other) for other in beside),
-                any(same_source(option, other) for other in beside),
-                self.uses[option.id],
-                self.random.random(),
-            ),
-        )
-        self.uses[chosen.id] += 1
-        return chosen

@@ -2,50 +2,75 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from itertools import combinations
+from itertools import islice, permutations, product
 from math import comb
 from random import Random
 
 from .foils import Needs
-from .material import Cast, PlannedTrial, Rota, Speaker, Utterance, same_source, same_text
+from .material import Cast, PlannedTrial, Speaker, Utterance, same_text
+from .rota import Pair, Rota
+
+# A prolific speaker has too many pairs to weigh, so only this many utterances are tried at a time.
+SHORTLIST = 6
 
 
-def same_different_needs(foils: int) -> Needs:
+def same_different_needs(foils: int, *, shared: bool = True) -> Needs:
+    """Where the foils are `shared` among the targets, each is heard about as often as a target."""
+
     def suits_target(speaker: Speaker) -> bool:
         repeats = Counter(utterance.text for utterance in speaker.utterances if utterance.text is not None)
         return comb(len(speaker.utterances), 2) - sum(comb(n, 2) for n in repeats.values()) >= foils
 
-    return Needs(foils, suits_target, f"as many pairs of utterances with different texts as foils ({foils})")
+    rule = f"as many pairs of utterances with different texts as foils ({foils})"
+    return Needs(foils, suits_target, rule, shares_foils=shared)
 
 
-def same_different_trials(casts: Sequence[Cast], seed: int = 0) -> list[PlannedTrial]:
-    """Pair a target with each foil in both orders, and as often with themselves, on different texts."""
+def same_different_trials(
+    casts: Sequence[Cast], seed: int = 0, *, targets_only: bool = False
+) -> list[PlannedTrial]:
+    """Pair a target with each foil in both orders, and each of the two with themselves, on different texts.
+
+    Each voice is then heard as often with itself as with another. No trial names a target, so that each
+    counts for both of its speakers. The target stands in for a foil who has no pair left.
+    With `targets_only`, as in the paper, it stands in for them all, and the trials count for it alone.
+    """
     rota = Rota(Random(seed))
+    used: set[Pair] = set()
     trials = []
     for cast in casts:
-        pairs = _same_pairs(cast.target, 2 * len(cast.foils), rota)
+        target = cast.target
         for foil in cast.foils:
-            theirs = rota.deal(foil.utterances)
-            ours = rota.deal(cast.target.utterances, [theirs])
-            pairs += [(ours, theirs), (theirs, ours)]
-        trials += [PlannedTrial((a.id, b.id), cast.target.id) for a, b in pairs]
+            shortlists = (_fresh_first(speaker, rota)[:SHORTLIST] for speaker in (target, foil))
+            ours, theirs = rota.deal_pair(list(product(*shortlists)), same=False, times=2)
+            pairs = [(ours, theirs), (theirs, ours)]
+            for speaker in (target, target if targets_only else foil):
+                options = _new_pairs(speaker, used, rota) or _new_pairs(target, used, rota)
+                pairs.append(rota.deal_pair(options, same=True))
+                used.add(pairs[-1])
+            about = target.id if targets_only else None
+            trials += [PlannedTrial((a.id, b.id), about, bundle=(target.id, foil.id)) for a, b in pairs]
     return trials
 
 
-def _same_pairs(speaker: Speaker, count: int, rota: Rota) -> list[tuple[Utterance, Utterance]]:
-    """Distinct ordered pairs. A pair comes back reversed only when there are no new ones."""
-    shuffled = rota.random.sample(speaker.utterances, len(speaker.utterances))
-    # Taking the texts in turn keeps the shortlist of a prolific speaker both short and varied.
+def _fresh_first(speaker: Speaker, rota: Rota) -> list[Utterance]:
+    """The least used utterances first. Taking the texts in turn keeps even a short list of them varied."""
+    ordered = sorted(speaker.utterances, key=lambda u: (rota.uses[u.id], rota.random.random()))
     turn, seen = {}, Counter()
-    for utterance in shuffled:
+    for utterance in ordered:
         turn[utterance] = seen[utterance.text]
         seen[utterance.text] += utterance.text is not None
-    shortlist = sorted(shuffled, key=turn.__getitem__)[: 3 * count]
-    options = [pair for pair in combinations(shortlist, 2) if not same_text(*pair)]
-    pairs = []
-    while options and len(pairs) < count:
-        a, b = min(options, key=lambda pair: (same_source(*pair), sum(rota.uses[u.id] for u in pair)))
-        options.remove((a, b))
-        rota.uses.update([a.id, b.id])
-        pairs.append((a, b) if rota.random.random() < 0.5 else (b, a))
-    return pairs + [(b, a) for a, b in pairs[: count - len(pairs)]]
+    return sorted(ordered, key=turn.__getitem__)
+
+
+def _new_pairs(speaker: Speaker, used: set[Pair], rota: Rota) -> list[Pair]:
+    """Some ordered pairs that are not `used`. One comes back reversed only when there are no others."""
+    utterances = _fresh_first(speaker, rota)
+    for reversals in (False, True):
+        pairs = (
+            (a, b)
+            for a, b in permutations(utterances, 2)
+            if not same_text(a, b) and (a, b) not in used and (reversals or (b, a) not in used)
+        )
+        if found := list(islice(pairs, SHORTLIST**2)):
+            return [each for a, b in found for each in ((a, b), (b, a)) if each not in used]
+    return []

@@ -5,7 +5,8 @@ from itertools import product
 from random import Random
 
 from .foils import Needs
-from .material import Cast, DesignError, PlannedTrial, Rota, Utterance
+from .material import Cast, DesignError, PlannedTrial, Speaker, Utterance
+from .rota import Rota
 
 RECORDINGS, OF_TARGET, FOILS = 12, 3, 3
 OF_A_FOIL = range(2, 6)
@@ -33,11 +34,13 @@ def sort_trials(casts: Sequence[Cast], per_target: int = 2, seed: int = 0) -> li
             )
         rota.random.shuffle(splits)
         for number in range(per_target):
-            stimuli: list[Utterance] = []
+            dealt: dict[Utterance, Speaker] = {}
             counts = (OF_TARGET, *splits[number % len(splits)])
             for speaker, count in zip((cast.target, *cast.foils), counts, strict=True):
                 for _ in range(count):
-                    stimuli.append(rota.deal(speaker.utterances, stimuli))
+                    beside = {utterance: owner is speaker for utterance, owner in dealt.items()}
+                    dealt[rota.deal(speaker.utterances, beside)] = speaker
+            stimuli = [utterance.id for utterance in dealt]
             rota.random.shuffle(stimuli)
-            trials.append(PlannedTrial(tuple(stimulus.id for stimulus in stimuli), cast.target.id))
+            trials.append(PlannedTrial(tuple(stimuli), cast.target.id))
     return trials

@@ -8,9 +8,8 @@ from random import Random
 import numpy as np
 
 from ..similarity import Vectors, unit
-from .material import DesignError, PlannedTrial, Rota, Speaker, Utterance, same_source
-
-PAIRS_PER_BLOCK = 3
+from .material import DesignError, MayBeOnePerson, PlannedTrial, Speaker, Utterance, never, same_source
+from .rota import Rota
 
 
 @dataclass(frozen=True)
@@ -39,9 +38,13 @@ def choose_twins(candidates: Sequence[Twins], per_group: int, seed: int = 0) -> 
 
 
 def twin_trials(
-    pairs: Sequence[Twins], strangers: Sequence[Speaker], vectors: Callable[[Speaker], Vectors], seed: int = 0
+    pairs: Sequence[Twins],
+    strangers: Sequence[Speaker],
+    vectors: Callable[[Speaker], Vectors],
+    seed: int = 0,
+    may_be_one_person: MayBeOnePerson = never,
 ) -> list[PlannedTrial]:
-    """Make two trials each of `VT`, `SS` and `DS` for each pair, in blocks of three pairs of one corpus.
+    """Make two trials each of `VT`, `SS` and `DS` for each pair, which share an `item`.
 
     `strangers` are in no twin pair, and `vectors` gives a row for each of a speaker's utterances.
     Raises DesignError if a pair has no stranger of its corpus, sex and variety.
@@ -49,37 +52,29 @@ def twin_trials(
     rota = Rota(Random(seed))
     trials = []
     heard: Counter[Speaker] = Counter()
-    for block, pair in _in_blocks(pairs, rota.random):
+    for pair in sorted(pairs, key=lambda pair: (pair.first.corpus, pair.first.sex or "")):
         a, b = pair.first, pair.second
         cosines = unit(vectors(a)) @ unit(vectors(b)).T
         ours, theirs = _best_utterances(a, b, cosines)
-        x, y = (_stranger(a, strangers, heard, rota.random) for _ in range(2))
+        x, y = (_stranger(twin, strangers, heard, rota.random, may_be_one_person) for twin in (a, b))
         # Each twin is heard first in one twin trial, and comes first in only one of the pair's two DS trials.
         plan = [
             ("VT", None, ours[0], theirs[0]),
             ("VT", None, theirs[1], ours[1]),
             ("SS", a.id, ours[0], ours[1]),
             ("SS", b.id, theirs[1], theirs[0]),
-            ("DS", a.id, ours[-1], rota.deal(x.utterances, [ours[-1]])),
-            ("DS", b.id, rota.deal(y.utterances, [theirs[-1]]), theirs[-1]),
+        ]
+        rota.cues.add([(first, second, condition == "SS") for condition, _, first, second in plan])
+        plan += [
+            ("DS", a.id, ours[-1], rota.deal(x.utterances, {ours[-1]: False})),
+            ("DS", b.id, rota.deal(y.utterances, {theirs[-1]: False}), theirs[-1]),
         ]
         item = f"{a.corpus}: {a.key} + {b.key}"
         trials += [
-            PlannedTrial((first.id, second.id), target, condition, item, block)
+            PlannedTrial((first.id, second.id), target, condition, item, bundle=item)
             for condition, target, first, second in plan
         ]
     return trials
-
-
-def _in_blocks(pairs: Sequence[Twins], random: Random) -> list[tuple[int, Twins]]:
-    numbered, before = [], 0
-    for corpus in sorted({pair.first.corpus for pair in pairs}):
-        own = [pair for pair in pairs if pair.first.corpus == corpus]
-        random.shuffle(own)
-        count = -(-len(own) // PAIRS_PER_BLOCK)
-        numbered += [(before + 1 + index % count, pair) for index, pair in enumerate(own)]
-        before += count
-    return numbered
 
 
 def _best_utterances(a: Speaker, b: Speaker, cosines: Vectors) -> tuple[list[Utterance], list[Utterance]]:
@@ -103,14 +98,19 @@ def _unused(utterances: Sequence[Utterance], chosen: Sequence[Utterance]) -> lis
 
 
 def _stranger(
-    twin: Speaker, strangers: Sequence[Speaker], heard: Counter[Speaker], random: Random
+    twin: Speaker,
+    strangers: Sequence[Speaker],
+    heard: Counter[Speaker],
+    random: Random,
+    may_be_one_person: MayBeOnePerson,
 ) -> Speaker:
     like = [s for s in strangers if (s.corpus, s.sex, s.variety) == (twin.corpus, twin.sex, twin.variety)]
-    if not like:
+    like.sort(key=lambda speaker: (heard[speaker], random.random()))
+    chosen = next((speaker for speaker in like if not may_be_one_person(twin, speaker)), None)
+    if chosen is None:
         raise DesignError(
             f"the different-speaker trials of {twin.key!r} need a speaker of the same corpus, sex and "
-            "variety who is in no twin pair, and there is none"
+            "variety who is in no twin pair and is surely another person, and there is none"
         )
-    chosen = min(like, key=lambda speaker: (heard[speaker], random.random()))
     heard[chosen] += 1
     return chosen

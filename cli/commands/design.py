@@ -1,26 +1,30 @@
 """The `design` commands, which make a study's trials from stored corpora."""
 
 from collections.abc import Callable, Sequence
+from math import isnan
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from ...ingest.tally import Tally
 from ...store.tasks import LINEUP, SAME_DIFFERENT, SORT, Task
 from ..app import DryRunOption, StoreOption, WhereOption, design
+from ..design_options import (
+    BlockSize,
+    ClipSeconds,
+    Corpora,
+    KeepSuspects,
+    Lists,
+    Seed,
+    Study,
+    report_design,
+    request_of,
+)
 from ..writing import report_tally, writing
 
 if TYPE_CHECKING:
     from ...analysis.designs.foils import Needs
     from ...analysis.designs.material import Cast, PlannedTrial
-    from ...ingest.designs.storing import Request
 
-Corpora = Annotated[list[str], typer.Option("--corpus", metavar="C", help="A corpus to draw on; repeat it.")]
-Study = Annotated[str, typer.Option("--study", metavar="S", help="The study that gets the trials.")]
-Seed = Annotated[int, typer.Option("--seed", help="The same seed and data give the same trials.")]
-ClipSeconds = Annotated[
-    float, typer.Option("--clip-seconds", help="Cut longer utterances to this length, on speech. 0: never.")
-]
 Targets = Annotated[
     list[str] | None, typer.Option("--target", metavar="KEY", help="A target speaker; repeat it.")
 ]
@@ -55,7 +59,7 @@ def all_pairs(
     from ...ingest.designs.all_pairs import design_all_pairs
 
     with writing(context, create=False) as (opened, batch):
-        done = design_all_pairs(opened, batch, _request(context))
+        done = design_all_pairs(opened, batch, request_of(context))
     report_tally(batch, done)
 
 
@@ -66,9 +70,11 @@ def twins(
     study: Study,
     model: Annotated[str, typer.Option(metavar="M", help="The model that `twins` searched with.")] = "ecapa",
     pairs: Annotated[int, typer.Option(min=1, help="The most twin pairs from each corpus and sex.")] = 3,
-    keep_suspects: Annotated[
-        bool, typer.Option("--keep-suspects", help="Also use pairs that may be one person.")
-    ] = False,
+    keep_suspects: KeepSuspects = False,
+    lists: Lists = 1,
+    block_size: Annotated[
+        int, typer.Option(min=0, help="The most trials in a block, or 0 for no blocks.")
+    ] = 18,
     clip_seconds: ClipSeconds = 3,
     where: WhereOption = None,
     seed: Seed = 0,
@@ -82,12 +88,12 @@ def twins(
     from ...ingest.designs.twins import design_twins
 
     with writing(context, create=False) as (opened, batch):
-        chosen, done = design_twins(opened, batch, _request(context), model, pairs, keep_suspects)
+        chosen, done = design_twins(opened, batch, request_of(context), model, pairs)
     for pair in chosen:
         print(
             f"twins {pair.first.key} and {pair.second.key} of {pair.first.corpus}: epsilon {pair.epsilon:g}"
         )
-    report_tally(batch, Tally.of("trials", done))
+    report_design(batch, done)
 
 
 @design.command("same-different")
@@ -98,18 +104,28 @@ def same_different(
     foil_count: Annotated[
         int, typer.Option(min=1, max=50, help="Foils for a target; each adds 4 trials.")
     ] = 5,
+    own_foils: Annotated[
+        bool, typer.Option("--own-foils", help="Give each target its nearest foils, who are then heard less.")
+    ] = False,
+    targets_only: Annotated[
+        bool,
+        typer.Option("--targets-only", help="Pair no foil with themselves, as O'Brien et al. (2023) did."),
+    ] = False,
     target: Targets = None,
     target_count: TargetCount = None,
     foil: Foils = None,
     model: FoilModel = None,
     match: Match = None,
+    keep_suspects: KeepSuspects = False,
+    lists: Lists = 1,
+    block_size: BlockSize = None,
     clip_seconds: ClipSeconds = 0,
     where: WhereOption = None,
     seed: Seed = 0,
     dry_run: DryRunOption = False,
     store: StoreOption = None,
 ) -> None:
-    """Pairs of one target with themselves or with a similar foil, half and half.
+    """Pairs of a target and a similar foil, and as many of one speaker. Targets share their foils.
 
     Example: earwitness design same-different --corpus voices --study pilot --model ecapa
     """
@@ -118,8 +134,8 @@ def same_different(
     _cast_and_store(
         context,
         SAME_DIFFERENT,
-        same_different_needs(foil_count),
-        lambda casts: same_different_trials(casts, seed),
+        same_different_needs(foil_count, shared=not own_foils),
+        lambda casts: same_different_trials(casts, seed, targets_only=targets_only),
     )
 
 
@@ -135,6 +151,9 @@ def lineup(
     foil: Foils = None,
     model: FoilModel = None,
     match: Match = None,
+    keep_suspects: KeepSuspects = False,
+    lists: Lists = 1,
+    block_size: BlockSize = None,
     clip_seconds: ClipSeconds = 0,
     where: WhereOption = None,
     seed: Seed = 0,
@@ -165,6 +184,9 @@ def sort(
     foil: Foils = None,
     model: FoilModel = None,
     match: Match = None,
+    keep_suspects: KeepSuspects = False,
+    lists: Lists = 1,
+    block_size: BlockSize = None,
     clip_seconds: ClipSeconds = 0,
     where: WhereOption = None,
     seed: Seed = 0,
@@ -178,19 +200,6 @@ def sort(
     from ...analysis.designs.sort import SORT_NEEDS, sort_trials
 
     _cast_and_store(context, SORT, SORT_NEEDS, lambda casts: sort_trials(casts, trials_per_target, seed))
-
-
-def _request(context: typer.Context) -> "Request":
-    from ...ingest.designs.storing import Request
-
-    given = context.params
-    return Request(
-        given["study"],
-        given["corpus"],
-        given["where"] or (),
-        given.get("seed", 0),
-        given.get("clip_seconds", 0),
-    )
 
 
 def _cast_and_store(
@@ -210,7 +219,11 @@ def _cast_and_store(
         given["match"] or (),
     )
     with writing(context, create=False) as (opened, batch):
-        casts, done = design_task(opened, batch, _request(context), casting, task, needs, plan)
+        casts, done = design_task(opened, batch, request_of(context), casting, task, needs, plan)
     for cast in casts:
-        print(f"target {cast.target.key}: foils {', '.join(foil.key for foil in cast.foils)}")
-    report_tally(batch, Tally.of("trials", done))
+        distances = ", ".join(f"{distance:.2f}" for distance in cast.distances if not isnan(distance))
+        foils = ", ".join(foil.key for foil in cast.foils)
+        print(f"target {cast.target.key}: foils {foils}" + f" at distances {distances}" * bool(distances))
+    for foil, double in dict.fromkeys(pair for cast in casts for pair in cast.passed_over):
+        print(f"passed over {foil.key}, who may be one person with {double.key}")
+    report_design(batch, done)

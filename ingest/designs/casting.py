@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from ...analysis.designs.foils import Distances, Needs, choose_casts, standardised_distances
-from ...analysis.designs.material import Cast, DesignError, PlannedTrial, Speaker
+from ...analysis.designs.material import Cast, PlannedTrial, Speaker, never
 from ...analysis.neighbours import speaker_means
 from ...analysis.similarity import Vectors
 from ...store import schema
@@ -19,9 +19,9 @@ from ...store.folder import Store
 from ...store.reader import Reader
 from ...store.tasks import Task
 from ..corpora.selection import field_values, with_vectors
-from ..studies.trials.storing import StoredTrials
+from .doubles import doubles
 from .speakers import as_speakers, find_speakers, playable
-from .storing import Request, store_design
+from .storing import Design, Request, planning, store_design
 from .tasks import pieces
 
 log = logging.getLogger(__name__)
@@ -49,7 +49,7 @@ def design_task(
     task: Task,
     needs: Needs,
     plan: Callable[[Sequence[Cast]], Sequence[PlannedTrial]],
-) -> tuple[list[Cast], StoredTrials]:
+) -> tuple[list[Cast], Design]:
     """Choose targets and foils, and store the trials that `plan` makes of them.
 
     Raises UserError, saying what is missing, if the corpora cannot fill the design.
@@ -58,21 +58,24 @@ def design_task(
         raise UserError("Foils are matched either by --model or by --match. Give one of them.")
     if casting.targets and casting.target_count:
         raise UserError("Either name the targets with --target, or draw them with --target-count.")
-    with store.reading() as reader:
+    with store.reading() as reader, planning():
         utterances = playable(reader, request)
         if casting.model:
             speakers, distances = _by_embedding(reader, utterances, casting.model)
         else:
             speakers, distances = _by_measurements(reader, utterances, casting.match, needs)
-    speakers = [speaker.without_copies() for speaker in speakers]
-    targets = find_speakers(speakers, casting.targets) or casting.target_count
-    foils = find_speakers(speakers, casting.foils)
-    try:
-        casts = choose_casts(speakers, needs, distances, targets=targets, foils=foils, seed=request.seed)
+        speakers = [speaker.without_copies() for speaker in speakers]
+        casts = choose_casts(
+            speakers,
+            needs,
+            distances,
+            targets=find_speakers(speakers, casting.targets) or casting.target_count,
+            foils=find_speakers(speakers, casting.foils),
+            seed=request.seed,
+            may_be_one_person=never if request.keep_suspects else doubles(reader, speakers, casting.model),
+        )
         trials = plan(casts)
-    except DesignError as reason:
-        raise UserError(f"Cannot make this design: {reason}.") from None
-    return casts, store_design(store, batch, request, task, pieces(task.name).stem, trials)
+    return casts, store_design(store, batch, request, task, pieces(task.name).stem, trials, speakers)
 
 
 def _by_embedding(reader: Reader, utterances: pl.DataFrame, model: str) -> tuple[list[Speaker], Distances]:
@@ -116,6 +119,6 @@ def _unmeasured(field: str, needs: Needs) -> Distances:
                 f"`earwitness measure`, choose them by embedding with --model, or name {needs.foils} for "
                 "each sex with --foil."
             )
-        return np.zeros(len(others))
+        return np.full(len(others), np.nan)
 
     return distances

@@ -8,8 +8,9 @@ import polars as pl
 from ...analysis.designs.material import Speaker, Utterance
 from ...store import schema
 from ...store.errors import UserError, examples, unknown
+from ...store.filters import as_numbers
 from ...store.reader import Reader
-from ..corpora.selection import warn_of_unknown_sex, with_speakers
+from ..corpora.selection import field_values, warn_of_unknown_sex, with_speakers
 from .storing import Request
 
 log = logging.getLogger(__name__)
@@ -19,6 +20,7 @@ def playable(reader: Reader, request: Request) -> pl.DataFrame:
     """The selected utterances with a speaker, less those whose audio is missing or has failed a job.
 
     A corpus with no audio at all is kept whole, since its trials can still be planned and scored.
+    Each gets its `snr`, and the `duration` that it will have as a stimulus.
     """
     utterances = with_speakers(request.select(reader))
     failed = reader.read(schema.failure, ["corpus_id", "subject"]).unique().with_columns(failed=True)
@@ -38,6 +40,11 @@ def playable(reader: Reader, request: Request) -> pl.DataFrame:
     if len(keys) == utterances.height:
         raise UserError("No selected utterance has usable audio. `earwitness status` says why.")
     warn_of_unknown_sex(utterances)
+    snr = field_values(reader, utterances, "snr")
+    utterances = utterances.with_columns(
+        pl.col("duration").clip(upper_bound=request.clip_seconds if request.clip_seconds > 0 else None),
+        snr=pl.lit(None, pl.Float64) if snr is None else as_numbers(snr),
+    )
     return utterances.filter(~unusable).drop("failed")
 
 
@@ -52,7 +59,7 @@ def as_speakers(utterances: pl.DataFrame) -> list[Speaker]:
     groups = (
         utterances.with_columns(text=text, source=source, variety=pl.col("variety").str.to_lowercase())
         .group_by("speaker_id", "speaker", "corpus", "sex", "variety")
-        .agg("id", "text", "source", "take")
+        .agg("id", "text", "source", "take", "duration", "snr")
         .sort("corpus", "speaker")
     )
     return [

@@ -1,13 +1,16 @@
 """Storing a design: its study, the clips that it cuts, and its trials under keys that tell nothing."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from random import Random
 
 import polars as pl
 
-from ...analysis.designs.material import PlannedTrial
+from ...analysis.designs.audit import Audit, audit, block_size_for
+from ...analysis.designs.layout import in_blocks, in_lists
+from ...analysis.designs.material import DesignError, PlannedTrial, Speaker
 from ...store import schema
 from ...store.batch import Batch
 from ...store.errors import UserError
@@ -20,25 +23,49 @@ from ..studies.opening import StudyOptions, open_study
 from ..studies.trials.keys import keyed_trials
 from ..studies.trials.storing import StoredTrials, store_trials
 from .clips import cut_clips
+from .lists import require_matching_lists, stored_lists
 from .tasks import pieces
 
 log = logging.getLogger(__name__)
 
+BLOCK_MINUTES = 5
+
 
 @dataclass(frozen=True)
 class Request:
-    """What every design is told. Stimuli longer than `clip_seconds` are cut, unless that is 0."""
+    """What every design is told. Stimuli longer than `clip_seconds` are cut, unless that is 0.
+
+    A `block_size` of 0 makes no blocks, and None makes them last about `BLOCK_MINUTES`.
+    """
 
     study: str
     corpora: Sequence[str]
     where: Sequence[str] = ()
     seed: int = 0
     clip_seconds: float = 0
+    lists: int = 1
+    block_size: int | None = None
+    keep_suspects: bool = False
 
     def select(self, reader: Reader) -> pl.DataFrame:
         """The selected utterances of all the corpora. Copies of one take share a number in `take`."""
         selected = (select_utterances(reader, corpus, self.where) for corpus in sorted(set(self.corpora)))
         return pl.concat(with_takes(reader, utterances) for utterances in selected)
+
+
+@dataclass(frozen=True)
+class Design:
+    stored: StoredTrials
+    audit: Audit
+
+
+@contextmanager
+def planning() -> Iterator[None]:
+    """Raises UserError where a planner finds that the corpus lacks something."""
+    try:
+        yield
+    except DesignError as reason:
+        raise UserError(f"Cannot make this design: {reason}.") from None
 
 
 def study_of(transaction: Transaction, request: Request) -> int:
@@ -47,34 +74,53 @@ def study_of(transaction: Transaction, request: Request) -> int:
 
 
 def store_design(
-    store: Store, batch: Batch, request: Request, task: Task, name: str, plan: Sequence[PlannedTrial]
-) -> StoredTrials:
-    """Store trials in a random order within their blocks, with the keys `name`-001, `name`-002 and so on.
+    store: Store,
+    batch: Batch,
+    request: Request,
+    task: Task,
+    name: str,
+    plan: Sequence[PlannedTrial],
+    speakers: Sequence[Speaker],
+) -> Design:
+    """Store trials in lists and blocks, in a random order within each, with the keys `name`-001 and so on.
 
-    Raises UserError if the study already holds a different design of that name, or for unusable audio.
+    Raises UserError if the study holds a different design of that name or other lists, or for unusable audio.
     """
+    heard = {stimulus for trial in plan for stimulus in trial.stimuli}
+    utterances = {u.id: u for speaker in speakers for u in speaker.utterances if u.id in heard}
+    owners = {u.id: speaker for speaker in speakers for u in speaker.utterances if u.id in heard}
+    size = (
+        block_size_for(BLOCK_MINUTES, plan, utterances) if request.block_size is None else request.block_size
+    )
+    with planning():
+        plan = in_lists(plan, request.lists, owners)
+    plan = in_blocks(plan, size, owners, request.seed) if size else plan
     random = Random(request.seed)
-    plan = sorted(plan, key=lambda trial: (trial.block or 0, random.random()))
+    plan.sort(key=lambda trial: (trial.list_number or 0, trial.block or 0, random.random()))
     with store.reading() as reader:
-        clips = cut_clips(
-            reader, [stimulus for trial in plan for stimulus in trial.stimuli], request.clip_seconds
-        )
+        clips = cut_clips(reader, sorted(heard), request.clip_seconds)
     with batch.transaction() as transaction:
         study_id = study_of(transaction, request)
         cut = transaction.put(schema.utterance, clips)
-        heard = dict(cut.frame.select("source_id", "id").iter_rows())
-        rows = [_row(task, f"{name}-{number:03}", trial, heard) for number, trial in enumerate(plan, 1)]
+        clip_of = dict(cut.frame.select("source_id", "id").iter_rows())
+        rows = [_row(task, f"{name}-{number:03}", trial, clip_of) for number, trial in enumerate(plan, 1)]
         trials = pl.DataFrame(rows, infer_schema_length=None)
         _require_no_other_design(transaction, study_id, request.study, task, name, trials)
-        stored = store_trials(transaction, study_id, trials, attributes=["block"])
+        stored = store_trials(transaction, study_id, trials, attributes=["block", "list"])
+        require_matching_lists(request.study, stored_lists(transaction, study_id))
     if cut.added and not batch.dry_run:
         log.info(f"Cut {cut.added:,} clips, which are stored as utterances of their own.")
-    return stored
+    return Design(stored, audit(plan, utterances, owners, has_probe=task.has_probe))
 
 
-def _row(task: Task, key: str, trial: PlannedTrial, heard: dict[int, int]) -> dict[str, object]:
-    places = pieces(task.name).places([heard.get(stimulus, stimulus) for stimulus in trial.stimuli])
-    labels = {"condition": trial.condition, "item": trial.item, "block": trial.block}
+def _row(task: Task, key: str, trial: PlannedTrial, clip_of: dict[int, int]) -> dict[str, object]:
+    places = pieces(task.name).places([clip_of.get(stimulus, stimulus) for stimulus in trial.stimuli])
+    labels = {
+        "condition": trial.condition,
+        "item": trial.item,
+        "block": trial.block,
+        "list": trial.list_number,
+    }
     return {"task": task.name, "key": key, "target_id": trial.target, **labels, **places}
 
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import polars as pl
 
-from ...analysis.designs.material import DesignError, Speaker
+from ...analysis.designs.material import Speaker, never
 from ...analysis.designs.twins import Twins, choose_twins, twin_trials
 from ...analysis.similarity import Vectors
 from ...store import schema
@@ -15,19 +15,19 @@ from ...store.folder import Store
 from ...store.reader import Reader
 from ...store.tasks import SAME_DIFFERENT
 from ...store.vectors import read_vectors
-from ..studies.trials.storing import StoredTrials
+from .doubles import doubles
 from .speakers import as_speakers, playable
-from .storing import Request, store_design
+from .storing import Design, Request, planning, store_design
 
 log = logging.getLogger(__name__)
 
 
 def design_twins(
-    store: Store, batch: Batch, request: Request, model: str, per_group: int, keep_suspects: bool = False
-) -> tuple[list[Twins], StoredTrials]:
+    store: Store, batch: Batch, request: Request, model: str, per_group: int
+) -> tuple[list[Twins], Design]:
     """Store six trials for each of up to `per_group` twin pairs of each corpus and sex.
 
-    Pairs that may be one person are passed over unless `keep_suspects`.
+    Pairs that may be one person are passed over unless the request keeps suspects.
     Raises UserError if a corpus has no usable pair, or nobody to contrast a pair with.
     """
     with store.reading() as reader:
@@ -37,7 +37,7 @@ def design_twins(
         selected = stored.filter(
             pl.col(side).is_in(list(speakers)) for side in ("speaker_a_id", "speaker_b_id")
         )
-        usable = selected.filter(keep_suspects | ~pl.col("suspect"))
+        usable = selected.filter(request.keep_suspects | ~pl.col("suspect"))
         if doubtful := selected.height - usable.height:
             log.warning(
                 f"Passed over {doubtful:,} pairs that may be one person. --keep-suspects uses them too."
@@ -59,11 +59,11 @@ def design_twins(
 
         twinned = {*stored["speaker_a_id"], *stored["speaker_b_id"]}
         strangers = [speaker.without_copies() for speaker in speakers.values() if speaker.id not in twinned]
-        try:
-            trials = twin_trials(pairs, strangers, vectors, request.seed)
-        except DesignError as reason:
-            raise UserError(f"Cannot make this design: {reason}.") from None
-    return pairs, store_design(store, batch, request, SAME_DIFFERENT, "twins", trials)
+        voices = [*strangers, *(twin for pair in pairs for twin in (pair.first, pair.second))]
+        may_be_one_person = never if request.keep_suspects else doubles(reader, voices, model)
+        with planning():
+            trials = twin_trials(pairs, strangers, vectors, request.seed, may_be_one_person)
+    return pairs, store_design(store, batch, request, SAME_DIFFERENT, "twins", trials, voices)
 
 
 def _candidates(reader: Reader, pairs: pl.DataFrame, speakers: dict[int, Speaker]) -> list[Twins]:

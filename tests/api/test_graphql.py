@@ -112,9 +112,9 @@ def test_subset_is_both_a_key_and_a_filter_of_the_correlations(demo_store):
         nodes = demo_store.graphql(f"{{ rows: {field} {{ nodes {{ subset trials }} }} }}")["rows"]["nodes"]
         return [(node["subset"], node["trials"]) for node in nodes]
 
-    # Each of 8 targets has 10 same-speaker pairs.
+    # Each of 8 targets has 5 same-speaker pairs, and their foils have as many.
     assert points('"same"') == [("same", 80)]
-    assert points('["same", "speaker=f01"]') == [("same", 10)]
+    assert points('["same", "speaker=f01"]') == [("same", 5)]
 
 
 def test_whole_frames_give_the_same_response_as_resolvers(demo_store, monkeypatch):

@@ -52,18 +52,19 @@ def spread(counts):
     return max(counts) - min(counts)
 
 
-@given(seeds, texts, st.integers(1, 5))
-def test_same_different(seed, kind, foils):
+@given(seeds, texts, st.integers(1, 5), st.booleans())
+def test_same_different(seed, kind, foils, targets_only):
     speakers = corpus(seed, kind)
     casts = choose_casts(speakers, same_different_needs(foils), by_number, seed=seed)
-    trials = same_different_trials(casts, seed)
-    assert trials == same_different_trials(casts, seed)
+    trials = same_different_trials(casts, seed, targets_only=targets_only)
+    assert trials == same_different_trials(casts, seed, targets_only=targets_only)
     pairs = {trial.stimuli for trial in trials}
     assert len(pairs) == len(trials) == 10 * 4 * foils
-    for cast in casts:
-        own = [trial for trial in trials if trial.target == cast.target.id]
-        partners = Counter(sum(voices(trial)) - cast.target.id for trial in own)
-        assert partners == {cast.target.id: 2 * foils} | {foil.id: 2 for foil in cast.foils}
+    expected = Counter()
+    for t, f in ((cast.target.id, foil.id) for cast in casts for foil in cast.foils):
+        expected.update([(t, f), (f, t), (t, t), (t, t) if targets_only else (f, f)])
+    assert Counter(tuple(voices(trial)) for trial in trials) == expected
+    assert all(trial.target in (voices(trial) if targets_only else [None]) for trial in trials)
     for a, b in pairs:
         assert a != b and a // 100 % 2 == b // 100 % 2
         assert a // 100 == b // 100 or (b, a) in pairs
@@ -123,7 +124,6 @@ def test_twins(seed, per_group):
     assert trials == twin_trials(pairs, speakers[24:], vectors, seed)
     assert list(Counter((trial.item, trial.condition) for trial in trials).values()) == [2] * 3 * len(pairs)
     assert len({frozenset(trial.stimuli) for trial in trials}) == len(trials)
-    assert max(Counter(trial.block for trial in trials).values()) <= 18
     for trial in trials:
         a, b = (speakers[voice] for voice in voices(trial))
         assert (a.sex, a.variety) == (b.sex, b.variety)

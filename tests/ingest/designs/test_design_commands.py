@@ -3,7 +3,7 @@ from collections import Counter
 import numpy as np
 import pytest
 from commands import Commands
-from simulated_voices import load_voices
+from simulated_voices import VECTORS, load_voices
 
 from earwitness.ingest.designs.clips import best_start
 from earwitness.ingest.designs.tasks import pieces
@@ -13,15 +13,15 @@ ON = ("--corpus", "voices", "--study", "s")
 
 
 def test_foils_are_the_nearest_of_the_same_sex_by_f0_and_tempo(voices):
-    assert (
-        "target s10: foils s08, s12\n" in voices("design", "lineup", *ON, "--target", "s10", "--size", 2).out
-    )
+    printed = voices("design", "lineup", *ON, "--target", "s10", "--size", 2).out
+    # The women's F0 is 100 Hz, 120 Hz and so on to 320 Hz, so one step is 20 Hz over an SD of 72.1 Hz.
+    assert "target s10: foils s08, s12 at distances 0.28, 0.28\n" in printed
 
 
 def test_foils_can_be_chosen_by_embedding_by_another_field_or_by_name(voices):
     one = ("design", "same-different", *ON, "--foil-count", 1, "--dry-run", "--target")
-    assert "foils s03\n" in voices(*one, "s01", "--model", "sim").out
-    assert "foils s21\n" in voices(*one, "s23", "--match", "age").out
+    assert "foils s03 at" in voices(*one, "s01", "--model", "sim").out
+    assert "foils s21 at" in voices(*one, "s23", "--match", "age").out
     assert "foils s09\n" in voices(*one, "voices:s01", "--foil", "s09", "--match", "height").out
     assert "earwitness measure" in voices(*one, "s01", "--match", "height", fails=True).err
     assert not voices.sql("FROM studies")
@@ -135,3 +135,33 @@ def test_no_trial_holds_two_copies_of_one_take(earwitness, tmp_path, marked_by):
 def test_a_take_that_only_counts_repetitions_hides_no_utterance(earwitness, tmp_path):
     load_takes(earwitness, tmp_path, "take", "1")
     assert "stored 780" in earwitness("design", "all-pairs", *ON).out
+
+
+@pytest.mark.parametrize("chosen_by", [(), ("--model", "sim")])
+def test_one_person_under_two_names_is_no_foil_of_the_target_or_beside_themselves(earwitness, chosen_by):
+    # s02 has the nearest F0 to s00 and to s04, and here it also has the voice of s00.
+    load_voices(earwitness.folder, vectors=VECTORS | {f"s02/u{n}": VECTORS[f"s00/u{n}"] for n in range(5)})
+    lineup = ("design", "lineup", *ON, *chosen_by, "--size", 10, "--dry-run", "--target")
+    printed = earwitness(*lineup, "s00").out.splitlines()
+    assert "s02" not in printed[0] and "passed over s02, who may be one person with s00" in printed
+    foils = earwitness(*lineup, "s04").out.splitlines()[0]
+    assert ("s00" in foils) != ("s02" in foils)
+    assert "foils s02, " in earwitness(*lineup, "s00", "--keep-suspects").out
+    too_many = earwitness("design", "lineup", *ON, *chosen_by, "--size", 11, "--target", "s00", fails=True)
+    assert "--keep-suspects" in too_many.err
+
+
+def test_lists_and_blocks_are_stored_and_reported_and_a_study_has_one_set_of_lists(voices):
+    printed = voices("design", "same-different", *ON, "--lists", 2).out
+    # Each trial has two voices of 3 s, with 1 s for each and 3 s to answer. Five minutes hold 27 of them.
+    assert "each of 2 lists: 100 trials in 4 blocks, about 18 minutes" in printed
+    assert "noise 0.5" in printed or "noise 0.49" in printed
+    assert "same --lists" in voices("design", "lineup", *ON, "--lists", 3, fails=True).err
+    voices("design", "lineup", *ON, "--lists", 2, "--block-size", 10)
+    voices("design", "sort", *ON, "--block-size", 0)
+    sizes = "SELECT task, count(*) AS n FROM trials GROUP BY task, attributes['list'], attributes['block']"
+    assert Counter(tuple(row.values()) for row in voices.sql(sizes)) == {
+        ("same_different", 25): 8,
+        ("lineup", 10): 6,
+        ("sort", 20): 1,
+    }
