@@ -7,23 +7,25 @@ import polars as pl
 
 from ..store import filters
 from ..store.errors import UserError, unknown
-from ..store.filters import MISSING, Condition, passes, predicate
+from ..store.filters import Condition, predicate
 from ..store.quoting import literal, quote
 from ..store.snapshot import catalog, fields, selects
 from ..store.snapshot.catalog import View
-from ..store.tasks import TASKS
 from .snapshot import Snapshot
+from .spelling import NAMED, require_attribute, require_in_column, require_values
 
 Texts = str | Sequence[str] | None
 
 MOST_FILTERS = 32
 MOST_GROUPS = 8
-MOST_SUGGESTIONS = 2_000
 
-# Keys whose values are so few that a wrong one is a slip, and deserves an error and not an empty answer.
-_NAMED = {name: f"SELECT name AS value FROM raw.{name}" for name in ("study", "corpus", "system", "model")}
-_NAMED["task"] = fields.among(*TASKS)
-_SUBSETS = ("all", "same", "different", "spoof")
+# How Python's methods and GraphQL's fields describe the arguments that views share.
+OPTIONS = {
+    "subset": "Use only the responses that pass, as in `listener.age>30` or `condition=VT|SS`.",
+    "group_by": "Answer for each value of these fields, such as `condition` or `listener.group`.",
+    "where": "Keep the rows that pass, as in `responses>=20` or `sex=f`.",
+    "order_by": "The columns to sort by. A minus before one sorts it downwards.",
+}
 
 
 def listed(texts: Texts) -> list[str]:
@@ -48,16 +50,11 @@ class Question:
 
     def rows(self, snapshot: Snapshot) -> str:
         """The SQL of the rows, unsorted. Raises UserError for a name that does not exist."""
-        keys, subset = dict(self.keys), listed(self.subset)
-        if "subset" in self.view.keys:
-            # Here `subset` is a key as well, whose values pick rows while filters still pick responses.
-            keys["subset"] = [name for name in subset if name in _SUBSETS] or None
-            subset = [text for text in subset if text not in _SUBSETS]
+        keys, subset = self._keys_and_subset()
         filters = [*key_conditions(snapshot, keys), *_parse(self.where)]
         for condition in filters:
             if name := self._attribute(condition.field):
-                whose = name.partition(".")[::2] if self._of_responses else (self.view.name[:-1], name)
-                _require_attribute(snapshot, *whose)
+                require_attribute(snapshot, *self._whose(name))
         tests = [self._test(condition) for condition in filters]
         source = self.view.name
         if subset or self.group_by:
@@ -83,8 +80,39 @@ class Question:
         )
 
     def answer(self, snapshot: Snapshot) -> pl.DataFrame:
-        """All the rows, sorted."""
-        return snapshot.cached_frame(f"{self.rows(snapshot)} ORDER BY {self.order}")
+        """All the rows, sorted. Raises UserError for a name or a value that does not exist."""
+        frame = snapshot.cached_frame(f"{self.rows(snapshot)} ORDER BY {self.order}")
+        self.check_values(snapshot, frame)
+        return frame
+
+    def check_values(self, snapshot: Snapshot, found: pl.DataFrame) -> None:
+        """Raises UserError for a mistyped value. One that is among the rows `found` needs no looking up."""
+        keys = _equalities(self._keys_and_subset()[0])
+        for asked in [*keys, *_parse(self.where)]:
+            condition = replace(asked, field=self._name(asked.field))
+            name, is_equality = condition.field, condition.operator == "="
+            if condition.is_numeric or (is_equality and _has_all(found, condition)):
+                continue
+            if attribute := self._attribute(name):
+                require_values(snapshot, condition, fields.attribute_values(*self._whose(attribute)))
+            elif name not in self.view.columns:  # it is a grouping field
+                if stored := fields.field(name).stored:
+                    require_values(snapshot, condition, stored)
+            elif self.view.columns[name].kind == "text" and name != filters.TIME_FIELD:
+                # A name that one study lacks may be left out of every study's question alike.
+                require_in_column(snapshot, self.view, condition, keys if is_equality else ())
+
+    def _keys_and_subset(self) -> tuple[dict[str, Texts], list[str]]:
+        keys, subset = dict(self.keys), listed(self.subset)
+        if "subset" in self.view.keys:
+            # Here `subset` is a key as well, whose values pick rows while filters still pick responses.
+            keys["subset"] = [text for text in subset if text.isidentifier()] or None
+            subset = [text for text in subset if not text.isidentifier()]
+        return keys, subset
+
+    def _whose(self, attribute: str) -> tuple[str, str]:
+        """The kind of thing that has one of the view's `attributes`, and the name that it has there."""
+        return attribute.partition(".")[::2] if self._of_responses else (self.view.name[:-1], attribute)
 
     def _test(self, condition: Condition) -> str:
         name = self._name(condition.field)
@@ -109,11 +137,29 @@ class Question:
         columns = [*self.view.columns, *self.groups]
         if self._attribute(name):
             return name
-        # GraphQL spells columns in camel case.
-        for column in columns:
-            if name == column or name.lower() == column.replace("_", ""):
-                return column
-        raise unknown(f"column of {self.view.name} called", name, columns)
+        # GraphQL renames some columns, spells all in camel case, and shows `speaker` as `speaker { key }`.
+        shown = {column.replace("_", ""): column for column in columns}
+        shown |= {other: column for column, other in self.view.rename.items()}
+        if (
+            column := name
+            if name in columns
+            else shown.get(name.removesuffix(".key").replace("_", "").lower())
+        ):
+            return column
+        if self.view.by and (name in fields.FIELDS or name.partition(".")[0] in fields.WITH_ATTRIBUTES):
+            raise UserError(
+                f"There is no column of {self.view.name} called {name!r}. To filter or group the responses "
+                "by it, give it as `subset` or `group_by`."
+            )
+        raise unknown(f"column of {self.view.name} called", name, [*columns, *self.view.rename.values()])
+
+
+def _has_all(found: pl.DataFrame, condition: Condition) -> bool:
+    """Whether the rows that passed a test of equality show that each of its values exists."""
+    if len(condition.values) == 1:
+        return not found.is_empty()
+    values = found.get_column(condition.field, default=pl.Series())
+    return values.dtype == pl.String and set(condition.values) <= set(values.unique())
 
 
 def view(
@@ -171,18 +217,23 @@ def pair_scores(
 
 def key_conditions(snapshot: Snapshot, keys: Mapping[str, Texts]) -> list[Condition]:
     """Conditions for the keys that have a value. Raises UserError for an unknown study, system or task."""
-    given = {
-        name: tuple(map(str, value if isinstance(value, list | tuple) else [value]))
-        for name, value in keys.items()
-        if value is not None
-    }
-    asked = [Condition(name, "=", values, exact=True) for name, values in given.items()]
+    asked = _equalities(keys)
     for condition in asked:
         if not condition.values:
             raise UserError(f"The list of values for {condition.field} is empty.")
-        if condition.field in _NAMED:
-            _require_values(snapshot, condition, _NAMED[condition.field])
+        if condition.field in NAMED:
+            require_values(snapshot, condition, NAMED[condition.field])
     return asked
+
+
+def _equalities(keys: Mapping[str, Texts]) -> list[Condition]:
+    return [
+        Condition(
+            name, "=", tuple(map(str, value if isinstance(value, list | tuple) else [value])), exact=True
+        )
+        for name, value in keys.items()
+        if value is not None
+    ]
 
 
 def _parse(texts: Texts) -> list[Condition]:
@@ -204,7 +255,7 @@ def _checked(
         _require_field(snapshot, name)
     for condition in filters:
         if not condition.is_numeric and (stored := fields.field(condition.field).stored):
-            _require_values(snapshot, condition, stored)
+            require_values(snapshot, condition, stored)
     return filters, groups
 
 
@@ -212,26 +263,4 @@ def _require_field(snapshot: Snapshot, name: str) -> None:
     owner = fields.field(name).owner
     if name not in fields.FIELDS:
         columns = fields.SPEAKER_COLUMNS if owner == "speaker" else ()
-        _require_attribute(snapshot, owner, name.partition(".")[2], columns)
-
-
-def _require_attribute(snapshot: Snapshot, owner: str, name: str, columns: Sequence[str] = ()) -> None:
-    known = snapshot.cached_frame(f"SELECT DISTINCT name FROM raw.{owner}_attribute")["name"]
-    if name not in known:
-        raise unknown(f"{owner} attribute", name, [*known, *columns])
-
-
-def _require_values(snapshot: Snapshot, condition: Condition, stored: str) -> None:
-    asked = pl.Series(
-        [text for text in condition.values if condition.exact or text.lower() != MISSING], dtype=pl.String
-    )
-    known = f"SELECT DISTINCT value FROM ({stored}) WHERE value <> ''"
-    equal = replace(condition, operator="=")
-    if found := tuple(snapshot.cached_frame(f"{known} AND {predicate('value', equal)}")["value"]):
-        # Matching works both ways, so what was found tells which of the values found nothing.
-        asked = (
-            asked.filter(~passes(asked, replace(equal, values=found))) if len(asked) > 1 else asked.clear()
-        )
-    if len(asked):
-        others = snapshot.cached_frame(f"{known} ORDER BY value LIMIT {MOST_SUGGESTIONS}")
-        raise unknown(condition.field, asked[0], others["value"])
+        require_attribute(snapshot, owner, name.partition(".")[2], columns)

@@ -1,6 +1,7 @@
 """The errors that a user can put right. Commands print these without a traceback."""
 
-from collections.abc import Iterable, Mapping
+import re
+from collections.abc import Collection, Iterable, Mapping
 from difflib import get_close_matches
 from itertools import islice
 from typing import Any
@@ -28,12 +29,21 @@ def examples(values: Iterable[object], limit: int = 5) -> str:
     return ", ".join(shown[:limit]) + (", …" if len(shown) > limit else "")
 
 
-def unknown(kind: str, name: str, known: Iterable[str]) -> UserError:
+def unknown(kind: str, name: str, known: Iterable[str], place: str = "") -> UserError:
     """Build the error for a name that is not among the known ones, suggesting the nearest."""
     names = sorted(known)
-    nearest = get_close_matches(name, names, n=1)
-    if nearest:
-        hint = f"Did you mean {nearest[0]!r}?"
-    else:
-        hint = f"Choose from {examples(names, 12)}." if names else "There is none yet."
-    return UserError(f"There is no {kind} {name!r}. {hint}")
+    choices = f"Choose from {examples(names, 12)}." if names else "There is none yet."
+    hint = suggestion(name, names) or choices
+    return UserError(f"There is no {kind} {name!r}{place}. {hint}")
+
+
+def suggestion(name: str, known: Collection[str]) -> str:
+    """A sentence that asks whether the nearest known name was meant. It is empty if none is near."""
+    bare = _bare(name)
+    nearest = [other for other in known if _bare(other) == bare] or get_close_matches(str(name), known, n=1)
+    return f"Did you mean {nearest[0]!r}?" if nearest else ""
+
+
+def _bare(name: object) -> str:
+    """A name without its letter case, punctuation and leading zeros, which are the usual slips."""
+    return re.sub(r"[\W_]|(?<!\d)0+(?=\d)", "", str(name).casefold())

@@ -25,7 +25,7 @@ _NAMES = re.compile(
     r"|study|task|system|model|listener|sitting|item|target|probe|lineup|group"
 )
 # The field that holds ISO 8601 text, and what it may be compared with: a day, or a time on it.
-_TIME_FIELD = "answered_at"
+TIME_FIELD = "answered_at"
 _TIME = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d)?)?")
 _SEXES = ({"f", "female"}, {"m", "male"})
 
@@ -71,7 +71,7 @@ def parse(text: str) -> Condition:
     field, operator, value = match.groups()
     if operator in ("=", "==", "!="):
         return Condition(field, operator.replace("==", "="), tuple(part.strip() for part in value.split("|")))
-    if field != _TIME_FIELD and _number(value) is None:
+    if field != TIME_FIELD and _number(value) is None:
         raise UserError(f"The filter {text!r} needs a number after {operator}, such as 18 or 0.5.")
     return Condition(field, operator, (value,))
 
@@ -81,7 +81,7 @@ def predicate(expression: str, condition: Condition, kind: str = "text") -> str:
 
     `kind` is that of the column, as in the views' headers. Raises UserError for words against numbers.
     """
-    if condition.field == _TIME_FIELD:
+    if condition.field == TIME_FIELD:
         return _of_time(expression, condition)
     numeric = kind in ("int", "id", "float")
     value = expression if numeric else number_sql(expression)

@@ -21,8 +21,8 @@ MOST_PARTS = 10_000
 Study = Annotated[str, "The study's name."]
 Task = Annotated[str | None, f"Only this task, one of {', '.join(f'`{name}`' for name in TASKS)}."]
 System = Annotated[str | None, "Only this system. Default: each that has scored the study."]
-Subset = Annotated[Texts, "Use only the responses that pass, as in `listener.age>30` or `condition=VT|SS`."]
-GroupBy = Annotated[Texts, "Answer for each value of these fields, such as `condition` or `listener.group`."]
+Subset = Annotated[Texts, questions.OPTIONS["subset"]]
+GroupBy = Annotated[Texts, questions.OPTIONS["group_by"]]
 
 MEASURES = {"accuracy": "correct", "same_rate": "said_same"} | {
     name: name for name in ("similarity", "rating", "confidence", "rt_ms", "listens")
@@ -109,6 +109,10 @@ class Scope:
     def __init__(
         self, snapshot: Snapshot, study: str, task: str | None, subset: Texts, group_by: Texts
     ) -> None:
+        if not isinstance(study, str) or not isinstance(task, str | None):
+            raise UserError(
+                "An analysis takes one study, and one task or all. Call it for each that you want."
+            )
         self.snapshot, self.study, self.task, self.subset = snapshot, study, task, subset
         self.asked_groups = questions.listed(group_by)
         self.groups = [name for name in dict.fromkeys(self.asked_groups) if name not in ("study", "task")]

@@ -27,7 +27,9 @@ def view_frame(snapshot: Snapshot, name: str, keys: Mapping[str, Texts], where: 
         return snapshot.frame(f"SELECT * FROM {name} ORDER BY id")
     question = Question(catalog.view(name), keys, where)
     rows = f"{question.rows(snapshot)} ORDER BY {question.order}"
-    return with_attributes(snapshot, rows) if "attributes" in question.view.columns else snapshot.frame(rows)
+    frame = with_attributes(snapshot, rows) if "attributes" in question.view.columns else snapshot.frame(rows)
+    question.check_values(snapshot, frame)
+    return frame
 
 
 def with_attributes(snapshot: Snapshot, rows: str) -> pl.DataFrame:

@@ -72,6 +72,7 @@ def page(request: Request, question: Question, first: int, after: str | None) ->
     else:
         sql = question.rows(snapshot)
         frame = snapshot.cached_frame(f"{sql} ORDER BY {question.order} LIMIT {first + 1} OFFSET {offset}")
+        question.check_values(snapshot, frame)
         count = lambda: snapshot.cached_frame(f"SELECT count(*) FROM ({sql})").item()  # noqa: E731
     request.spend(min(frame.height, first))
     return Page(rows(frame.head(first), question.groups), offset, frame.height > first, count)

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from ..errors import UserError
+from ..errors import UserError, suggestion
 from ..quoting import literal
 from ..tasks import TASKS
 
@@ -27,6 +27,11 @@ class Field:
 def among(*values: str) -> str:
     """A SELECT of these values."""
     return f"SELECT unnest([{', '.join(map(literal, values))}]) AS value"
+
+
+def attribute_values(owner: str, name: str) -> str:
+    """A SELECT of an attribute's `value`, with its owner's id."""
+    return f"SELECT {owner}_id, value FROM raw.{owner}_attribute WHERE name = {literal(name)}"
 
 
 def _of_trial(column: str, stored: str | None = None) -> Field:
@@ -67,10 +72,10 @@ def field(name: str) -> Field:
     if name in FIELDS:
         return FIELDS[name]
     if owner in WITH_ATTRIBUTES and attribute:
-        rows = f"SELECT {owner}_id, value FROM raw.{owner}_attribute WHERE name = {literal(attribute)}"
+        rows = attribute_values(owner, attribute)
         return Field(owner, "value", table=rows, stored=rows)
-    raise UserError(
-        f"Responses cannot be filtered or grouped by {name!r}. Use "
-        f"{', '.join(name for name in FIELDS if '.' not in name)}, or an attribute such as listener.group, "
-        "speaker.sex, trial.block or response.device."
+    hint = suggestion(name, FIELDS) or (
+        f"Use {', '.join(name for name in FIELDS if '.' not in name)}, or an attribute such as "
+        "listener.group, speaker.sex, trial.block or response.device."
     )
+    raise UserError(f"Responses cannot be filtered or grouped by {name!r}. {hint}")
