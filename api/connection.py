@@ -4,17 +4,17 @@ import logging
 import os
 import shutil
 import threading
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
-from functools import cached_property, partial
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ..store.errors import UserError
 from ..store.glance import is_plainly_current
 from ..store.layout import SNAPSHOT, LostData, is_snapshot_copy, store_folder
-from ..store.snapshot import catalog
 from ..store.snapshot.attach import identify
+from .methods import Methods
 from .snapshot import Snapshot, private_folder
 
 if TYPE_CHECKING:  # `sql` and `status` need none of these, and importing them would double their time
@@ -26,10 +26,10 @@ if TYPE_CHECKING:  # `sql` and `status` need none of these, and importing them w
 log = logging.getLogger(__name__)
 
 
-class Connection:
+class Connection(Methods):
     """Answers from a store's newest snapshot.
 
-    Each view and each analysis is a method, as in `speaker_sensitivity(study="pilot")`.
+    Each view and each analysis is a method, as in `speaker_sensitivity("pilot")`.
     """
 
     def __init__(self, folder: Path) -> None:
@@ -38,8 +38,8 @@ class Connection:
         self._open: tuple[tuple[int, int], Snapshot] | None = None
         self._lock = threading.Lock()
 
-    def snapshot(self) -> Snapshot:
-        """The newest generation. Keep it to get several answers from one state of the store."""
+    def current_snapshot(self) -> Snapshot:
+        """The newest snapshot, opened. It stays as it is when a newer one is published."""
         with self._lock:
             try:
                 file = identify(self._path)
@@ -50,6 +50,8 @@ class Connection:
             if not self._open or self._open[0] != file:
                 self._open = (file, Snapshot(self.folder, self._path))
             return self._open[1]
+
+    snapshot = current_snapshot
 
     def catch_up(self) -> None:
         """Publish, if a writer stopped before it did or wrote from another machine.
@@ -90,43 +92,24 @@ class Connection:
             shutil.copyfile(self.folder / SNAPSHOT, path)  # appending to it is quicker than building anew
         return path
 
-    def view(self, name: str, /, **options: "Texts") -> "pl.DataFrame":
+    def view(self, name: str, /, study: "Texts" = None, **options: Any) -> "pl.DataFrame":
         """A view, by its keys and with `where`, `subset`, `group_by` and `order_by`.
 
-        Raises UserError for an unknown view, column, attribute, study, system or task.
+        Raises UserError for an unknown view, column, attribute or value.
         """
         from . import questions
 
-        return questions.view(self.snapshot(), name, **options)
+        return questions.view(self.current_snapshot(), name, study=study, **options)
 
     def sql(self, query: str, parameters: object = None) -> "pl.DataFrame":
         """Run DuckDB SQL on the snapshot. Raises UserError with DuckDB's own message."""
-        return self.snapshot().answer(query, lambda rows: rows.pl(), parameters)
+        return self.current_snapshot().answer(query, lambda rows: rows.pl(), parameters)
 
     def graphql(self, query: str, variables: Mapping[str, Any] | None = None) -> dict[str, Any]:
         """Run a GraphQL query, and return the response with its `data` and any `errors`."""
         from .graphql.schema import execute
 
-        return execute(self.snapshot(), query, variables)
-
-    def __getattr__(self, name: str) -> Callable[..., Any]:
-        from .declared import analyses
-
-        if name in catalog.views():
-            return partial(self.view, name)
-        if not name.startswith("_") and (analysis := analyses().get(name)):
-
-            def method(*arguments: Any, **options: Any) -> Any:
-                return analysis(self.snapshot(), *arguments, **options)
-
-            method.__doc__ = analysis.__doc__
-            return method
-        raise AttributeError(f"There is no view or analysis called {name!r}")
-
-    def __dir__(self) -> list[str]:
-        from .declared import analyses
-
-        return [*super().__dir__(), *catalog.views(), *analyses()]
+        return execute(self.current_snapshot(), query, variables)
 
 
 def connect(folder: str | os.PathLike[str] | None = None) -> Connection:

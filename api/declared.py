@@ -28,6 +28,9 @@ class RowType:
         self.name, self.about = name, about
         self.columns = [Column.parse(*column) for column in columns.items()]
 
+    def __repr__(self) -> str:
+        return self.name
+
 
 @cache
 def analyses() -> dict[str, Callable[..., Any]]:

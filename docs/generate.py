@@ -1,19 +1,25 @@
-"""Write the reference pages and the GraphQL schema from the code. A test fails if they are out of date."""
+"""Write the reference pages, the GraphQL schema and the stubs from the code. A test holds them current."""
 
 import inspect
-from collections.abc import Iterator
+import re
+import textwrap
+from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 import typer
 from strawberry.utils.str_converters import to_camel_case
 
+from earwitness.api import signatures
+from earwitness.api.analyses import scope
+from earwitness.api.declared import analyses, answering
 from earwitness.api.graphql.schema import schema
 from earwitness.cli.main import registered
 from earwitness.store.schema import metadata
 from earwitness.store.snapshot import catalog
 
 ROOT = Path(__file__).parent.parent
+SHARED_ARGUMENTS = ("study", "task", "system", "subset", "group_by")
 NOTICE = "<!-- Written by docs/generate.py. Change the code, then run it. -->\n"
 
 COMMANDS = """\
@@ -35,6 +41,23 @@ Rates are fractions, and what is undefined is NULL.
 [Measures](../concepts/measures.md) defines the statistics, and
 [Methods](../concepts/methods.md) their intervals.
 The schemas `raw` and `derived` hold what the views are made from, and may change between releases.
+"""
+
+ANALYSES = """\
+# Analyses
+
+Each analysis is a method of `connect()` and, in camel case, a GraphQL root field. The
+[guide](../guide/analyses.md) shows them in use. They share these arguments and columns, which the sections
+below leave out:
+"""
+
+STUB = """\
+# Written by docs/generate.py. Change the code, then run it.
+# ruff: noqa
+# fmt: off
+from collections.abc import Sequence
+
+import polars as pl
 """
 
 SCHEMA = """\
@@ -91,6 +114,60 @@ def views() -> Iterator[str]:
         yield from (f"| `{c.name}` | {catalog.SQL_TYPES[c.kind]} | {cell(c.about)} |" for c in values)
 
 
+def analysis_sections() -> Iterator[str]:
+    shared = {name: get_args(getattr(scope, name.title().replace("_", "")))[1] for name in SHARED_ARGUMENTS}
+    common = scope.Table("", "").columns
+
+    def section(heading: str, function: Callable[..., Any]) -> Iterator[str]:
+        signature = inspect.signature(function)
+        _, *parameters = signature.parameters.values()
+        listed = ", ".join(p.name if p.default is p.empty else f"{p.name}={p.default!r}" for p in parameters)
+        yield f"\n{heading}\n\n`{function.__name__}({listed})`\n\n{inspect.getdoc(function)}\n"
+        described = {parameter.name: get_args(parameter.annotation)[1] for parameter in parameters}
+        yield from (
+            f"- `{name}`: {cell(about)}" for name, about in described.items() if shared.get(name) != about
+        )
+        if inspect.isclass(result := signature.return_annotation):
+            yield f"\nIt gives a [`{result.__name__}`](#{result.__name__.lower()})."
+        else:
+            yield "\n| Column | Meaning |\n|---|---|"
+            columns = get_args(result)[1].columns
+            yield from (f"| `{c.name}` | {cell(c.about)} |" for c in columns if c not in common)
+
+    yield NOTICE + ANALYSES
+    yield from (f"- Argument `{name}`: {about}" for name, about in shared.items())
+    yield from (f"- Column `{column.name}`: {column.about}" for column in common)
+    yield "\n| Analysis | Gives |\n|---|---|"
+    yield from (
+        f"| [`{name}`](#{name}) | {cell(signatures.summary(one))} |" for name, one in analyses().items()
+    )
+    for name, analysis in analyses().items():
+        yield from section(f"## {name}", analysis)
+    for result in result_classes():
+        yield f"\n## {result.__name__}\n\n{inspect.getdoc(result)}"
+        for name, method in answering(result).items():
+            yield from section(f"### {name}", method)
+
+
+def result_classes() -> list[type]:
+    """The objects that some analyses give in place of a frame."""
+    results = (inspect.signature(analysis).return_annotation for analysis in analyses().values())
+    return list(dict.fromkeys(filter(inspect.isclass, results)))
+
+
+def stubs() -> Iterator[str]:
+    """Descriptions stop before the columns, which `help` and the reference pages have."""
+    yield STUB
+    yield from (f"from {result.__module__} import {result.__name__}" for result in result_classes())
+    yield "\nclass Methods:"
+    for method in map(signatures.method, signatures.names()):
+        signature = str(inspect.signature(method)).replace("polars.dataframe.frame.", "pl.")
+        signature = re.sub(r"\b(collections\.abc|earwitness[\w.]*)\.", "", signature)
+        about = (method.__doc__ or "").rpartition("\n\nReturns ")[0]
+        yield f"    def {method.__name__}{signature}:"
+        yield textwrap.indent(f'"""{about}\n"""', " " * 8)
+
+
 def tables() -> Iterator[str]:
     yield NOTICE + SCHEMA
     yield "```mermaid\nerDiagram"
@@ -114,6 +191,8 @@ def pages() -> dict[Path, str]:
         "docs/reference/commands.md": commands(),
         "docs/reference/views.md": views(),
         "docs/reference/schema.md": tables(),
+        "docs/reference/analyses.md": analysis_sections(),
+        "api/methods.pyi": stubs(),
         "api/schema.graphql": [schema().as_str()],
     }
     return {ROOT / name: "\n".join(lines).rstrip() + "\n" for name, lines in parts.items()}

@@ -53,13 +53,14 @@ def test_a_stored_view_equals_its_recomputation(answers):
 
 
 def test_text_stays_text(answers):
-    assert answers.responses(listener="x' OR '1' = '1").is_empty()
+    with pytest.raises(UserError, match="no listener"):
+        answers.responses(listener="x' OR '1' = '1")
     with pytest.raises(UserError, match="no column"):
         answers.responses(order_by='listener"; --')
 
 
 def test_a_connection_follows_new_snapshots_and_a_held_one_does_not(answers, earwitness):
-    held = answers.snapshot()
+    held = answers.current_snapshot()
     earwitness("exclude", "old", "--study", "s", "--reason", "test")
     assert answers.responses().height == 3
     assert held.frame("SELECT count(*) FROM responses").item() == 5
