@@ -1,4 +1,4 @@
-"""GraphQL over HTTP: reading a request's query, and the GraphiQL page."""
+"""GraphQL over HTTP: reading a request's query."""
 
 import json
 from dataclasses import dataclass
@@ -6,18 +6,10 @@ from typing import Any
 
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
-from starlette.responses import HTMLResponse
-from strawberry.http.ides import get_graphql_ide_html
 
 LARGEST_BODY = 256 * 1024
 
 _SHAPE = 'Send one JSON object, such as {"query": "{ studies { totalCount } }", "variables": {}}.'
-
-# The page pins its scripts by hash, and this keeps them from sending anything elsewhere.
-_GRAPHIQL_POLICY = (
-    "default-src 'none'; connect-src 'self'; img-src data:; font-src data:; form-action 'none'; "
-    "script-src 'unsafe-inline' https://unpkg.com; style-src 'unsafe-inline' https://unpkg.com"
-)
 
 
 @dataclass(frozen=True)
@@ -60,9 +52,8 @@ async def _body(request: Request) -> bytearray:
     return body
 
 
-def graphiql() -> HTMLResponse:
-    """Strawberry's page. Unlike the report, it loads its scripts from the internet."""
-    page = get_graphql_ide_html("graphiql").replace(
-        "Loading...", "Loading GraphiQL from unpkg.com. Offline, use <code>earwitness query</code>."
-    )
-    return HTMLResponse(page, headers={"content-security-policy": _GRAPHIQL_POLICY})
+def graphiql() -> Any:
+    """Strawberry's page."""
+    from .explorer import page
+
+    return page("graphiql")
