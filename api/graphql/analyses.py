@@ -1,19 +1,21 @@
 """A root field for each analysis, made from its Python signature. `api/declared.py` says what one is."""
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from functools import cache
 from typing import Annotated, Any, get_args
 
 import strawberry
+from strawberry.utils.str_converters import to_camel_case
 
 from ..declared import RowType, analyses, answering
 from ..questions import Texts, listed
 from .rows import GROUPS, describe, rows
 
 
-def query_type() -> type:
-    return strawberry.type(type("Query", (), {name: _field(one) for name, one in analyses().items()}))
+def root_fields(wanted: Container[str]) -> dict[str, Any]:
+    """A root field for each analysis whose name in GraphQL is `wanted`."""
+    return {name: _field(one) for name, one in analyses().items() if to_camel_case(name) in wanted}
 
 
 @cache

@@ -29,10 +29,11 @@ _CLOSING = (TokenKind.BRACE_R, TokenKind.BRACKET_R, TokenKind.PAREN_R)
 
 @dataclass(frozen=True)
 class Query:
-    """A query within the limits, and the root fields that its operations select."""
+    """A query within the limits, the root fields that it selects, and all its fields that have subfields."""
 
     document: DocumentNode
     roots: frozenset[str]
+    parents: frozenset[str]
 
 
 @lru_cache(maxsize=64)
@@ -41,7 +42,7 @@ def parse(text: str) -> Query:
     _require(len(text), MOST_CHARACTERS, "characters")
     _check_tokens(text)
     document = graphql.parse(text)
-    return Query(document, _check_selections(document))
+    return Query(document, *_check_selections(document))
 
 
 def _require(count: int, most: int, what: str) -> None:
@@ -58,7 +59,7 @@ def _check_tokens(text: str) -> None:
         _require(nesting, DEEPEST_BRACKETS, "levels of brackets")
 
 
-def _check_selections(document: DocumentNode) -> frozenset[str]:
+def _check_selections(document: DocumentNode) -> tuple[frozenset[str], frozenset[str]]:
     """Walk the operations with every fragment written out, which stops early for a cycle or a blow-up."""
     fragments = {
         node.name.value: node.selection_set
@@ -70,7 +71,7 @@ def _check_selections(document: DocumentNode) -> frozenset[str]:
         for node in document.definitions
         if isinstance(node, OperationDefinitionNode)
     ]
-    roots, selections, aliases = set(), 0, 0
+    roots, parents, selections, aliases = set(), set(), 0, 0
     while waiting:
         selected, depth, spreads = waiting.pop()
         _require(depth, DEEPEST_FIELD, "levels of fields")
@@ -82,6 +83,7 @@ def _check_selections(document: DocumentNode) -> frozenset[str]:
                 if depth == 1:
                     roots.add(node.name.value)
                 if node.selection_set:
+                    parents.add(node.name.value)
                     waiting.append((node.selection_set, depth + 1, spreads))
             elif isinstance(node, InlineFragmentNode):
                 waiting.append((node.selection_set, depth, spreads + 1))
@@ -89,4 +91,4 @@ def _check_selections(document: DocumentNode) -> frozenset[str]:
                 waiting.append((fragments[node.name.value], depth, spreads + 1))
         _require(selections, MOST_SELECTIONS, "fields, once its fragments are written out")
         _require(aliases, MOST_ALIASES, "aliases")
-    return frozenset(roots)
+    return frozenset(roots), frozenset(parents)

@@ -1,7 +1,8 @@
 """The whole schema, and running a query against a snapshot."""
 
 from collections.abc import Iterator, Mapping
-from functools import cache
+from contextlib import suppress
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +11,7 @@ from graphql import GraphQLError, GraphQLObjectType, get_named_type
 from strawberry.extensions import SchemaExtension, ValidationCache
 from strawberry.schema.exceptions import CannotGetOperationTypeError, InvalidOperationTypeError
 from strawberry.schema.schema import StrawberryGraphQLCoreExecutionContext
-from strawberry.types import ExecutionContext
+from strawberry.types import ExecutionContext, ExecutionResult
 from strawberry.types.graphql import OperationType
 from strawberry.utils.str_converters import to_camel_case
 
@@ -23,6 +24,7 @@ from .request import Request, TooManyRows
 from .rows import Rows
 
 MOST_ERRORS = 20
+ABOUT = "A store's entities, statistics and analyses."
 
 
 class _Schema(strawberry.Schema):
@@ -61,24 +63,54 @@ class _Executor(StrawberryGraphQLCoreExecutionContext):
         super().handle_field_error(raw_error, *arguments, **options)
 
 
+class _Everything:
+    def __contains__(self, name: object) -> bool:
+        return True
+
+
 @cache
 def schema() -> strawberry.Schema:
     """Read-only: it has no mutations."""
-    query = type("Query", (views.query_type(), analyses.query_type()), {})
+    return _built(views.root_fields(_Everything()) | analyses.root_fields(_Everything()))
+
+
+def _built(fields: Mapping[str, Any]) -> strawberry.Schema:
     return _Schema(
-        strawberry.type(query, description="A store's entities, statistics and analyses."),
+        strawberry.type(type("Query", (), dict(fields)), description=ABOUT),
         extensions=[_Limited, lambda: ValidationCache(maxsize=64)],
         execution_context_class=_Executor,
     )
 
 
+@lru_cache(maxsize=64)
+def _part(parents: frozenset[str], of_analyses: frozenset[str]) -> strawberry.Schema | None:
+    fields = views.root_fields(parents) | (analyses.root_fields(of_analyses) if of_analyses else {})
+    return _built(fields) if fields else None
+
+
+def _part_for(query: str) -> strawberry.Schema | None:
+    """The part of the schema that a query names, since the whole takes half a second to build.
+
+    None if the whole is built already, or is needed, as it is for introspection.
+    """
+    with suppress(GraphQLError):
+        asked = limits.parse(query)
+        if not (schema.cache_info().currsize or asked.parents & {"__schema", "__type"}):
+            return _part(asked.parents, _analyses_in(asked))
+    return None
+
+
+def _analyses_in(query: limits.Query) -> frozenset[str]:
+    others = query.roots.difference(map(to_camel_case, catalog.views()))
+    return frozenset(name for name in others if not name.startswith("__"))
+
+
 def runs_analyses(query: str) -> bool:
     """Whether a query asks for more than views, and so may compute in Python, which nothing can interrupt."""
     try:
-        asked = limits.parse(query).roots
+        return bool(_analyses_in(limits.parse(query)))
     except GraphQLError:
         return False
-    return any(not name.startswith("__") for name in asked.difference(map(to_camel_case, catalog.views())))
 
 
 def execute(
@@ -93,14 +125,21 @@ def execute(
 
     `served` masks the messages that are for the store's owner too. Raises Overdue after a deadline.
     """
-    try:
-        result = schema().execute_sync(
+
+    def run(tried: strawberry.Schema) -> ExecutionResult:
+        return tried.execute_sync(
             query or " ",  # a syntax error, where nothing at all would be an exception
             dict(variables or {}),
             Request(snapshot),
             operation_name=operation,
             allowed_operation_types=[OperationType.QUERY],
         )
+
+    try:
+        part = _part_for(query)
+        result = run(part or schema())
+        if part and any(error.original_error is None for error in result.errors or ()):
+            result = run(schema())  # the query is invalid, and the error should suggest from every field
     except InvalidOperationTypeError:
         return refusal("The API is read-only: it has queries, and no mutations or subscriptions.")
     except CannotGetOperationTypeError:

@@ -1,7 +1,7 @@
 """A node type, a connection and a root field for each view, made from its description."""
 
 import enum
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Container, Mapping
 from inspect import Parameter, Signature
 from typing import Annotated, Any
 
@@ -10,7 +10,7 @@ from strawberry.utils.str_converters import to_camel_case
 
 from ...store.snapshot import catalog
 from ...store.snapshot.catalog import Link, View
-from ..questions import Question
+from ..questions import OPTIONS, Question
 from . import paging
 from .rows import GROUPS, describe
 
@@ -27,45 +27,33 @@ _ENTITIES = {
     "probe": ("utterances", ("corpus_a",)),
 }
 
-Subset = Annotated[
-    list[str] | None,
-    strawberry.argument(
-        description="Use only the responses that pass, as in `rt_ms>200` or `condition=VT|SS`."
-    ),
-]
-GroupBy = Annotated[
-    list[str] | None,
-    strawberry.argument(
-        description="Answer for each value of these fields, such as `condition` or `listener.group`."
-    ),
-]
-_Where = Annotated[
-    list[str] | None,
-    strawberry.argument(description="Keep the rows that pass, as in `responses>=20` or `sex=f`."),
-]
 _First = Annotated[int, strawberry.argument(description=f"The page's size, up to {paging.LARGEST_PAGE:,}.")]
 _After = Annotated[str | None, strawberry.argument(description="The `endCursor` of the page before.")]
 
 
-def query_type() -> type:
-    """The root type that has a field for every view."""
-    views = catalog.views()
+def root_fields(wanted: Container[str]) -> dict[str, Any]:
+    """A root field for each view whose name in GraphQL is `wanted`, with the links that are."""
+    roots = [view for view in catalog.views().values() if to_camel_case(view.name) in wanted]
+    views, linked, waiting = {}, {}, list(roots)
+    while waiting:
+        if (view := waiting.pop()).name not in views:
+            views[view.name] = view
+            linked[view.name] = {own: to for own, to in _links(view).items() if to_camel_case(own) in wanted}
+            waiting += [catalog.view(link.view) for link in linked[view.name].values()]
     nodes = {name: type(view.node or name.title().replace("_", ""), (), {}) for name, view in views.items()}
     pages = {name: paging.connection_type(node) for name, node in nodes.items()}
     for name, view in views.items():
-        links = _links(view)
         describe(
             nodes[name],
             view.about,
             [
-                *(column for column in view.columns.values() if column.name not in links),
+                *(column for column in view.columns.values() if column.name not in _links(view)),
                 *([GROUPS] if view.by else []),
             ],
             view.rename,
-            {f"to_{own}": _link_field(own, link, nodes, pages) for own, link in links.items()},
+            {f"to_{own}": _link_field(own, link, nodes, pages) for own, link in linked[name].items()},
         )
-    fields = {name: _root_field(view, nodes[name], pages[name]) for name, view in views.items()}
-    return strawberry.type(type("Views", (), fields))
+    return {view.name: _root_field(view, nodes[view.name], pages[view.name]) for view in roots}
 
 
 def _links(view: View) -> dict[str, Link]:
@@ -115,12 +103,12 @@ def _root_field(view: View, node: type, page: type) -> Any:
         ]
         for name in view.keys
     }
-    if view.by:
-        arguments |= {"subset": Subset, "group_by": GroupBy}
+    for name in ("subset", "group_by", "where") if view.by else ("where",):
+        arguments[name] = Annotated[list[str] | None, strawberry.argument(description=OPTIONS[name])]
     order = Annotated[
         list[_order_type(view, node)] | None, strawberry.argument(description="How to sort the rows.")
     ]
-    arguments |= {"where": _Where, "order_by": order, "first": _First, "after": _After}
+    arguments |= {"order_by": order, "first": _First, "after": _After}
     _declare(resolve, arguments)
     return strawberry.field(resolve, graphql_type=page, description=view.about)
 

@@ -1,4 +1,5 @@
 import json
+from functools import cache
 
 import pytest
 from graphql import GraphQLObjectType, build_schema
@@ -133,3 +134,26 @@ def test_whole_frames_give_the_same_response_as_resolvers(demo_store, monkeypatc
     assert answered and all(structs is not None for structs in answered)
     monkeypatch.setattr(columnar, "selected", lambda *given: None)
     assert quick == demo_store("query", query).out
+
+
+@pytest.mark.parametrize(
+    "query",
+    [
+        "{ listeners(first: 2) { nodes { key responses(first: 1) { nodes { trial { ...T } } } } } } "
+        "fragment T on Trial { speakerA { key } }",
+        '{ __typename typeTwoAuc(study: "demo", task: "lineup") { responses } studies { totalCount } }',
+        "query ($by: [SpeakerOrder!] = [KEY_DESC]) { speakers(orderBy: $by) { nodes { key } } }",
+        "{ speakers { nodes { utterance { totalCount } } } }",
+        "{ studies { totalCount } speaker { totalCount } }",
+        '{ studies { totalCount } __type(name: "Trial") { name } }',
+        '{ speakers(corpus: "dem") { totalCount } }',
+    ],
+)
+def test_the_part_of_the_schema_that_a_query_names_answers_as_the_whole_does(demo_store, query, monkeypatch):
+    whole = schema()
+    expected = connect(demo_store.folder).graphql(query)
+    unbuilt = cache(lambda: whole)
+    monkeypatch.setattr("earwitness.api.graphql.schema.schema", unbuilt)
+    assert connect(demo_store.folder).graphql(query) == expected
+    needs_whole = "__type(" in query or "Cannot query field" in str(expected)
+    assert unbuilt.cache_info().currsize == needs_whole
