@@ -95,6 +95,7 @@ def test_upgrade_backs_up_and_keeps_every_row(filled, next_format, tmp_path, mon
 
     monkeypatch.setattr(schema, "VERSION", VERSIONS[0])
     monkeypatch.setattr(schema, "FORMATS", schema.FORMATS[:-1])
+    monkeypatch.setattr(catalog, "fingerprint", lambda: "that of this release")
     assert lab.contents(Commands(tmp_path / "old")) == before
     for words in (("status",), ("upgrade",), ("undo", 7, "--yes")):
         assert "Install a newer earwitness" in filled(*words, fails=True).err
