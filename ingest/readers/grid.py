@@ -119,12 +119,13 @@ def _joined_files(
 ) -> dict[Header, pl.DataFrame]:
     """The rows under each header, where files that may differ in their columns were joined end to end."""
     words = [name for name in header if name and not has_number([name])]
-    spellings = [spelt for word in words for spelt in (word, word.lower(), word.upper(), word.title())]
-    is_name = [pl.col(str(i)).is_in(spellings).fill_null(False) for i in used]
+    spellings = {spelt for word in words for spelt in (word, word.lower(), word.upper(), word.title())}
+    starts_with_a_name = pl.any_horizontal(pl.col(map(str, used[:3])).is_in(spellings).fill_null(False))
     named = [(i, name) for i, name in enumerate(header) if name][:3]
     begins_alike = pl.all_horizontal(pl.col(str(i)) == name for i, name in named)
-    matches, cells = pl.sum_horizontal(is_name), pl.sum_horizontal(pl.col(map(str, used)).is_not_null())
-    found = body.with_row_index("_row").filter(pl.any_horizontal(is_name[:3]) | begins_alike)
+    filled_cells = pl.concat_list(pl.col(map(str, used))).list.drop_nulls()
+    matches, cells = filled_cells.list.eval(pl.element().is_in(spellings)).list.sum(), filled_cells.list.len()
+    found = body.with_row_index("_row").filter(starts_with_a_name | begins_alike)
     found = found.filter(
         begins_alike | ((matches > 1) & (matches * 2 > pl.min_horizontal(cells, len(words))))
     )

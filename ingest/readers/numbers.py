@@ -59,6 +59,8 @@ def plain_if_numbers(
     In a file split by commas or tabs, `1,3` may be two ticked boxes, so a comma alone is no decimal mark.
     """
     cells = frame[column]
+    if cells.cast(pl.Int64, strict=False).null_count() == cells.null_count():
+        return cells
     spellings = cells.drop_nulls().unique()
     missing = spellings.filter(spellings.is_in(["NA", "NaN", "nan", "<NA>", "NULL"]))
     typed = spellings.filter(~spellings.is_in(missing.implode()))

@@ -7,7 +7,6 @@ from collections.abc import Iterable
 import polars as pl
 
 from ...store.errors import examples
-from .table import column
 
 log = logging.getLogger(__name__)
 
@@ -42,7 +41,7 @@ def impersonal(frame: pl.DataFrame, names: Iterable[str]) -> list[str]:
         for name in names
         if _PERSONAL.search(_WORD_BREAK.sub(" ", name.rpartition(".")[2] or name).strip().lower())
         or _PERSONAL.search(_WORD_BREAK.sub(" ", name).strip().lower())
-        or sample.select(column(name).cast(pl.String).str.contains(_EMAIL_OR_IP).any()).item()
+        or sample[name].cast(pl.String).str.contains(_EMAIL_OR_IP).any()
     ]
     if personal:
         log.warning(

@@ -2,6 +2,7 @@
 
 import polars as pl
 
+from ...store.errors import PLACE
 from ...store.schema import QUESTIONS
 from .columns import JOINED, KEYS, REALS, STANDARDS, WHOLE_NUMBERS, Kind
 from .damage import require_whole_keys, without_error_values
@@ -29,19 +30,22 @@ def typed(mapped: Mapped, kind: Kind, table: Table, mapping: Mapping) -> pl.Data
         name: source.columns[0] if source.columns and len(mapping.repeats) < 2 else name
         for name, source in mapped.sources.items()
     }
+    place, columns = frame.select(PLACE), []
     for name in mapped.frame.drop("_line").columns:
         source, label = mapped.sources.get(name, Source()), labels.get(name, name)
         is_standard = name in standard.columns
+        # A step on the whole frame would take time for each of its columns.
+        cells = place.hstack([frame[name]])
         if table.may_be_damaged and is_standard and name in KEYS:
-            require_whole_keys(frame, name, label)
+            require_whole_keys(cells, name, label)
         elif table.may_be_damaged and (not is_standard or name in _DESCRIPTION):
-            frame = frame.with_columns(without_error_values(frame, name, label))
+            cells = cells.with_columns(without_error_values(cells, name, label))
         is_real = name in REALS if is_standard else kind == "measurements"
         is_whole = is_standard and name in WHOLE_NUMBERS
         is_shifted = source.add is not None or source.multiply is not None
         if is_real or is_whole or is_shifted:
             values = parse_numbers(
-                frame,
+                cells,
                 name,
                 whole=is_standard and not is_real,
                 decimal=mapping.layout.decimal,
@@ -56,10 +60,11 @@ def typed(mapped: Mapped, kind: Kind, table: Table, mapping: Mapping) -> pl.Data
             if not (is_real or is_whole):
                 values = values.cast(pl.String).str.strip_suffix(".0")
         elif is_standard:
-            values = _standard_text(frame, name, label, mapping)
+            values = _standard_text(cells, name, label, mapping)
         else:
-            values = plain_if_numbers(frame, name, mapping.layout.decimal, table.separator, label)
-        frame = frame.with_columns(values.alias(name))
+            values = plain_if_numbers(cells, name, mapping.layout.decimal, table.separator, label)
+        columns.append(values.alias(name))
+    frame = frame.with_columns(columns)
     if kind == "responses" and "response" in frame.columns:
         frame = spell_responses(frame, labels.get("response", ""))
     return frame

@@ -6,8 +6,10 @@ import polars as pl
 import sqlalchemy as sa
 
 from ...store import schema
+from ...store.errors import PLACE
 from ...store.reader import Reader
 from ...store.transaction import Transaction
+from ..spellings import one_case
 from ..tally import Tally
 from .cells import first_in_each_file
 
@@ -29,23 +31,30 @@ def store_attributes(
 
     Raises Contradiction for an attribute with two values.
     """
-    owner = table.info["key"][0]
-    values = [
-        first_in_each_file(
-            frame.select(owner, column, pl.col("^_(file|line)$")).drop_nulls(column), owner, column
-        )
-        .with_columns(name=pl.lit(name), value=pl.col(column).cast(pl.String))
-        .select(owner, "name", "value", pl.col("^_(file|line)$"))
-        for column, name in names.items()
-    ]
-    if not values:
+    if not names:
         return []
-    stored = tx.put(table, pl.concat(values), remedy=remedy, repeat_remedy=repeat_remedy)
+    owner, place = table.info["key"][0], [name for name in PLACE if name in frame.columns]
+    rows = first_in_each_file(frame.select(owner, *place, *names), owner, *names)
+    values = rows.cast(dict.fromkeys(names, pl.String)).unpivot(
+        list(names), index=[owner, *place], variable_name="_name", value_name="_value"
+    )
+    values = values.drop_nulls("_value").select(
+        owner, *place, name=pl.col("_name").replace(names), value="_value"
+    )
+    stored = tx.put(
+        table, first_in_each_file(values, owner, "name", "value"), remedy=remedy, repeat_remedy=repeat_remedy
+    )
     return [Tally.of(f"{table.name.replace('_', ' ')}s", stored)]
 
 
-def stored_values(reader: Reader, table: sa.Table, study_id: int, name: str) -> pl.Series:
-    """The values that an attribute has among a study's listeners or trials."""
+def in_one_case(
+    reader: Reader, table: sa.Table, study_id: int, frame: pl.DataFrame, names: Mapping[str, str]
+) -> list[pl.Series]:
+    """The columns, with their labels spelt as they are among the study's listeners or trials."""
+    if not names:
+        return []
     owner = schema.metadata.tables[table.name.removesuffix("_attribute")]
-    values = sa.select(table.c.value).join(owner).where(owner.c.study_id == study_id, table.c.name == name)
-    return reader.query(values.distinct())["value"]
+    theirs = (owner.c.study_id == study_id, reader.among(table.c.name, list(names.values())))
+    found = reader.query(sa.select(table.c.name, table.c.value).join(owner).where(*theirs).distinct())
+    stored = dict(found.group_by("name").agg("value").iter_rows())
+    return [one_case(frame, column, stored.get(name, ())) for column, name in names.items()]

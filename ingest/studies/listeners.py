@@ -12,10 +12,10 @@ from ...store.errors import PLACE, examples
 from ...store.transaction import REMEDY, Stored, Transaction
 from ..readers.columns import LISTENER_ATTRIBUTE
 from ..readers.standard import Rows
-from ..spellings import check_keys, one_case
+from ..spellings import check_keys
 from ..tally import Tally
 from .account import PREVIEW_ROWS, REPEATED, WITHDRAWN, Ingested, require_rows
-from .attributes import store_attributes, stored_values
+from .attributes import in_one_case, store_attributes
 from .cells import first_in_each_file, refuse
 from .opening import Study, StudyOptions, open_study
 from .standing import announcing_rules
@@ -64,10 +64,7 @@ def store_listeners(
     gone = withdrawn(tx, "listener", study.name, frame["listener"])
     frame = frame.filter(~gone) if gone.any() else frame
     check_keys(frame, "listener", tx.read(schema.listener, ["key"], study_id=study.id)["key"])
-    frame = frame.with_columns(
-        one_case(frame, column, stored_values(tx, schema.listener_attribute, study.id, name))
-        for column, name in attributes.items()
-    )
+    frame = frame.with_columns(in_one_case(tx, schema.listener_attribute, study.id, frame, attributes))
     with announcing_rules(tx, study.id):
         named = first_in_each_file(frame, "listener").select("_file", key="listener", study_id=study.id)
         stored = tx.put(schema.listener, named)

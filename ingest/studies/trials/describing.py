@@ -18,7 +18,7 @@ from ...readers.standard import Rows
 from ...spellings import one_case
 from ...tally import Tally
 from ..account import REPEATED, WITHDRAWN, Ingested, preview, require_rows
-from ..attributes import attribute_columns, stored_values
+from ..attributes import attribute_columns, in_one_case
 from ..cells import any_of, cell, refuse
 from ..opening import Study, StudyOptions, has_trials, open_study
 from ..stimuli import has_withdrawn, resolve_stimuli, resolve_targets, without_unknown_speakers
@@ -80,10 +80,8 @@ def describe_trials(
         frame = frame.with_columns(
             one_case(frame, "condition", tx.query(conditions)["condition"].drop_nulls())
         )
-    frame = frame.with_columns(
-        one_case(frame, column, stored_values(tx, schema.trial_attribute, study.id, name))
-        for column, name in attribute_columns(frame, TRIAL_ATTRIBUTE).items()
-    )
+    attributes = attribute_columns(frame, TRIAL_ATTRIBUTE)
+    frame = frame.with_columns(in_one_case(tx, schema.trial_attribute, study.id, frame, attributes))
     frame = _without_foreign_cells(_with_tasks(tx, study, frame, bool(sorter)))
     for name in {"target", "speaker_a", "speaker_b"} & set(frame.columns):
         if (gone := has_withdrawn(tx, study, "speaker", frame[name])).any():
