@@ -210,7 +210,8 @@ def warn_of_unrecorded_versions(tx: Transaction, load: Load, ledger: Ledger, pat
     batch, revision = schema.batch, schema.revision
     select = sa.select(batch.c.command, batch.c.arguments, batch.c.inputs, revision.c.id, revision.c.batch_id)
     unrecorded = revision.c.id.not_in(sa.select(schema.source.c.revision_id))
-    found = load.among(tx.query(select.join_from(batch, revision).where(unrecorded)))
+    earlier = revision.c.id.not_in(tx.revisions)  # this load's own sources are recorded last
+    found = load.among(tx.query(select.join_from(batch, revision).where(unrecorded, earlier)))
     for row in found.filter(load.matches(found["arguments"], "sitting")).iter_rows(named=True):
         inputs = set(json.loads(row["inputs"])) - {json.loads(row["arguments"]).get("mapping")}
         if inputs and {Path(each).name for each in inputs} <= {path.name for path in paths if path.is_file()}:
