@@ -33,8 +33,14 @@ FAILURES_SHOWN = 20
 
 class Precision(StrEnum):
     float32 = "float32"
+    bf16 = "bf16"
     int8 = "int8"
     tf32 = "tf32"
+
+
+class FrontEnd(StrEnum):
+    wespeaker = "wespeaker"
+    three_d_speaker = "3d-speaker"
 
 
 class Features(StrEnum):
@@ -62,10 +68,24 @@ def embed(
         typer.Option(
             "--model",
             metavar="MODEL",
-            help="ecapa, xvector, phonetic, a name from `train xvector`, or a SpeechBrain hub id or folder. "
-            "A SpeechBrain model can run code, so name only one that you trust.",
+            help="ecapa, xvector, phonetic, a name from `train xvector`, an .onnx file, or the hub id or "
+            "folder of a transformers or SpeechBrain model. A SpeechBrain model can run code, so name only "
+            "one that you trust.",
         ),
     ] = "ecapa",
+    layer: Annotated[
+        list[int] | None,
+        typer.Option(
+            metavar="N",
+            min=0,
+            help="Take the mean over time of a transformers model's layer N, where 0 is the first one's "
+            "input. Its vectors are named M-layerN. Repeat it to get several from one pass.",
+        ),
+    ] = None,
+    front_end: Annotated[
+        FrontEnd | None,
+        typer.Option(case_sensitive=False, help="The toolkit whose filterbank an ONNX model was trained on."),
+    ] = None,
     name: Annotated[
         str | None, typer.Option(metavar="M", help="The name of the vectors. Default: the model's.")
     ] = None,
@@ -74,7 +94,8 @@ def embed(
         Precision | None,
         typer.Option(
             case_sensitive=False,
-            help="int8 (CPU) and tf32 (GPU) are quicker than float32, and are stored as models of their own.",
+            help="bf16 and int8 (CPU), for ECAPA, and tf32 (GPU) are quicker than float32. Their vectors "
+            "get names of their own, such as ecapa-bf16.",
         ),
     ] = None,
     jobs: Jobs = None,
@@ -91,13 +112,16 @@ def embed(
 
     Example: earwitness embed --corpus voices --model ecapa
     """
-    from ...ingest.compute.embed import ModelChoice, embed_corpus
+    from ...ingest.compute.embed import embed_corpus
     from ...ingest.compute.workers import Workers
+    from ...ingest.models.choice import ModelChoice
 
-    choice = ModelChoice(model, name, precision and precision.value, device)
+    choice = ModelChoice(
+        model, name, precision and precision.value, device, layer or (), front_end and front_end.value
+    )
     with writing(context, create=False) as (opened, batch):
-        stored_as, outcome = embed_corpus(opened, batch, corpus, choice, Workers(jobs, cluster))
-    _conclude(batch, f"{stored_as} vectors", outcome)
+        names, outcome = embed_corpus(opened, batch, corpus, choice, Workers(jobs, cluster))
+    _conclude(batch, f"{', '.join(names)} vectors", outcome)
 
 
 @app.command(rich_help_panel=COMPUTE)

@@ -1,6 +1,8 @@
 """What every speaker model offers, and the description from which any machine can load one."""
 
-from collections.abc import Callable, Mapping, Sequence
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Protocol
 
@@ -8,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...analysis.acoustics.samples import Samples
+from ...store.errors import UserError
 from ...store.reader import Reader
 
 Vectors = NDArray[np.float32]
@@ -33,6 +36,8 @@ class ModelSpec:
     precision: str = "float32"
     device: str = "auto"
     weights_hash: str | None = None
+    layers: tuple[int, ...] = ()  # in rising order. Each gives vectors of its own.
+    front_end: str | None = None
     parameters: bytes = field(default=b"", repr=False, compare=False)  # a trained model's NPZ archive
 
 
@@ -40,7 +45,7 @@ class Encoder(Protocol):
     """A loaded model. Threads may call it side by side."""
 
     rate: int
-    dimensions: int
+    dimensions: int  # of all the spec's layers together, whose vectors lie side by side in a row
     weights_hash: str
     features: str
     device: str  # for users to read. A GPU's starts with `cuda`.
@@ -52,6 +57,30 @@ class Encoder(Protocol):
 
 class CannotLoad(Exception):
     """A model's files are missing or wrong. The message is the cause, without the model's name."""
+
+
+@contextmanager
+def loading() -> Iterator[None]:
+    """Surround a library's reading of a model, whose files can make it raise anything. Raises CannotLoad."""
+    try:
+        yield
+    except (CannotLoad, UserError):
+        raise
+    except Exception as error:
+        raise CannotLoad(f"{type(error).__name__}: {first_line(error)}") from None
+
+
+def device_name(given: str) -> str:
+    """`--device` in lower case. Raises UserError if it is no device's name."""
+    if not re.fullmatch(r"auto|cpu|cuda(:\d{1,2})?", name := given.lower()):
+        raise UserError(
+            f"There is no device {name!r}. Choose auto, cpu, cuda, or a numbered one such as cuda:1."
+        )
+    return name
+
+
+def first_line(error: Warning | Exception | str) -> str:
+    return str(error).strip().partition("\n")[0].rstrip(".")
 
 
 @dataclass(frozen=True)
@@ -67,6 +96,7 @@ class Family:
     libraries: tuple[str, ...] = ()
     extra: str = ""  # which installs the libraries
     precisions: tuple[str, ...] = ("float32",)
+    options: tuple[str, ...] = ()  # which of --layer and --front-end it has
     centred: bool = False  # each clip's mean is taken away, which a model's maker may not have done
     cpu_only: bool = False
     threaded: bool = True  # it releases Python's lock, so threads can share one loaded model

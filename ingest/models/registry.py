@@ -1,5 +1,6 @@
 """The model families, and loading a model once in each process."""
 
+import atexit
 import gc
 import sys
 import threading
@@ -9,11 +10,11 @@ from dataclasses import replace
 from importlib.util import find_spec
 
 from ...store.errors import UserError
-from . import phonetic, speechbrain, trained
+from . import onnx, phonetic, speechbrain, trained, transformers
 from .encoder import CannotLoad, Encoder, Family, ModelSpec
 
-#: The first that recognises a `--model` takes it.
-FAMILIES = {family.name: family for family in (trained.FAMILY, phonetic.FAMILY, speechbrain.FAMILY)}
+#: The first that recognises a `--model` takes it. SpeechBrain's is last, because its models can run code.
+FAMILIES = {file.FAMILY.name: file.FAMILY for file in (trained, phonetic, onnx, transformers, speechbrain)}
 CHOICES = f"--model takes {'; or '.join(family.takes for family in FAMILIES.values())}."
 
 _lock = threading.Lock()
@@ -29,7 +30,7 @@ def load(spec: ModelSpec) -> Encoder:
             with importing(FAMILIES[spec.family]):
                 encoder = FAMILIES[spec.family].load(spec)
         except CannotLoad as error:
-            raise UserError(f"Cannot load the model {spec.source} ({error}). {CHOICES}") from None
+            raise unloadable(spec.source, error) from None
         if spec.weights_hash not in (None, encoder.weights_hash):
             raise UserError(
                 f"The weights in {spec.source} are not those that this model's vectors come from, and "
@@ -38,6 +39,10 @@ def load(spec: ModelSpec) -> Encoder:
         _latest.clear()
         _latest[replace(spec, weights_hash=encoder.weights_hash)] = encoder
         return encoder
+
+
+def unloadable(model: str, cause: CannotLoad) -> UserError:
+    return UserError(f"Cannot load the model {model} ({cause}). {CHOICES}")
 
 
 @contextmanager
@@ -58,3 +63,4 @@ def importing(family: Family) -> Iterator[None]:
     finally:
         gc.freeze()
         gc.enable()
+        atexit.register(gc.unfreeze)  # Some bindings would report their frozen objects as leaked.

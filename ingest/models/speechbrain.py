@@ -2,7 +2,6 @@
 
 import hashlib
 import logging
-import re
 import threading
 from collections.abc import Sequence
 from contextlib import nullcontext
@@ -13,8 +12,8 @@ import numpy as np
 
 from ...store.errors import UserError, examples
 from ...store.reader import Reader
-from .encoder import CannotLoad, Clip, Family, ModelSpec, Vectors
-from .hub import cached_first
+from .encoder import Clip, Family, ModelSpec, Vectors, loading
+from .hub import cached_first, folder_of, locate
 
 log = logging.getLogger(__name__)
 
@@ -26,7 +25,7 @@ REVISIONS = {
 }
 
 #: The least cosine with SpeechBrain's own vector of a test signal, for the packed pass to be used.
-AGREEMENT = {"float32": 0.99999, "tf32": 0.9999, "int8": 0.98}
+AGREEMENT = {"float32": 0.99999, "tf32": 0.9999, "bf16": 0.999, "int8": 0.98}
 
 
 class Pretrained:
@@ -42,7 +41,7 @@ class Pretrained:
         # Threads decode side by side, and take turns on a GPU.
         self._turn = threading.Lock() if device.type == "cuda" else nullcontext()
         self._packed: PackedEcapa | None = None
-        try:
+        with loading():
             self._model = _fetch(spec.source)
             front = self._model.mods.compute_features
             stated = getattr(self._model.hparams, "sample_rate", 16000)
@@ -52,26 +51,23 @@ class Pretrained:
                 np.sign(np.sin(2 * np.pi * sweep * (100 + 100 * sweep))).astype(np.float32), self.rate / 2
             )
             (expected,) = self.encode([probe])
-        except CannotLoad:
-            raise
-        except Exception as error:  # A model's files can name any code, so they can raise anything.
-            cause = str(error).strip().partition("\n")[0]
-            raise CannotLoad(f"{type(error).__name__}: {cause}") from None
         self.dimensions = len(expected)
         self.features = type(front).__name__
         self.weights_hash = _weights_hash(self._model.mods.embedding_model)
 
         if can_pack(self._model.mods):
             with explained():
-                self._packed = PackedEcapa(self._model.mods, device, int8=spec.precision == "int8")
+                self._packed = PackedEcapa(self._model.mods, device, spec.precision)
             (found,) = self.encode([probe])
             cosine = found @ expected / np.linalg.norm(found) / np.linalg.norm(expected)
             if cosine >= AGREEMENT[spec.precision]:
                 return
             log.warning(f"The fast pass does not match this model (cosine {cosine:.5f}), and is not used.")
             self._packed = None
-        if spec.precision == "int8":
-            raise UserError(f"--precision int8 is for ECAPA models, and does not suit {spec.source}.")
+        if spec.precision in ("int8", "bf16"):
+            raise UserError(
+                f"--precision {spec.precision} is for ECAPA models, and does not suit {spec.source}."
+            )
         self._model.device = str(device)
         with explained():
             for module in self._model.mods.values():
@@ -100,9 +96,7 @@ def _fetch(source: str) -> Any:
 
     from .networks.xvector import without_noise
 
-    is_folder = Path(source).is_absolute()
-    if is_folder and not Path(source).is_dir():
-        raise FileNotFoundError("the folder is gone; give its new place as --model, with the same --name")
+    is_folder = folder_of(source) is not None
     revision = REVISIONS.get(source)
 
     def load(online: bool) -> Any:
@@ -135,11 +129,9 @@ def _weights_hash(network: Any) -> str:
 
 
 def _recognise(_: Reader, model: str) -> tuple[ModelSpec, str] | None:
-    folder = Path(model).expanduser().absolute()
-    if (folder / "hyperparams.yaml").is_file():
-        return ModelSpec("speechbrain", str(folder.resolve())), folder.name
-    if not folder.is_dir() and re.fullmatch(r"\w[\w.-]*/\w[\w.-]*", model):
-        return ModelSpec("speechbrain", model), model.split("/")[1]
+    source, name = locate(model)
+    if source and (not Path(source).is_absolute() or Path(source, "hyperparams.yaml").is_file()):
+        return ModelSpec("speechbrain", source), name
     return None
 
 

@@ -9,6 +9,7 @@ from contextlib import contextmanager
 import torch
 
 from ....store.errors import UserError
+from ..encoder import device_name, first_line
 
 log = logging.getLogger(__name__)
 
@@ -19,10 +20,7 @@ _OF_MEMORY = re.compile("out of memory|ALLOC_FAILED|can't allocate memory")
 
 def choose_device(name: str, precision: str = "float32") -> torch.device:
     """`auto` is the first GPU that works, if any. Raises UserError if the one named is absent or unfit."""
-    if not re.fullmatch(r"auto|cpu|cuda(:\d{1,2})?", name := name.lower()):
-        raise UserError(
-            f"There is no device {name!r}. Choose auto, cpu, cuda, or a numbered one such as cuda:1."
-        )
+    name = device_name(name)
     if name == "cpu" or (name, precision) == ("auto", "int8"):
         device = torch.device("cpu")
     else:
@@ -31,9 +29,23 @@ def choose_device(name: str, precision: str = "float32") -> torch.device:
         raise UserError(
             f"--precision {precision} does not run on {device.type}: int8 is for CPUs, tf32 for GPUs."
         )
+    if precision == "bf16" and not has_bf16(device):
+        raise UserError(
+            f"--precision bf16 does not run on {describe(device)}. It needs a processor with AVX-512 BF16, "
+            "or an NVIDIA GPU from Ampere on."
+        )
+    # By default, cuBLAS may add up parts of a bfloat16 product in bfloat16.
+    torch.backends.cuda.matmul.allow_bf16_reduced_precision_reduction = False
     # Importing SpeechBrain turns TF32 on, which rounds a product's inputs to 10 bits.
     torch.backends.cuda.matmul.allow_tf32 = torch.backends.cudnn.allow_tf32 = precision == "tf32"
     return device
+
+
+def has_bf16(device: torch.device) -> bool:
+    """Whether the device has instructions for bfloat16. Where torch only imitates them, float32 is faster."""
+    if device.type == "cuda":
+        return torch.cuda.get_device_capability(device) >= (8, 0)
+    return torch.cpu._is_avx512_bf16_supported() and bool(torch.ops.mkldnn._is_mkldnn_bf16_supported())
 
 
 def describe(device: torch.device) -> str:
@@ -55,7 +67,7 @@ def explained() -> Iterator[None]:
             raise UserError(f"The device ran out of memory. {remedy}") from None
         if _OF_A_GPU.search(str(error)):
             remedy = "Run the command again to go on, if need be with --device cpu."
-            raise UserError(f"The GPU failed ({_first_line(error)}). {remedy}") from None
+            raise UserError(f"The GPU failed ({first_line(error)}). {remedy}") from None
         raise
 
 
@@ -65,7 +77,7 @@ def _working_gpu(name: str) -> torch.device:
     with warnings.catch_warnings(record=True) as warned:
         warnings.simplefilter("always")
         count = torch.cuda.device_count() if torch.cuda.is_available() else 0
-        troubles = [] if count else [_first_line(warning.message) for warning in warned]
+        troubles = [] if count else [first_line(warning.message) for warning in warned]
         for index in range(count):
             device = torch.device("cuda", index)
             if name in ("auto", "cuda", str(device)):
@@ -73,7 +85,7 @@ def _working_gpu(name: str) -> torch.device:
                     _try_out(device)
                     return device
                 except (RuntimeError, torch.cuda.DeferredCudaCallError) as error:
-                    troubles.append(f"{device}: {_first_line(error)}")
+                    troubles.append(f"{device}: {first_line(error)}")
     why = f"{'; '.join(troubles)}. A torch that is built for this card and driver may work"
     if name == "auto":
         if troubles:
@@ -88,7 +100,3 @@ def _try_out(device: torch.device) -> None:
     """torch lists cards for which it has no kernels, and fails only when it computes."""
     ones = torch.ones(8, 8, device=device)
     torch.nn.functional.conv1d(ones @ ones, ones[:, :, None]).sum().item()
-
-
-def _first_line(error: Warning | Exception | str) -> str:
-    return str(error).strip().partition("\n")[0].rstrip(".")

@@ -4,7 +4,7 @@ It computes what SpeechBrain does for each clip alone. Activations are frames by
 convolution is a matrix product.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import AbstractContextManager
 from copy import deepcopy
 from typing import Any
@@ -20,16 +20,15 @@ from ....analysis.acoustics.samples import Samples
 from ..encoder import Vectors
 from .device import lacks_memory
 from .packing import Group, Packing, padded
-from .products import GRANULE, Product, plain, quantised, strassen
+from .products import Product, product
 
-Multiplier = Callable[[Tensor], Product]
-
-CPU_FRAMES = 2000  # enough for efficient products, and few enough for the cache
+CPU_FRAMES = 700  # enough for efficient products, and few enough for the cache
 GPU_FRAMES = 40_000  # with their padding
 #: A frame's activations at their peak are about six float32 copies of the widest layer: 74 kB in ECAPA.
 BYTES_PER_CHANNEL = 6 * 4
 SHARE_OF_FREE_MEMORY = 0.7
-GPU_GRANULE = 32
+#: Slots are multiples of these frames, so that few shapes occur, and their kernels are reused.
+CPU_GRANULE, GPU_GRANULE = 4, 32
 
 
 def can_pack(modules: Any) -> bool:
@@ -42,6 +41,7 @@ def can_pack(modules: Any) -> bool:
         not (front.deltas or front.context or norm.std_norm)
         and norm.norm_type == "sentence"
         and network.asp.global_context
+        and network.mfa.conv.conv.kernel_size == (1,)
         and all(block.shortcut is None for block in network.blocks[1:])
         and all(type(layer.activation) is torch.nn.ReLU and layer.conv.conv.groups == 1 for layer in layers)
     )
@@ -51,20 +51,19 @@ class PackedEcapa:
     """The pass for one device. `as_on_gpu` lays clips out as for a GPU, so that a CPU can test that."""
 
     def __init__(
-        self, modules: Any, device: torch.device, *, int8: bool = False, as_on_gpu: bool = False
+        self, modules: Any, device: torch.device, precision: str = "float32", *, as_on_gpu: bool = False
     ) -> None:
         self._device = device
         self._wide = as_on_gpu or device.type == "cuda"
-        multiplier = quantised if int8 else plain if self._wide else strassen
         network = modules.embedding_model
         network = network if device.type == "cpu" else deepcopy(network).to(device)
         self._stft, self._filters = (
             modules.compute_features.compute_STFT,
             modules.compute_features.compute_fbanks,
         )
-        self._first = _Layer(network.blocks[0], multiplier)
-        self._blocks = [_Block(block, multiplier) for block in network.blocks[1:]]
-        self._aggregate = _Layer(network.mfa, multiplier)
+        self._first = _Layer(network.blocks[0], precision)
+        self._blocks = [_Block(block, precision) for block in network.blocks[1:]]
+        self._aggregate = _rectified(network.mfa, precision)
         self._pool = _Pooling(network)
         self._widest = network.mfa.conv.conv.out_channels
         self._pack_frames = GPU_FRAMES if self._wide else CPU_FRAMES
@@ -82,7 +81,7 @@ class PackedEcapa:
         Running out of memory halves the packs from then on, and is raised only for a single clip.
         """
         frames = [1 + len(samples) // self._stft.hop_length for samples in clips]
-        granule = GPU_GRANULE if self._wide else GRANULE
+        granule = GPU_GRANULE if self._wide else CPU_GRANULE
         slots = padded(frames, granule)
         vectors, done = [], 0
         while done < len(clips):
@@ -121,90 +120,97 @@ class PackedEcapa:
             energies = self._filters((real * real).addcmul_(imaginary, imaginary) * group.real)
             features.append((energies - group.mean(energies)).flatten(0, 1))
         x = self._first(torch.cat(features), packing)
-        outputs = x.new_empty(len(x), x.shape[1] * len(self._blocks))
-        for block, output in zip(self._blocks, outputs.chunk(len(self._blocks), dim=1), strict=True):
-            block(x, packing, output)
-            x = output
-        x = self._aggregate(outputs, packing)
-        return torch.cat([self._pool(group.of(x), group) for group in packing.groups])
+        outputs = [x := block(x, packing) for block in self._blocks]
+        return self._pool(self._aggregate(torch.cat(outputs, dim=1)), packing)
 
 
 class _Layer:
     """A convolution, ReLU and batch normalisation."""
 
-    def __init__(self, block: Any, multiplier: Multiplier) -> None:
+    def __init__(self, block: Any, precision: str) -> None:
         convolution = block.conv.conv
         self._shape = convolution.kernel_size[0], convolution.dilation[0]
-        self._product = multiplier(_matrix(convolution))
-        self._floor = -convolution.bias
-        self._scale, shift = _affine(block.norm)
-        self._shift = shift + convolution.bias * self._scale
+        self._rectified = _rectified(block, precision)
+        self._scale, self._shift = _affine(block.norm)
 
     def __call__(self, x: Tensor, packing: Packing) -> Tensor:
-        return self.finish(self._product(packing.context(x, *self._shape)))
-
-    def finish(self, product: Tensor) -> Tensor:
-        # relu(y + b) is max(y, −b) + b, so the bias joins the normalisation's shift.
-        return torch.addcmul(self._shift, product.clamp_(min=self._floor), self._scale, out=product)
+        y = self._rectified(packing.context(x, *self._shape))
+        return torch.addcmul(self._shift, y, self._scale, out=y)
 
 
 class _Block:
     """A squeeze-and-excitation Res2Net block."""
 
-    def __init__(self, block: Any, multiplier: Multiplier) -> None:
-        self._entry, self._exit = _Layer(block.tdnn1, multiplier), _Layer(block.tdnn2, multiplier)
-        self._branches = [_Layer(branch, plain) for branch in block.res2net_block.blocks]
+    def __init__(self, block: Any, precision: str) -> None:
+        self._entry, self._exit = _Layer(block.tdnn1, precision), _Layer(block.tdnn2, precision)
+        self._branches = [_Layer(branch, precision) for branch in block.res2net_block.blocks]
         self._squeeze, self._excite = _dense(block.se_block.conv1), _dense(block.se_block.conv2)
 
-    def __call__(self, x: Tensor, packing: Packing, output: Tensor) -> None:
+    def __call__(self, x: Tensor, packing: Packing) -> Tensor:
         y = self._entry(x, packing)
         previous = None
         for branch, part in zip(self._branches, y.chunk(len(self._branches) + 1, dim=1)[1:], strict=True):
             previous = branch(part.contiguous() if previous is None else previous.add_(part), packing)
             part.copy_(previous)
         y = self._exit(y, packing)
+        means = torch.cat([group.mean(group.of(y)) for group in packing.groups])
+        gates = self._excite(self._squeeze(means).relu_()).sigmoid_()
         for group in packing.groups:
-            gate = self._excite(self._squeeze(group.mean(group.of(y))).relu_()).sigmoid_()
-            torch.addcmul(group.of(x), group.of(y), gate, out=group.of(output))
+            torch.addcmul(group.of(x), group.of(y), gates[group.clips], out=group.of(y))
+        return y
 
 
 class _Pooling:
-    """Attentive statistics pooling, and the embedding layer."""
+    """The aggregating layer's normalisation, attentive statistics pooling, and the embedding layer.
+
+    That normalisation is linear, so it is applied to weights and statistics, and spares the frames.
+    """
 
     def __init__(self, network: Any) -> None:
         pooling = network.asp
-        weights = _matrix(pooling.tdnn.conv.conv)
+        self._scale, self._shift = _affine(network.mfa.norm)
+        weights, bias = _matrix(pooling.tdnn.conv.conv), pooling.tdnn.conv.conv.bias
         # Two thirds of attention's input are the clip's mean and deviation, so they are multiplied once.
-        self._local, self._global = weights.tensor_split([len(weights) // 3])
-        self._hidden = _Layer(pooling.tdnn, plain)
-        self._scores = _matrix(pooling.conv.conv)  # Its bias cancels in the softmax.
+        local, overall = weights.tensor_split([len(self._scale)], dim=1)
+        self._local = product(local * self._scale)
+        self._overall = product(overall, bias + local @ self._shift)
+        self._hidden_scale, self._hidden_shift = _affine(pooling.tdnn.norm)
+        self._scores = product(_matrix(pooling.conv.conv))  # Its bias cancels in the softmax.
         self._least_variance = pooling.eps
-        self._scale, self._shift = _affine(network.asp_bn)
+        self._pooled_scale, self._pooled_shift = _affine(network.asp_bn)
         self._embed = _dense(network.fc)
 
-    def __call__(self, x: Tensor, group: Group) -> Tensor:
+    def __call__(self, x: Tensor, packing: Packing) -> Tensor:
+        local = self._local(x)
+        pooled = [self._pooled(group.of(x), group.of(local), group) for group in packing.groups]
+        return self._embed(torch.cat(pooled) * self._pooled_scale + self._pooled_shift).squeeze(1)
+
+    def _pooled(self, x: Tensor, local: Tensor, group: Group) -> Tensor:
         mean = group.mean(x)
         scratch = (x - mean).square_()
-        context = self._statistics(mean, group.mean(scratch)) @ self._global
-        attention = self._hidden.finish((x @ self._local).add_(context)).tanh_() @ self._scores
-        attention = attention.add_(group.real.log()).softmax(dim=1)
+        hidden = (local + self._overall(self._statistics(mean, group.mean(scratch)))).relu_()
+        hidden = torch.addcmul(self._hidden_shift, hidden, self._hidden_scale).tanh_()
+        attention = self._scores(hidden).add_(group.real.log()).softmax(dim=1)
         mean = torch.mul(attention, x, out=scratch).sum(dim=1, keepdim=True)
         variance = torch.sub(x, mean, out=scratch).square_().mul_(attention).sum(dim=1, keepdim=True)
-        return self._embed(self._statistics(mean, variance) * self._scale + self._shift).squeeze(1)
+        return self._statistics(mean, variance)
 
     def _statistics(self, mean: Tensor, variance: Tensor) -> Tensor:
-        return torch.cat([mean, variance.clamp(min=self._least_variance).sqrt()], dim=2)
+        deviation = (variance * self._scale**2).clamp(min=self._least_variance).sqrt()
+        return torch.cat([mean * self._scale + self._shift, deviation], dim=2)
 
 
 def _matrix(convolution: Any) -> Tensor:
-    """Weights as taps and inputs by outputs. Decayed ones are zeroed, as subnormal numbers slow some CPUs."""
-    weights = convolution.weight.permute(2, 1, 0).flatten(0, 1).contiguous()
-    return torch.nn.functional.hardshrink(weights, 1e-30)
+    """Weights as outputs by taps and inputs. Decayed ones are zeroed, as subnormal numbers slow some CPUs."""
+    return torch.nn.functional.hardshrink(convolution.weight.mT.flatten(1), 1e-30)
+
+
+def _rectified(block: Any, precision: str) -> Product:
+    return product(_matrix(block.conv.conv), block.conv.conv.bias, precision, relu=True)
 
 
 def _dense(layer: Any) -> Product:
-    weights, bias = _matrix(layer.conv), layer.conv.bias
-    return lambda x: x @ weights + bias
+    return product(_matrix(layer.conv), layer.conv.bias)
 
 
 def _affine(layer: Any) -> tuple[Tensor, Tensor]:

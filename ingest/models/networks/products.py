@@ -1,6 +1,7 @@
-"""Three ways to multiply frames by a weight matrix. In none does one clip's result depend on another's."""
+"""Multiplying frames by a layer's weights, in each precision. No frame's result depends on another's."""
 
 from collections.abc import Callable
+from typing import Any
 
 import torch
 from scipy.linalg import hadamard
@@ -10,88 +11,80 @@ from ....store.errors import UserError
 
 Product = Callable[[Tensor], Tensor]
 
-#: Below this width, the additions of a Strassen step cost what the eighth product would.
-STRASSEN_FROM = 1536
-STRASSEN_STEPS = 2
-#: Frames that Strassen's method mixes. Clips must start at multiples of it.
-GRANULE = 2**STRASSEN_STEPS
-INT8_FROM = 1024
+#: The rows that oneDNN expects when it lays the weights out. Any other number works too.
+USUAL_ROWS = 512
+#: The least inputs and outputs of a layer that gains more from a lower precision than its rounding costs.
+WIDE = 1024
 #: Channels that are rotated together before rounding.
 ROTATED = 64
 
-
-def plain(weights: Tensor) -> Product:
-    """`frames @ weights`."""
-    weights = weights.contiguous()
-    return lambda frames: frames @ weights
+_MKLDNN: Any = torch.ops.mkldnn
 
 
-def strassen(weights: Tensor, steps: int = STRASSEN_STEPS) -> Product:
-    """The same in float32, with seven half-size products in place of eight at each step (Strassen 1969).
-
-    The halves of the frames are the even and the odd ones, so rounding errors stay within a clip.
-    """
-    if steps == 0 or min(weights.shape) < STRASSEN_FROM or any(size % 2 for size in weights.shape):
-        return plain(weights)
-    (b11, b12), (b21, b22) = (half.chunk(2, dim=1) for half in weights.chunk(2))
-    m1, m2, m3, m4, m5, m6, m7 = (
-        strassen(part, steps - 1)
-        for part in (b11 + b22, b11, b12 - b22, b21 - b11, b22, b11 + b12, b21 + b22)
+def suits_onednn(device: torch.device) -> bool:
+    """Whether to call oneDNN. torch's own float32 product goes to MKL, which leaves AMD's AVX-512 unused."""
+    return (
+        device.type == "cpu"
+        and torch.backends.mkldnn.is_available()
+        and torch.backends.cpu.get_cpu_capability().startswith("AVX")
     )
-    width = weights.shape[1]
-
-    def product(frames: Tensor) -> Tensor:
-        result = frames.new_empty(len(frames), width)
-        a11, a12, a21, a22, c11, c12, c21, c22 = (
-            quarter
-            for whole in (frames, result)
-            for odd in (0, 1)
-            for quarter in whole[odd::2].chunk(2, dim=1)
-        )
-        first = m1(a11 + a22)
-        torch.add(first, m7(a12 - a22), out=c11)
-        torch.add(first, m6(a21 - a11), out=c22)
-        second, fourth = m2(a21 + a22), m4(a22)
-        torch.add(second, fourth, out=c21)
-        c11 += fourth
-        c22 -= second
-        third, fifth = m3(a11), m5(a11 + a12)
-        torch.add(third, fifth, out=c12)
-        c11 -= fifth
-        c22 += third
-        return result
-
-    return product
 
 
-def quantised(weights: Tensor) -> Product:
+def product(
+    weights: Tensor, bias: Tensor | None = None, precision: str = "float32", *, relu: bool = False
+) -> Product:
+    """What `torch.nn.Linear` computes with these weights, and then ReLU if it is wanted.
+
+    Frames come and go in float32. Only inside a wide layer is the precision lower.
+    """
+    wide = min(weights.shape) >= WIDE
+    if wide and precision == "int8" and weights.shape[1] % ROTATED == 0:
+        return _quantised(weights, bias, relu)
+    if wide and precision == "bf16":
+        multiply = _linear(weights.bfloat16(), None if bias is None else bias.bfloat16(), relu)
+        return lambda frames: multiply(frames.bfloat16()).float()
+    return _linear(weights, bias, relu)
+
+
+def _linear(weights: Tensor, bias: Tensor | None, relu: bool) -> Product:
+    weights = weights.contiguous()
+    if suits_onednn(weights.device):
+        # These are the operators that torch.compile emits. The public `to_mkldnn` copies each
+        # input and output, and is a quarter slower.
+        packed = _MKLDNN._reorder_linear_weight(weights, USUAL_ROWS)
+        return lambda x: _MKLDNN._linear_pointwise(x, packed, bias, "relu" if relu else "none", [], "")
+    linear = torch.nn.functional.linear
+    return lambda x: linear(x, weights, bias).relu_() if relu else linear(x, weights, bias)
+
+
+def _quantised(weights: Tensor, bias: Tensor | None, relu: bool) -> Product:
     """An approximation in integers, with a scale for each frame and for each output.
 
     Raises UserError where torch has no such product, as on some ARM processors.
     """
-    if min(weights.shape) < INT8_FROM or len(weights) % ROTATED:
-        return plain(weights)
     # Rotating both factors keeps their product, and spreads the few large values that would set the scales.
-    rotation = torch.tensor(hadamard(ROTATED) / ROTATED**0.5, dtype=torch.float32)
-    weights = (rotation @ weights.unflatten(0, (-1, ROTATED))).flatten(0, 1)
-    scales = weights.abs().amax(dim=0).clamp(min=1e-20) / 127
-    integers = (weights / scales).round()
+    rotate = product(torch.tensor(hadamard(ROTATED) / ROTATED**0.5, dtype=torch.float32))
+    weights = rotate(weights.reshape(-1, ROTATED)).view(weights.shape)
+    scales = weights.abs().amax(dim=1).clamp(min=1e-20) / 127
+    integers = (weights / scales[:, None]).round()
     zero_points = torch.zeros(len(scales), dtype=torch.long)
     try:
-        packed = torch.ops.onednn.qlinear_prepack(integers.to(torch.int8).T.contiguous(), None)
+        packed = torch.ops.onednn.qlinear_prepack(integers.to(torch.int8), None)
     except (AttributeError, RuntimeError):
         raise UserError("This build of torch has no int8 matrix product. Leave out --precision.") from None
-    totals = integers.sum(dim=0) * scales
+    totals = integers.sum(dim=1) * scales
+    offsets = torch.zeros_like(scales) if bias is None else bias
 
-    def product(frames: Tensor) -> Tensor:
-        frames = (frames.reshape(-1, ROTATED) @ rotation).view(frames.shape)
+    def multiply(frames: Tensor) -> Tensor:
+        frames = rotate(frames.reshape(-1, ROTATED)).view(frames.shape)
         low = frames.amin(dim=1, keepdim=True)
         # Seven bits, because AVX2 adds pairs of 8-bit products in 16 bits, and would saturate.
         step = (frames.amax(dim=1, keepdim=True) - low).clamp(min=1e-20) / 127
-        levels = frames.sub_(low - step / 2).div_(step).to(torch.uint8)
+        levels = frames.sub_(low - step / 2).div_(step).to(torch.int8).view(torch.uint8)
         result = torch.ops.onednn.qlinear_pointwise(
             levels, 1.0, 0, packed, scales, zero_points, None, 1.0, 0, torch.float32, "none", [], ""
         )
-        return result.mul_(step).addcmul_(low, totals)
+        torch.addcmul(offsets, result, step, out=result).addcmul_(low, totals)
+        return result.relu_() if relu else result
 
-    return product
+    return multiply

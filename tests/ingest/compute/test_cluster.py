@@ -9,6 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 from distributed import Client
+from small_models import write_onnx
 from synthetic_speech import measurements, speech, stored, vectors, write, write_model
 
 pytestmark = pytest.mark.slow
@@ -62,7 +63,21 @@ def test_a_worker_killed_midway_loses_nothing_and_stores_nothing_twice(earwitnes
     assert all(np.allclose(remote[key], local[key], rtol=0, atol=1e-6) for key in local)
 
 
-def test_measurements_and_failures_come_back_from_a_cluster(earwitness, small_corpus, cluster):
+def test_results_and_failures_come_back_from_a_cluster(earwitness, small_corpus, cluster, tmp_path):
+    embed = (
+        "embed",
+        "--corpus",
+        "c",
+        "--model",
+        write_onnx(tmp_path / "remote.onnx"),
+        "--front-end",
+        "wespeaker",
+    )
+    earwitness(*embed, "--cluster", cluster[0])
+    earwitness(*embed, "--name", "local")
+    remote, local = vectors(earwitness, "remote"), vectors(earwitness, "local")
+    assert len(remote) == 6 and all(np.allclose(remote[key], local[key], atol=1e-5) for key in local)
+
     write(small_corpus / "s0/silent.wav", np.zeros(16000))
     earwitness("ingest", "corpus", small_corpus, "--corpus", "c")
     outcome = earwitness("measure", "--corpus", "c", "--cluster", cluster[0], fails=True)

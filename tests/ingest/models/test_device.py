@@ -9,6 +9,7 @@ import torch
 from synthetic_speech import speechbrain_model, speechbrain_vector, vectors, write_model
 
 from earwitness.ingest.models.networks import device
+from earwitness.store.errors import UserError
 
 NO_KERNEL = torch.AcceleratorError(
     "CUDA error: no kernel image is available for execution on the device\nFor debugging consider…"
@@ -79,6 +80,16 @@ def test_the_trial_of_a_device_passes_where_it_computes():
 def test_auto_takes_the_first_card_that_works(cards):
     cards(NO_KERNEL, NO_MEMORY, None)
     assert device.choose_device("auto") == torch.device("cuda:2")
+
+
+def test_bf16_needs_a_card_from_ampere_on_and_is_summed_in_float32(cards, monkeypatch):
+    cards(None, None)
+    monkeypatch.setattr(torch.cuda, "get_device_capability", lambda card: [(7, 5), (8, 0)][card.index])
+    monkeypatch.setattr(torch.cuda, "get_device_name", lambda _: "Tesla T4")
+    with pytest.raises(UserError, match=r"bf16 does not run on cuda:0 \(Tesla T4\)"):
+        device.choose_device("cuda:0", "bf16")
+    assert device.choose_device("cuda:1", "bf16") == torch.device("cuda:1")
+    assert not torch.backends.cuda.matmul.allow_bf16_reduced_precision_reduction
 
 
 def test_a_card_without_kernels_is_refused_by_name_and_passed_over_by_auto(embed, cards):

@@ -6,6 +6,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 from huggingface_hub import constants
+from small_models import write_onnx, write_transformer
 from synthetic_speech import write_model
 
 from earwitness.ingest.models.speechbrain import ECAPA, REVISIONS
@@ -25,6 +26,8 @@ class Handler(BaseHTTPRequestHandler):
             return None
         if hub.token and self.headers["Authorization"] != f"Bearer {hub.token}":
             return self.send_error(401)
+        if not (hub.folder / name).exists():
+            return self.send_error(404)
         content = (hub.folder / name).read_bytes()
         self.send_response(200)
         self.send_header("X-Repo-Commit", "b" * 40 if revision == "main" else revision)
@@ -65,14 +68,33 @@ def hub(tmp_path, monkeypatch):
         server.shutdown()
 
 
-@pytest.mark.parametrize(("hub_id", "revision"), [(ECAPA, REVISIONS[ECAPA]), ("lab/voices", "main")])
-def test_a_model_is_fetched_once_and_then_needs_no_network(earwitness, small_corpus, hub, hub_id, revision):
-    write_model(hub.folder, hub_id=hub_id)
-    assert "stored 6" in earwitness(*EMBED, "--model", hub_id).out
+def write_pickled(folder):
+    import torch
+    from safetensors.torch import load_file
+
+    weights = write_transformer(folder, "WavLMForXVector") / "model.safetensors"
+    torch.save(load_file(weights), folder / "pytorch_model.bin")
+    weights.unlink()
+
+
+@pytest.mark.parametrize(
+    ("model", "revision", "publish"),
+    [
+        ([ECAPA], REVISIONS[ECAPA], lambda folder: write_model(folder, hub_id=ECAPA)),
+        (["lab/voices"], "main", lambda folder: write_model(folder, hub_id="lab/voices")),
+        (["lab/wavlm-sv"], "main", write_pickled),
+        (["lab/resnet/r.onnx", "--front-end=wespeaker"], "main", lambda at: write_onnx(at / "r.onnx")),
+    ],
+)
+def test_a_model_is_fetched_once_and_then_needs_no_network(
+    earwitness, small_corpus, hub, model, revision, publish
+):
+    publish(hub.folder)
+    assert "stored 6" in earwitness(*EMBED, "--model", *model).out
     assert set(hub.revisions) == {revision}
     hub.revisions.clear()
     hub.silent = True
-    assert "stored 6" in earwitness(*EMBED, "--model", hub_id, "--name", "again").out
+    assert "stored 6" in earwitness(*EMBED, "--model", *model, "--name", "again").out
     assert hub.revisions == []
 
 

@@ -6,6 +6,8 @@ import numpy as np
 import pytest
 import soundfile
 import soxr
+from sklearn.metrics import roc_curve
+from sklearn.preprocessing import normalize
 from synthetic_speech import cosine, speechbrain_model, speechbrain_vector, stored, vectors, write
 
 pytestmark = pytest.mark.slow
@@ -16,23 +18,28 @@ def files(test_data):
     return sorted((test_data / "speech/speechocean762").rglob("*.flac"))
 
 
-def eer(earwitness, model, corpus="so762", where=()):
-    earwitness("design", "all-pairs", "--corpus", corpus, "--study", "pairs", *where)
-    earwitness("score", "--study", "pairs", "--model", model)
-    (row,) = earwitness.sql(f"SELECT eer FROM system_performance WHERE system = '{model}'")
-    return row["eer"]
+def eer(earwitness, model):
+    """Over all pairs of the utterances that have a vector, by cosine."""
+    found, utterances = vectors(earwitness, model), stored(earwitness, "utterance")
+    speaker_of = dict(utterances.select("key", "speaker_id").iter_rows())
+    speakers, unit = np.array([speaker_of[key] for key in found]), normalize(list(found.values()))
+    a, b = np.triu_indices(len(found), 1)
+    false_alarms, hits, _ = roc_curve(speakers[a] == speakers[b], (unit @ unit.T)[a, b])
+    return np.interp(0, false_alarms + hits - 1, false_alarms)
 
 
 def test_error_rates_over_all_pairs(speechocean):
     assert (stored(speechocean, "speaker").height, len(vectors(speechocean, "ecapa"))) == (128, 640)
-    assert eer(speechocean, "ecapa") == pytest.approx(0.0281, abs=0.00005)
+    speechocean("design", "all-pairs", "--corpus", "so762", "--study", "pairs")
+    speechocean("score", "--study", "pairs", "--model", "ecapa")
+    assert speechocean.sql("SELECT eer, targets, nontargets FROM system_performance") == [
+        {"eer": pytest.approx(0.0281, abs=0.00005), "targets": 1280, "nontargets": 203_200}
+    ]
     assert eer(speechocean, "phonetic") <= 0.10
-    counts = speechocean.sql("SELECT DISTINCT targets, nontargets FROM system_performance")
-    assert counts == [{"targets": 1280, "nontargets": 203_200}]
 
 
 def test_ecapa_vectors_are_speechbrains_own(speechocean_store, ecapa_folder, files):
-    """On 40 files, from the shortest to the longest. benchmarks/embed.py compares all 640."""
+    """On 40 files, from the shortest to the longest."""
     import torch
 
     from earwitness.ingest.models.networks.ecapa import PackedEcapa
@@ -50,6 +57,26 @@ def test_ecapa_vectors_are_speechbrains_own(speechocean_store, ecapa_folder, fil
             clips[:8], nullcontext()
         )
     assert min(map(cosine, as_on_gpu, expected)) >= 0.9999
+
+
+def test_bf16_is_a_model_of_its_own_and_nearly_exact(
+    earwitness, speechocean_store, tmp_path, ecapa_folder, files
+):
+    import torch
+
+    from earwitness.ingest.models.networks.device import has_bf16
+
+    for path in files[::32]:
+        write(tmp_path / f"audio/s/{path.stem}.wav", soundfile.read(path)[0])
+    earwitness("ingest", "corpus", tmp_path / "audio", "--corpus", "c")
+    command = ("embed", "--corpus", "c", "--model", ecapa_folder, "--precision", "bf16", "--device", "cpu")
+    if not has_bf16(torch.device("cpu")):
+        assert "bf16 does not run on cpu" in earwitness(*command, fails=True).err
+        return
+    earwitness(*command)
+    exact, quick = vectors(speechocean_store, "ecapa"), vectors(earwitness, f"{ecapa_folder.name}-bf16")
+    assert len(quick) == 20
+    assert 0.9999 <= min(cosine(exact[key[2:]], vector) for key, vector in quick.items()) < 0.999999
 
 
 def test_int8_is_a_model_of_its_own_and_as_accurate(speechocean):
@@ -98,16 +125,17 @@ def test_phonetic_holds_up_on_single_narrow_band_words(earwitness, test_data):
     folder = test_data / "speech/fsdd/recordings"
     earwitness("ingest", "corpus", folder, "--corpus", "fsdd", "--pattern", r"_(?P<speaker>[a-z]+)_")
     assert "stored 300," in earwitness("embed", "--corpus", "fsdd", "--model", "phonetic").out
-    assert eer(earwitness, "phonetic", "fsdd") < 0.28
+    assert eer(earwitness, "phonetic") < 0.28
 
 
 @pytest.mark.parametrize(("features", "most"), [("mfcc", 0.15), ("formants", 0.25)])
 def test_a_trained_xvector_tells_new_speakers_apart(earwitness, test_data, features, most):
-    earwitness("ingest", "corpus", test_data / "speech/speechocean762", "--corpus", "so762")
+    for split in ("train", "test"):
+        earwitness("ingest", "corpus", test_data / "speech/speechocean762" / split, "--corpus", split)
     rates = {}
     for name, options in (("untrained", ["--epochs", 0]), ("trained", [])):
-        recipe = ("--features", features, "--where", "split=train", "--jobs", 1, *options)
-        earwitness("train", "xvector", "--corpus", "so762", "--name", name, *recipe)
-        earwitness("embed", "--corpus", "so762", "--model", name)
-        rates[name] = eer(earwitness, name, where=("--where", "split=test"))
+        recipe = ("--features", features, "--jobs", 1, *options)
+        earwitness("train", "xvector", "--corpus", "train", "--name", name, *recipe)
+        earwitness("embed", "--corpus", "test", "--model", name)
+        rates[name] = eer(earwitness, name)
     assert rates["trained"] <= min(most, rates["untrained"] - 0.03)

@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 from synthetic_speech import cosine, speechbrain_model, speechbrain_vector, stored, vectors, write_model
 
 from earwitness.ingest.models.networks import products
-from earwitness.ingest.models.networks.device import choose_device
+from earwitness.ingest.models.networks.device import choose_device, has_bf16
 from earwitness.ingest.models.speechbrain import REVISIONS
 
 EMBED = ("embed", "--corpus", "c", "--model")
@@ -181,12 +181,24 @@ def test_the_gpu_pass_keeps_every_tensor_on_its_device(small_ecapa):
             packed.encode(clips, nullcontext())
 
 
-@pytest.mark.parametrize(("method", "least"), [(products.strassen, 0.999999), (products.quantised, 0.999)])
-def test_a_wide_product_is_the_matrix_product_and_ignores_other_clips(method, least):
+@pytest.mark.parametrize("onednn", [True, False])
+@pytest.mark.parametrize(
+    ("precision", "least", "most"),
+    [("float32", 0.999999, 2), ("bf16", 0.99999, 0.999999), ("int8", 0.999, 0.99999)],
+)
+def test_a_wide_product_is_the_matrix_product_and_ignores_other_clips(
+    monkeypatch, precision, least, most, onednn
+):
+    if precision == "bf16" and not has_bf16(torch.device("cpu")):
+        onednn = False
+    if not onednn:  # as on a GPU
+        monkeypatch.setattr(products, "suits_onednn", lambda _: False)
     torch.manual_seed(0)
-    frames, weights = torch.randn(48, 3072) + 1, torch.randn(3072, 3072)
-    product = method(weights)
-    found, expected = product(frames).numpy(), frames.numpy() @ weights.numpy()
-    assert min(map(cosine, found, expected)) > least
+    frames, weights, bias = torch.randn(48, 1024) + 1, torch.randn(1088, 1024), 10 * torch.randn(1088)
+    product = products.product(weights, bias, precision, relu=True)
+    found = product(frames).numpy()
+    expected = (frames.double().numpy() @ weights.numpy().T + bias.numpy()).clip(0)
+    assert least < min(map(cosine, found, expected)) < most
+    assert np.linalg.norm(found) == pytest.approx(np.linalg.norm(expected), rel=0.001)
     frames[24:] *= 1000
     assert np.array_equal(product(frames)[:24], found[:24])
