@@ -4,6 +4,7 @@ import logging
 from collections.abc import Iterator
 from dataclasses import fields
 
+import numpy as np
 import polars as pl
 import sqlalchemy as sa
 
@@ -71,16 +72,16 @@ def warn_of_narrow_band(utterances: pl.DataFrame) -> None:
 
 
 def chunks(utterances: pl.DataFrame, seconds: float, cores: int) -> Iterator[tuple[pl.DataFrame, list[Span]]]:
-    """Deal utterances into chunks of about `seconds` of audio, or less where a core would go without.
+    """Deal utterances into chunks of about `seconds` of audio, the longest first.
 
-    The longest go first, so that the workers finish together and a chunk's clips are alike in length.
+    Chunks shrink as the work runs out, so that the cores finish together.
     """
-    duration = pl.col("end_s") - pl.col("start_s")
-    ordered = utterances.sort(duration, "id", descending=[True, False])
-    size = (duration.sum() / (8 * cores)).clip(min(seconds, 30), seconds)
-    counts = ordered.select(((duration.cum_sum() - duration) // size).rle().struct.field("len"))
-    start = 0
-    for count in counts.to_series():
-        rows = ordered.slice(start, count)
+    ordered = utterances.sort(pl.col("end_s") - pl.col("start_s"), "id", descending=[True, False])
+    ends = (ordered["end_s"] - ordered["start_s"]).cum_sum().to_numpy()
+    start, dealt = 0, 0.0
+    while start < len(ends):
+        size = np.clip((ends[-1] - dealt) / (2 * cores), min(seconds / 8, 30), seconds)
+        stop = int(np.searchsorted(ends, dealt + size)) + 1
+        rows = ordered[start:stop]
         yield rows, [Span(*row) for row in rows.select(field.name for field in fields(Span)).iter_rows()]
-        start += count
+        start, dealt = start + rows.height, ends[start + rows.height - 1]

@@ -112,7 +112,7 @@ class _Embedding:
         log.info(f"Embedding on {f'the cluster, with --device {spec.device}' if remote else encoder.device}.")
         if not FAMILIES[spec.family].threaded:
             return EmbeddingTask(self._spec, chunk_seconds=600, threaded=False)
-        seconds = 1200 if "cuda" in (encoder.device[:4], spec.device[:4]) else 120 if remote else 36
+        seconds = 1200 if "cuda" in (encoder.device[:4], spec.device[:4]) else 120
         return EmbeddingTask(self._spec, chunk_seconds=seconds, threaded=True)
 
     def register(self, transaction: Transaction, name: str) -> dict[str, Any]:

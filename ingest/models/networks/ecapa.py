@@ -4,9 +4,10 @@ It computes what SpeechBrain does for each clip alone. Activations are frames by
 convolution is a matrix product.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
 from copy import deepcopy
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -23,6 +24,7 @@ from .packing import Group, Packing, padded
 from .products import Product, product
 
 CPU_FRAMES = 700  # enough for efficient products, and few enough for the cache
+CPU_BAND = 512  # channels that are pooled at a time, so that they too stay in the cache
 GPU_FRAMES = 40_000  # with their padding
 #: A frame's activations at their peak are about six float32 copies of the widest layer: 74 kB in ECAPA.
 BYTES_PER_CHANNEL = 6 * 4
@@ -64,8 +66,8 @@ class PackedEcapa:
         self._first = _Layer(network.blocks[0], precision)
         self._blocks = [_Block(block, precision) for block in network.blocks[1:]]
         self._aggregate = _rectified(network.mfa, precision)
-        self._pool = _Pooling(network)
         self._widest = network.mfa.conv.conv.out_channels
+        self._pool = _Pooling(network, self._widest if self._wide else CPU_BAND)
         self._pack_frames = GPU_FRAMES if self._wide else CPU_FRAMES
         if device.type == "cuda":
             self.fit_into(torch.cuda.mem_get_info(device)[0])
@@ -120,8 +122,8 @@ class PackedEcapa:
             energies = self._filters((real * real).addcmul_(imaginary, imaginary) * group.real)
             features.append((energies - group.mean(energies)).flatten(0, 1))
         x = self._first(torch.cat(features), packing)
-        outputs = [x := block(x, packing) for block in self._blocks]
-        return self._pool(self._aggregate(torch.cat(outputs, dim=1)), packing)
+        x = self._aggregate(torch.cat([x := block(x, packing) for block in self._blocks], dim=1))
+        return self._pool(x, packing)
 
 
 class _Layer:
@@ -166,8 +168,8 @@ class _Pooling:
     That normalisation is linear, so it is applied to weights and statistics, and spares the frames.
     """
 
-    def __init__(self, network: Any) -> None:
-        pooling = network.asp
+    def __init__(self, network: Any, band: int) -> None:
+        pooling, self._band = network.asp, band
         self._scale, self._shift = _affine(network.mfa.norm)
         weights, bias = _matrix(pooling.tdnn.conv.conv), pooling.tdnn.conv.conv.bias
         # Two thirds of attention's input are the clip's mean and deviation, so they are multiplied once.
@@ -175,7 +177,8 @@ class _Pooling:
         self._local = product(local * self._scale)
         self._overall = product(overall, bias + local @ self._shift)
         self._hidden_scale, self._hidden_shift = _affine(pooling.tdnn.norm)
-        self._scores = product(_matrix(pooling.conv.conv))  # Its bias cancels in the softmax.
+        # The scores' bias cancels in the softmax.
+        self._scores = [product(part) for part in _matrix(pooling.conv.conv).split(band)]
         self._least_variance = pooling.eps
         self._pooled_scale, self._pooled_shift = _affine(network.asp_bn)
         self._embed = _dense(network.fc)
@@ -186,18 +189,30 @@ class _Pooling:
         return self._embed(torch.cat(pooled) * self._pooled_scale + self._pooled_shift).squeeze(1)
 
     def _pooled(self, x: Tensor, local: Tensor, group: Group) -> Tensor:
-        mean = group.mean(x)
-        scratch = (x - mean).square_()
-        hidden = (local + self._overall(self._statistics(mean, group.mean(scratch)))).relu_()
+        bands, spare = x.split(self._band, dim=2), group.real.log()
+        overall = self._statistics([_moments(band, group.mean) for band in bands])
+        hidden = local.add_(self._overall(overall)).relu_()
         hidden = torch.addcmul(self._hidden_shift, hidden, self._hidden_scale).tanh_()
-        attention = self._scores(hidden).add_(group.real.log()).softmax(dim=1)
-        mean = torch.mul(attention, x, out=scratch).sum(dim=1, keepdim=True)
-        variance = torch.sub(x, mean, out=scratch).square_().mul_(attention).sum(dim=1, keepdim=True)
-        return self._statistics(mean, variance)
+        moments = []
+        for band, scores in zip(bands, self._scores, strict=True):
+            attention = scores(hidden).add_(spare).softmax(dim=1)
+            moments.append(_moments(band, partial(_weighted_sum, attention)))
+        return self._statistics(moments)
 
-    def _statistics(self, mean: Tensor, variance: Tensor) -> Tensor:
+    def _statistics(self, moments: Sequence[Tensor]) -> Tensor:
+        mean, variance = torch.cat(list(moments), dim=2).chunk(2, dim=1)
         deviation = (variance * self._scale**2).clamp(min=self._least_variance).sqrt()
         return torch.cat([mean * self._scale + self._shift, deviation], dim=2)
+
+
+def _moments(x: Tensor, average: Callable[[Tensor], Tensor]) -> Tensor:
+    """Each clip's mean and variance, in place of its frames."""
+    mean = average(x)
+    return torch.cat([mean, average((x - mean).square_())], dim=1)
+
+
+def _weighted_sum(weights: Tensor, values: Tensor) -> Tensor:
+    return (weights * values).sum(dim=1, keepdim=True)
 
 
 def _matrix(convolution: Any) -> Tensor:
