@@ -37,8 +37,8 @@ class Filterbank:
         frames = frames - frames.mean(axis=1, keepdims=True)
         frames[:, 1:] -= PRE_EMPHASIS * frames[:, :-1]
         frames[:, 0] *= 1 - PRE_EMPHASIS
-        spectra = np.asarray(rfft(frames * self.window.astype(np.float32), FFT_SIZE))
-        energies = (spectra.real**2 + spectra.imag**2) @ _TRIANGLES
+        spectra = rfft(frames * self.window.astype(np.float32), FFT_SIZE)
+        energies = np.abs(np.asarray(spectra)) ** 2 @ _TRIANGLES
         logarithms = np.log(energies.clip(np.finfo(np.float32).eps))
         return logarithms - logarithms.mean(axis=0, dtype=np.float64).astype(np.float32)
 

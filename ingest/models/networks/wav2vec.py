@@ -119,7 +119,7 @@ def _use_onednn(model: Any) -> None:
     """Make the linear layers and the waveform's convolutions oneDNN's products, which are twice as fast."""
     for layer in model.base_model.encoder.modules():
         if isinstance(layer, torch.nn.Linear):
-            layer.forward = product(layer.weight, layer.bias)
+            vars(layer)["forward"] = product(layer.weight, layer.bias)
     for layer in model.base_model.feature_extractor.modules():
         if isinstance(layer, torch.nn.Conv1d):
             layer.forward = partial(_convolve, layer, product(layer.weight.mT.flatten(1), layer.bias))
