@@ -3,7 +3,7 @@
 Each function takes one row per response, with its `listener`, `item`, `speakers` and `trial`.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
@@ -73,7 +73,10 @@ def _margin_of_noise(cells: pl.DataFrame, trial: Codes, listener: Codes) -> floa
     if weights @ noise < 1e-12 * means.var():
         return np.nan
     influence = weights * (noise / (weights @ noise) - (apart**2 + 2 * apart * residual) / means.var())
-    se, df = Clusters(cells).standard_error(influence, weights=weights)
+    # The floor is the variance for independent trials, as the pulls within one partly cancel.
+    floor = (np.bincount(trial, influence) ** 2).sum().reshape(1, 1)
+    found = Clusters(cells).of_classes(influence, trial * 0, weights)
+    se, df = (each.item() for each in replace(found, independent=floor).of([1]))
     return min(float(special.stdtrit(df, 0.975)) * se, 100)
 
 
