@@ -1,4 +1,7 @@
-"""Turning scores into log likelihood ratios by logistic regression, cross-validated by speaker."""
+"""Turning scores into log likelihood ratios by logistic regression, cross-validated by speaker.
+
+Scores have a row for each trial and a column for each source. With several sources, that is fusion.
+"""
 
 from dataclasses import dataclass
 
@@ -11,32 +14,33 @@ from .undefined import Undefined
 
 @dataclass(frozen=True)
 class Calibration:
-    """The line from a score to a natural-log likelihood ratio."""
+    """The weighted sum of scores that is a natural-log likelihood ratio."""
 
-    slope: float
+    slopes: Vectors
     offset: float
 
     def __call__(self, scores: Vectors) -> Vectors:
-        return self.slope * scores + self.offset
+        return scores @ self.slopes + self.offset
 
 
 def fit_calibration(targets: Vectors, nontargets: Vectors) -> Calibration:
-    """Fit the line that minimises Cllr, so that the two kinds of trial weigh the same.
+    """Fit the sum that minimises Cllr, so that the two kinds of trial weigh the same.
 
     Labels are softened by Platt's rule, which keeps the ratios finite when the scores separate perfectly.
     Raises Undefined without both kinds of trial.
     """
     if not len(targets) or not len(nontargets):
         raise Undefined("calibration needs both same-speaker and different-speaker trials")
-    middle = (targets.mean() + nontargets.mean()) / 2
-    spread = np.hypot(np.hypot(targets.std(), nontargets.std()), targets.mean() - middle)
-    if spread <= 1e-12 * abs(middle):
-        return Calibration(0.0, 0.0)
+    middle = (targets.mean(0) + nontargets.mean(0)) / 2
+    spread = np.hypot(np.hypot(targets.std(0), nontargets.std(0)), targets.mean(0) - middle)
+    spread[spread <= 1e-12 * abs(middle)] = np.inf  # A source that is constant gets no weight.
+    if np.isinf(spread).all():
+        return Calibration(np.zeros(len(middle)), 0.0)
     classes = [
-        ((targets - middle) / spread, 1 - 1 / (len(targets) + 2)),
-        ((nontargets - middle) / spread, 1 / (len(nontargets) + 2)),
+        (np.vstack([((scores - middle) / spread).T, np.ones(len(scores))]), label)
+        for scores, label in ((targets, 1 - 1 / (len(targets) + 2)), (nontargets, 1 / (len(nontargets) + 2)))
     ]
-    line, step, lowest = np.zeros(2), np.zeros(2), np.inf
+    line, step, lowest = np.zeros(len(middle) + 1), np.zeros(len(middle) + 1), np.inf
     for _ in range(100):
         loss, gradient, hessian = (
             a + b for a, b in zip(*(_terms(line - step, *c) for c in classes), strict=True)
@@ -45,11 +49,13 @@ def fit_calibration(targets: Vectors, nontargets: Vectors) -> Calibration:
             step /= 2
         else:
             line, lowest = line - step, loss
-            step = np.linalg.solve(hessian + 1e-12 * np.eye(2), gradient)
+            # Least squares shares the weight among sources that are copies of each other.
+            step = np.linalg.lstsq(hessian, gradient, rcond=1e-11)[0]
         if np.abs(step).max() < 1e-6:
             break
-    slope, offset = line - step
-    return Calibration(float(slope / spread), float(offset - slope * middle / spread))
+    line -= step
+    slopes = line[:-1] / spread
+    return Calibration(slopes, float(line[-1] - slopes @ middle))
 
 
 def cross_calibrate(
@@ -83,15 +89,13 @@ def cross_calibrate(
     return ratios.round(DECIMALS)
 
 
-def _terms(line: Vectors, scores: Vectors, label: float) -> tuple[Vectors, Vectors, Vectors]:
-    """One class's mean cross-entropy, with its gradient and Hessian."""
-    logits = line[0] * scores + line[1]
+def _terms(line: Vectors, rows: Vectors, label: float) -> tuple[Vectors, Vectors, Vectors]:
+    """One class's mean cross-entropy, with its gradient and Hessian. `rows` has a column for each trial."""
+    logits = line @ rows
     softplus = np.maximum(logits, 0) + np.log1p(np.exp(-np.abs(logits)))
     posterior = np.exp(logits - softplus)
-    error, weight = posterior - label, posterior * (1 - posterior)
-    cross = weight @ scores
     return (
         softplus.mean() - label * logits.mean(),
-        np.array([error @ scores, error.sum()]) / len(scores),
-        np.array([[(weight * scores) @ scores, cross], [cross, weight.sum()]]) / len(scores),
+        rows @ (posterior - label) / len(logits),
+        (rows * (posterior * (1 - posterior))) @ rows.T / len(logits),
     )

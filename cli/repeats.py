@@ -16,10 +16,20 @@ def refuse_repeats(command: Any, arguments: Sequence[str]) -> None:
         if word == "--":
             return
         name, has_value, value = word.partition("=")
-        option = next((p for p in command.params if isinstance(p, TyperOption) and name in p.opts), None)
+        option = next(
+            (
+                p
+                for p in command.params
+                if isinstance(p, TyperOption) and name in (*p.opts, *p.secondary_opts)
+            ),
+            None,
+        )
         if option is None:
             command = getattr(command, "commands", {}).get(word, command)
-        elif not option.is_flag:
-            value = value if has_value else next(words, None)
-            if not option.multiple and given.setdefault(option.opts[0], value) != value:
-                raise UserError(f"{name} takes one value, and was given two. Run the command once for each.")
+            continue
+        if option.is_flag:  # such as --audio, which --no-audio contradicts
+            value = str(name in option.opts)
+        elif not has_value:
+            value = next(words, None)
+        if not option.multiple and given.setdefault(option.opts[0], value) != value:
+            raise UserError(f"{name} takes one value, and was given two. Run the command once for each.")

@@ -6,11 +6,11 @@ from typing import Annotated
 import polars as pl
 
 from ...store.quoting import literal
-from ...store.tasks import LINEUP, SAME_DIFFERENT, SORT
+from ...store.tasks import LINEUP, ODD_ONE_OUT, SAME_DIFFERENT, SORT
 from .. import questions
 from ..snapshot import Snapshot
 from .scope import MEASURE_NAMES, GroupBy, Part, Scope, Study, Subset, System, Table, Task, interval, value_of
-from .systems import with_truth_subsets
+from .systems import predictors, with_truth_subsets
 
 _COLUMNS = {
     "system": "text: The system's name.",
@@ -42,7 +42,7 @@ def correlation_tests(
     from ...analysis.correlation import significance
 
     scope = Scope(snapshot, study, task, subset, group_by)
-    scope.systems(system)
+    predictors(scope, system)
     if measure:
         value_of(measure)
     asked = {"study": study, "task": task, "system": system, "measure": measure}
@@ -110,7 +110,7 @@ def obrien_correlation(
     whole = {"accuracy": "whole.bcubed_precision", "same_rate": "NULL", "similarity": "NULL"}.get(
         measure, value
     )
-    one_answer = ", ".join(literal(each.name) for each in (SAME_DIFFERENT, LINEUP))
+    one_answer = ", ".join(literal(each.name) for each in (SAME_DIFFERENT, LINEUP, ODD_ONE_OUT))
     columns = (
         f"d.response_id, d.{'response_id' if per_response else 'trial_id'} AS trial, m.score, "
         f"if(d.task = {literal(SORT.name)}, {whole}, {value}) AS value, "
@@ -118,7 +118,7 @@ def obrien_correlation(
     )
 
     def parts() -> Iterable[Part]:
-        for name in scope.systems(system):
+        for name in predictors(scope, system):
             rows = scope.clustered(
                 columns, _OBRIEN_SCORES.format(system=literal(name), one_answer=one_answer), whole_sorts=True
             )

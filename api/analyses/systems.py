@@ -7,6 +7,7 @@ from typing import Annotated, Any
 import polars as pl
 
 from ...analysis.undefined import Undefined
+from ...store.errors import UserError
 from ...store.quoting import literal
 from ...store.tasks import TASKS
 from ..snapshot import Snapshot
@@ -25,6 +26,14 @@ def _pair_scores(system: str) -> str:
         f"WHERE system = {literal(system)} AND task IN ({_PAIR_TASKS})) AS m "
         "ON m.comparison_id = d.comparison_id"
     )
+
+
+def predictors(scope: Scope, system: str | None) -> list[str]:
+    """`Scope.systems`, less those that fuse the listeners' answers in. Raises UserError if one is named."""
+    fused = scope.snapshot.cached_frame("SELECT system FROM systems WHERE with_listeners")["system"]
+    if system is not None and system in fused:
+        raise UserError(f"System {system!r} holds the listeners' own answers, so it cannot predict them.")
+    return [name for name in scope.systems(system) if name not in fused]
 
 
 def _of_pairs(parts: Iterable[Part]) -> Iterable[Part]:
@@ -108,10 +117,10 @@ SYSTEM_ROC = Table(
 )
 
 
-def _scored(scope: Scope, system: str | None, columns: str) -> Iterable[Part]:
+def _scored(scope: Scope, systems: list[str], columns: str) -> Iterable[Part]:
     """Each system's parts, with `score` turned so that higher means more alike, and `turn` to undo that."""
     columns += ", m.likeness AS score, if(m.scale = 'distance', -1, 1) AS turn"
-    for name in scope.systems(system):
+    for name in systems:
         yield from _of_pairs(scope.split(scope.clustered(columns, _pair_scores(name)), system=name))
 
 
@@ -143,7 +152,9 @@ def system_roc(
 
     scope = Scope(snapshot, study, task, subset, group_by)
     columns = "d.comparison_id AS trial, CASE WHEN d.answered THEN d.is_target END AS truth"
-    return scope.tabulate(SYSTEM_ROC, (system,), lambda: _scored(scope, system, columns), compute)
+    return scope.tabulate(
+        SYSTEM_ROC, (system,), lambda: _scored(scope, scope.systems(system), columns), compute
+    )
 
 
 THRESHOLD = Table(
@@ -175,7 +186,10 @@ def human_threshold(
 
     scope = Scope(snapshot, study, task, subset, group_by)
     return scope.tabulate(
-        THRESHOLD, (system,), lambda: _scored(scope, system, "d.said_same AS same"), compute
+        THRESHOLD,
+        (system,),
+        lambda: _scored(scope, predictors(scope, system), "d.said_same AS same"),
+        compute,
     )
 
 
@@ -212,7 +226,7 @@ def compare_systems(
     scope = Scope(snapshot, study, task, subset, group_by)
     join = " ".join(
         f"LEFT JOIN derived.point_score AS {alias} "
-        f"ON {alias}.point_id = d.point_id AND {alias}.system = {literal(scope.systems(name)[0])}"
+        f"ON {alias}.point_id = d.point_id AND {alias}.system = {literal(predictors(scope, name)[0])}"
         for alias, name in (("a", first), ("b", second))
     )
     columns = (

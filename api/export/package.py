@@ -10,6 +10,7 @@ import sqlalchemy as sa
 
 from ...store import schema
 from ...store.consent import SCOPES, SHORTEST, Role, withdrawn
+from ...store.dependence.rules import calibrated
 from ...store.errors import UserError, examples
 from ...store.package.descriptor import DESCRIPTOR, describe, readme
 from ...store.package.tables import LOGS, STEP, TABLES, Tables, columns, file_name, with_ids
@@ -81,7 +82,7 @@ def _gather(reader: Reader, study_id: int) -> Tables:
     systems = set(used(schema.system))
     for system, settings in reader.read(schema.system, ["id", "settings"]).drop_nulls().reverse().rows():
         if system in systems and (source := json.loads(settings).get("calibrates")):
-            systems.add(source)
+            systems.update(calibrated(source))
     tables[schema.system] = read(schema.system, pl.Series(list(systems), dtype=pl.Int64))
     embedded = sa.select(schema.embedding.c.model_id).select_from(with_owners(schema.embedding)).distinct()
     models = reader.query(embedded.where(schema.corpus.c.id.in_(corpora)))["model_id"]

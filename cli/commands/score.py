@@ -5,11 +5,13 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from ...store.errors import examples
 from ..app import COMPUTE, DryRunOption, ReplaceOption, StoreOption, WhereOption, app, train
+from ..tables import show_rows
 from ..writing import report, writing
 
 if TYPE_CHECKING:
+    import polars as pl
+
     from ...ingest.compute.backends import Training
     from ...store.batch import Batch
 
@@ -25,12 +27,18 @@ Name = Annotated[str, typer.Option("--name", metavar="N", help="The name under w
 def score(
     context: typer.Context,
     study: Study,
-    model: Model = "ecapa",
+    model: Annotated[
+        str | None, typer.Option(metavar="M", help="The model whose vectors are used. Default: ecapa.")
+    ] = None,
     backend: Annotated[
-        str, typer.Option(metavar="NAME", help="cosine, or the name given to `train plda`.")
+        str, typer.Option(metavar="NAME", help="cosine, or a name from `train plda` or `train listeners`.")
     ] = "cosine",
     system: Annotated[
-        str | None, typer.Option(metavar="Y", help="The name of these scores. Default: the model's.")
+        str | None,
+        typer.Option(
+            metavar="Y",
+            help="The name of these scores. Default: the model's, or that of a back end fitted to listeners.",
+        ),
     ] = None,
     cohort: Annotated[
         str | None,
@@ -43,22 +51,20 @@ def score(
     dry_run: DryRunOption = False,
     store: StoreOption = None,
 ) -> None:
-    """Score a study's pair, lineup and sort trials from stored vectors.
+    """Score each pair of voices in a study's trials. Audio that has no vector is embedded first.
 
     Example: earwitness score --study pilot --model ecapa
     """
-    from ...ingest.compute.score import Scoring, lack_of_vectors, score_study
+    from ...ingest.compute.score import Scoring, score_study
 
     with writing(context, create=False) as (opened, batch):
-        done = score_study(opened, batch, study, system or model, Scoring(model, backend, cohort, top))
-    report(batch, "scores", done.added, done.unchanged, done.updated, {"a vector is missing": done.unscored})
+        done = score_study(opened, batch, study, system, Scoring(model, backend, cohort, top))
+    left_out = {"a vector or measurement is missing": done.unscored}
+    report(batch, "scores", done.added, done.unchanged, done.updated, left_out)
     if done.unscored and dry_run:
-        log.warning(f"No vector yet for {examples(done.missing)}. A real run embeds those that have audio.")
+        log.warning(f"{done.lack} A real run embeds those that have audio.")
     elif done.unscored:
-        log.error(
-            f"The error rates of this system leave out {done.unscored:,} pairs. "
-            + lack_of_vectors(done.missing, model)
-        )
+        log.error(f"The error rates of this system leave out {done.unscored:,} pairs. {done.lack}")
         raise typer.Exit(1)
 
 
@@ -66,10 +72,16 @@ def score(
 def calibrate(
     context: typer.Context,
     study: Study,
-    source: Annotated[str, typer.Option("--from", metavar="Y", help="The system to calibrate.")],
+    source: Annotated[
+        list[str],
+        typer.Option("--from", metavar="Y", help="The system to calibrate. Repeat it to fuse several."),
+    ],
+    with_listeners: Annotated[
+        bool, typer.Option("--listeners", help="Fuse in the listeners' mean answer to each pair too.")
+    ] = False,
     system: Annotated[
         str | None,
-        typer.Option(metavar="Y", help="The new system. Default: the other's name and -calibrated."),
+        typer.Option(metavar="Y", help="The new system. Default: A-calibrated or, for a fusion, A+B."),
     ] = None,
     folds: Annotated[int, typer.Option(min=3, max=20, help="The groups into which speakers are split.")] = 5,
     seed: Annotated[int, typer.Option(min=0, help="Decides the split.")] = 0,
@@ -77,16 +89,68 @@ def calibrate(
     dry_run: DryRunOption = False,
     store: StoreOption = None,
 ) -> None:
-    """Turn a system's scores into log likelihood ratios, cross-validated by speaker.
+    """Turn one system's scores, or several fused, into log likelihood ratios, cross-validated by speaker.
 
-    Example: earwitness calibrate --study pilot --from ecapa
+    Example: earwitness calibrate --study pilot --from ecapa --from phonetic
     """
-    from ...ingest.compute.calibrate import calibrate_system
+    from ...ingest.compute.calibrate import Sources, calibrate_system
 
-    name = system or f"{source}-calibrated"
+    sources = Sources(source, with_listeners)
+    name = system or sources.default_system
     with writing(context, create=False) as (opened, batch):
-        done = calibrate_system(opened, batch, study, source, name, folds=folds, seed=seed)
-    report(batch, f"scores of {name}", done.added, done.unchanged, done.updated)
+        done, compared = calibrate_system(opened, batch, study, sources, name, folds=folds, seed=seed)
+    left_out = {"not every source has the pair": done.unscored}
+    report(batch, f"scores of {name}", done.added, done.unchanged, done.updated, left_out)
+    if compared:
+        columns = ("targets", "nontargets", "eer", "min_cllr", "cllr")
+        rows = [(name, *(getattr(found, column) for column in columns)) for name, found in compared]
+        show_rows(("system", *columns), rows)
+
+
+@train.command()
+def listeners(
+    context: typer.Context,
+    study: Annotated[str, typer.Option("--study", metavar="S", help="The study whose answers are fitted.")],
+    name: Name,
+    model: Annotated[
+        list[str] | None,
+        typer.Option(metavar="M", help="A model whose cosine is a cue. Default: each that has the stimuli."),
+    ] = None,
+    measurement: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="NAME",
+            help="A measurement whose difference is a cue. Default: F0, its SD, F1 to F4 and tempo.",
+        ),
+    ] = None,
+    task: Annotated[str | None, typer.Option(metavar="T", help="Use only this task's answers.")] = None,
+    replace: ReplaceOption = False,
+    dry_run: DryRunOption = False,
+    store: StoreOption = None,
+) -> None:
+    """Fit a back end to a study's answers, for `--backend`, and say how much each cue contributes.
+
+    It is stored only if it predicts the answers about speakers who were held out of the fit.
+
+    Example: earwitness train listeners --study pilot --name ears --model ecapa
+    """
+    from ...ingest.compute.train_listeners import Fitting, train_listeners
+
+    with writing(context, create=False) as (opened, batch):
+        done = train_listeners(opened, batch, name, Fitting(study, task, model or (), measurement or ()))
+    if done.predicts:
+        report(batch, f"back end {name}", int(done.added), int(not done.added))
+    print(f"{done.answers:,} answers about {done.pairs:,} pairs of {done.speakers:,} speakers\n")
+    print("SDs of likeness gained where two voices are one SD closer, with 95% intervals:")
+    _show_rounded(done.weights)
+    print("\nAgreement with the listeners, cross-validated by speaker:")
+    _show_rounded(done.agreement)
+    if not done.predicts:
+        log.error(
+            "\nNo back end is stored, since these cues do not reliably predict the answers about held-out "
+            "speakers. More speakers or answers, or fewer cues, may show more."
+        )
+        raise typer.Exit(1)
 
 
 @train.command()
@@ -132,6 +196,13 @@ def cohort(
     with writing(context, create=False) as (opened, batch):
         done = store_cohort(batch, name, read_training_set(opened, corpus, model, where or ()))
     _report_training(batch, f"cohort {name}", done)
+
+
+def _show_rounded(frame: "pl.DataFrame") -> None:
+    rows = [
+        [round(cell, 2) + 0.0 if isinstance(cell, float) else cell for cell in row] for row in frame.rows()
+    ]
+    show_rows(frame.columns, rows, 2)
 
 
 def _report_training(batch: "Batch", what: str, done: "Training") -> None:

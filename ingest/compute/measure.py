@@ -15,7 +15,7 @@ from ...store.schema import OWN_METHOD
 from ...store.transaction import Transaction
 from ..audio.sound import BadAudio
 from ..audio.span import Span
-from ..audio.utterances import check_files, of_corpus
+from ..audio.utterances import check_files, of_corpus, with_audio
 from .audio_job import Outcome, run_job
 from .workers import Workers
 
@@ -39,6 +39,13 @@ def measure_corpus(
             stored = transaction.read(schema.measurement, ["id"], utterance_id=ids, method=OWN_METHOD)
             transaction.delete(schema.measurement, stored["id"])
     return run_job(store, batch, _Measuring(), utterances, workers)
+
+
+def measure_utterances(store: Store, batch: Batch, ids: pl.Series) -> Outcome:
+    """Measure those of these utterances that have audio and are not yet measured."""
+    with store.reading() as reader:
+        utterances = with_audio(reader, reader.among(schema.utterance.c.id, ids))
+    return run_job(store, batch, _Measuring(), utterances, Workers())
 
 
 def _outdated(reader: Reader, ids: pl.Series) -> pl.DataFrame:

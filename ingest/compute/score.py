@@ -1,10 +1,9 @@
 """Scoring a study's trials with a model and a back end."""
 
 import json
-import logging
-from collections.abc import Mapping
-from dataclasses import dataclass
-from itertools import islice
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -13,30 +12,32 @@ from numpy.typing import NDArray
 
 from ...analysis.normalisation import normalised_scores
 from ...analysis.plda import Plda
-from ...analysis.similarity import Backend, Cosine, Voices, blocks, pair_scores
+from ...analysis.similarity import Backend, Cosine, Indices, Vectors, Voices, pair_scores
 from ...analysis.undefined import Undefined
 from ...store import schema
 from ...store.batch import Batch
-from ...store.errors import UserError, examples
+from ...store.dependence.answers import LISTENERS
+from ...store.errors import UserError, examples, unknown
 from ...store.folder import Store
 from ...store.pairs import needed_pairs
 from ...store.reader import Reader
 from ...store.transaction import Transaction
-from ...store.vectors import VECTORS_PER_READ, read_vectors
-from .embed import embed_utterances
+from .stimuli import Stimuli
 from .trained import load_trained, warn_of_training_speakers
 
-log = logging.getLogger(__name__)
-
+DEFAULT_MODEL = "ecapa"
 # Scores that differ by less than this are one score, computed on machines that round differently.
 SAME_SCORE = 1e-6
 
 
 @dataclass(frozen=True)
 class Scoring:
-    """How to score: with `backend` "cosine" or a PLDA's name, and with s-norm if `cohort` names one."""
+    """How to score: with `backend` "cosine" or a trained one's name, and with s-norm if `cohort` names one.
 
-    model: str
+    A back end that was fitted to listeners knows its own models. Any other takes `model`, or the default.
+    """
+
+    model: str | None = None
     backend: str = "cosine"
     cohort: str | None = None
     top: int = 300
@@ -44,73 +45,123 @@ class Scoring:
 
 @dataclass(frozen=True)
 class Scored:
-    """Counts of pairs. `unscored` ones involve the `missing` stimuli, which have no vector."""
+    """Counts of pairs. `lack` says what the stimuli of the `unscored` ones lack, and the remedy."""
 
     added: int
     updated: int
     unchanged: int
     unscored: int = 0
-    missing: tuple[str, ...] = ()
+    lack: str = ""
 
 
-def score_study(store: Store, batch: Batch, study: str, system: str, scoring: Scoring) -> Scored:
-    """Score each pair trial, each probe against its lineup, and each pair of recordings in a sort.
+@dataclass(frozen=True)
+class _Scorer:
+    """Which stimuli are `known`, what the others `lack`, and the `scores` of pairs of known ones."""
+
+    known: NDArray[np.bool_]
+    lack: str
+    scores: Callable[[Indices, Indices], Vectors]
+
+
+def score_study(store: Store, batch: Batch, study: str, system: str | None, scoring: Scoring) -> Scored:
+    """Score every pair that the study's trials need, by default under the name of the model or back end.
 
     Raises UserError if nothing can be scored, or if the system's name stands for another way of scoring.
     """
     with store.reading() as reader:
-        study_id, model = reader.named(schema.study, study)["id"], reader.named(schema.model, scoring.model)
-        backend, cohort, binding = _load_scoring(reader, model, system, scoring)
-        _require_same_binding(reader, system, binding)
+        study_id = reader.named(schema.study, study)["id"]
+        kinds = dict(reader.read(schema.trained, ["name", "kind"], kind=["plda", LISTENERS]).iter_rows())
+        if scoring.backend != "cosine" and scoring.backend not in kinds:
+            error = unknown("back end", scoring.backend, ["cosine", *kinds])
+            raise UserError(f"{error} `earwitness train plda` or `train listeners` makes one.")
+        if kinds.get(scoring.backend) == LISTENERS:
+            way = _ByListeners(reader, scoring)
+            system = system or scoring.backend
+        else:
+            model = scoring.model or DEFAULT_MODEL
+            system = system or model
+            way = _ByVectors(reader, model, system, scoring)
+        _require_same_binding(reader, system, way.binding)
         pairs = needed_pairs(reader, study_id)
         if pairs.is_empty():
             raise UserError(
                 f"Study {study!r} has no trial with known stimuli. Add some with `earwitness design` or "
                 "`earwitness ingest trials`."
             )
-        ids = pl.concat([pairs["a_id"].unique(), pairs["b_id"].unique()]).unique().sort()
-        stimuli = reader.read(schema.utterance, ["id", "key", "kind", "speaker_id"], id=ids)
-        enrolments = stimuli.filter(kind="enrolment")["id"]
-        members = reader.read(
-            schema.enrolment_member, ["enrolment_id", "utterance_id"], enrolment_id=enrolments
-        )
-        for name in filter(None, (scoring.model, scoring.backend, scoring.cohort)):
-            warn_of_training_speakers(reader, name, stimuli["speaker_id"])
-    if not batch.dry_run:
-        _embed(store, batch, model, pl.concat([ids, members["utterance_id"]]).unique())
-    with store.reading() as reader:
-        voices = _voices(reader, model, backend, stimuli, members)
-
-    known = voices.counts > 0
-    first, second = (_positions(ids, pairs[side]) for side in ("a_id", "b_id"))
-    scorable = known[first] & known[second]
-    missing = tuple(stimuli.filter(~known)["key"].sort())
+        stimuli = Stimuli.read(reader, pairs["a_id"], pairs["b_id"])
+        for name in way.trained:
+            warn_of_training_speakers(reader, name, stimuli.rows["speaker_id"])
+    scorer = way.prepare(store, batch, stimuli)
+    first, second = stimuli.places(pairs["a_id"]), stimuli.places(pairs["b_id"])
+    scorable, lack = scorer.known[first] & scorer.known[second], scorer.lack
     if not scorable.any():
-        raise UserError(
-            f"No trial of study {study!r} can be scored. {lack_of_vectors(missing, scoring.model)}"
-        )
-    first, second = first[scorable], second[scorable]
-    try:
-        if cohort is None:
-            values = pair_scores(backend, voices, first, second)
-        else:
-            values = normalised_scores(backend, voices, first, second, cohort, scoring.top)
-    except Undefined as reason:
-        raise UserError(f"Cannot normalise with cohort {scoring.cohort!r}: {reason}.") from None
-    del voices
+        raise UserError(f"No trial of study {study!r} can be scored. {lack}")
+    scores = pairs.filter(scorable).with_columns(value=scorer.scores(first[scorable], second[scorable]))
+    del scorer  # which frees the vectors
     with batch.transaction() as transaction:
-        counts = put_scores(
-            transaction, study_id, system, binding, pairs.filter(scorable).with_columns(value=values)
+        counts = put_scores(transaction, study_id, system, way.binding, scores)
+    return replace(counts, unscored=int((~scorable).sum()), lack=lack)
+
+
+class _ByVectors:
+    """Cosine or PLDA, with or without s-norm. `trained` names what may have heard the study's speakers."""
+
+    def __init__(self, reader: Reader, model: str, system: str, scoring: Scoring) -> None:
+        self._model, self._scoring = reader.named(schema.model, model), scoring
+        self._backend, self._cohort, self.binding = _load_scoring(reader, self._model, system, scoring)
+        self.trained = list(filter(None, (model, scoring.backend, scoring.cohort)))
+
+    def prepare(self, store: Store, batch: Batch, stimuli: Stimuli) -> _Scorer:
+        if not batch.dry_run:
+            stimuli.embed(store, batch, self._model)
+        with store.reading() as reader:
+            voices = stimuli.voices(reader, self._model, self._backend)
+        missing = stimuli.rows.filter(voices.counts == 0)["key"].sort()
+        lack = (
+            f"{len(missing):,} stimuli have no vector of model {self._model['name']!r}: {examples(missing)}. "
+            "Load usable audio with `ingest corpus`, or vectors with `ingest embeddings`, and score again."
         )
-    return Scored(counts.added, counts.updated, counts.unchanged, int((~scorable).sum()), missing)
+        return _Scorer(voices.counts > 0, lack, partial(self._scores, voices))
+
+    def _scores(self, voices: Voices, first: Indices, second: Indices) -> Vectors:
+        if self._cohort is None:
+            return pair_scores(self._backend, voices, first, second)
+        try:
+            return normalised_scores(self._backend, voices, first, second, self._cohort, self._scoring.top)
+        except Undefined as reason:
+            raise UserError(f"Cannot normalise with cohort {self._scoring.cohort!r}: {reason}.") from None
 
 
-def lack_of_vectors(missing: tuple[str, ...], model: str) -> str:
-    """Name the stimuli that have no vector, and the remedy."""
-    return (
-        f"{len(missing):,} stimuli have no vector of model {model!r}: {examples(missing)}. "
-        "Load usable audio with `ingest corpus`, or vectors with `ingest embeddings`, and score again."
-    )
+class _ByListeners:
+    """A back end fitted to listeners, which holds the speakers of its training out by itself."""
+
+    def __init__(self, reader: Reader, scoring: Scoring) -> None:
+        from .listener_backend import ListenerBackend  # It imports SciPy.
+
+        if scoring.model or scoring.cohort:
+            raise UserError(
+                f"Back end {scoring.backend!r} was fitted to listeners, with models of its own. "
+                "Leave out --model and --snorm."
+            )
+        self._backend = backend = ListenerBackend.load(reader, scoring.backend)
+        settings = json.dumps({LISTENERS: {"name": backend.name, "study": backend.study}}, ensure_ascii=False)
+        self.binding = {
+            "scale": "similarity",
+            "model_id": None,
+            "backend": backend.name,
+            "settings": settings,
+        }
+        self.trained = backend.cues.models
+
+    def prepare(self, store: Store, batch: Batch, stimuli: Stimuli) -> _Scorer:
+        cues = self._backend.cues
+        if not batch.dry_run:
+            cues.compute(store, batch, stimuli)
+        with store.reading() as reader:
+            traits, folds = cues.of(reader, stimuli), self._backend.folds_of(reader, stimuli)
+        return _Scorer(
+            traits.complete, cues.lack(stimuli, traits), partial(self._backend.model.score, traits, folds)
+        )
 
 
 def put_scores(
@@ -169,7 +220,7 @@ def _load_scoring(
 def _require_same_binding(reader: Reader, system: str, binding: Mapping[str, Any]) -> None:
     known = reader.find(schema.system, system)
     if known and any(known[column] != value for column, value in binding.items()):
-        source = "imported scores"
+        source = f"back end {known['backend']!r}" if known["backend"] else "imported scores"
         if known["model_id"]:
             model = reader.read(schema.model, ["name"], id=known["model_id"]).item()
             cohort = json.loads(known["settings"] or "{}").get("cohort")
@@ -179,51 +230,3 @@ def _require_same_binding(reader: Reader, system: str, binding: Mapping[str, Any
             f"System {system!r} stands for {source}, and these scores are made another way. "
             "Give them a system name of their own, such as with --system."
         )
-
-
-def _embed(store: Store, batch: Batch, model: Mapping[str, Any], ids: pl.Series) -> None:
-    """Embed the audio that has no vector yet, such as a design's clips. Vectors of changed files go."""
-    try:
-        outcome = embed_utterances(store, batch, model, ids)
-    except UserError as error:  # The vectors that are stored can still be scored.
-        log.warning(f"Cannot embed the stimuli that have no vector. {error}")
-        return
-    if outcome.added:
-        log.info(f"Embedded {outcome.added:,} stimuli that had no vector of model {model['name']!r}.")
-    for key, reason in islice(outcome.failures.items(), 5):
-        log.warning(f"Cannot embed {key!r}: {reason}.")
-
-
-def _voices(
-    reader: Reader, model: Mapping[str, Any], backend: Backend, stimuli: pl.DataFrame, members: pl.DataFrame
-) -> Voices:
-    """A voice for each stimulus, with a count of 0 where a vector is missing.
-
-    An enrolment without a vector of its own is the sum of its members, if they all have one.
-    """
-    blank = backend.project(np.zeros((1, model["dimensions"]), dtype=np.float32))
-    voices = Voices(
-        np.zeros((stimuli.height, blank.shape[1]), blank.dtype), np.zeros(stimuli.height, np.int64)
-    )
-    for block in blocks(stimuli.height, VECTORS_PER_READ):
-        found, vectors = read_vectors(reader, model, stimuli["id"][block])
-        voices.sums[block][found] = backend.project(vectors)
-        voices.counts[block] = found
-    members = members.filter(voices.counts[_positions(stimuli["id"], members["enrolment_id"])] == 0)
-    member_ids = members["utterance_id"].unique().sort()
-    found, vectors = read_vectors(reader, model, member_ids)
-    owners, places = (
-        _positions(stimuli["id"], members["enrolment_id"]),
-        _positions(member_ids, members["utterance_id"]),
-    )
-    complete = ~np.isin(owners, owners[~found[places]])
-    owners, rows = owners[complete], np.cumsum(found)[places[complete]] - 1
-    for block in blocks(len(rows)):
-        np.add.at(voices.sums, owners[block], backend.project(vectors[rows[block]]))
-    np.add.at(voices.counts, owners, 1)
-    return voices
-
-
-def _positions(ordered: pl.Series, ids: pl.Series) -> NDArray[np.int64]:
-    """Where each id stands in a list of distinct ones."""
-    return ids.replace_strict(ordered, np.arange(len(ordered)), return_dtype=pl.Int64).to_numpy()

@@ -11,13 +11,15 @@ from ..references import referrers
 from ..schema import utterance
 from ..transaction import Transaction
 from . import rules
-from .footprint import Footprint
+from .answers import STANDINGS, results_of_answers
+from .footprint import Footprint, Reliance
 from .truth import check_lineup_sizes, check_stated_truths
 
 # What users call each kind of result, and the commands that make it again.
 REMAKE = {
     schema.embedding: ("vectors", "`embed`"),
     schema.measurement: ("measurements", "`measure`"),
+    schema.trained: ("back ends fitted to listeners", "`train listeners`"),
     schema.score: ("scores", "`score` or `calibrate`"),
     schema.twin: ("twin pairs", "`twins`"),
 }
@@ -26,6 +28,8 @@ REMAKE = {
 def act_on_corrections(transaction: Transaction) -> None:
     """Delete the results that are now stale. Raises Contradiction where speakers now deny a stated truth."""
     regrouped = schema.enrolment_member.name in transaction.inserted
+    if STANDINGS & transaction.inserted.keys():
+        drop(transaction, results_of_answers(_written(transaction)))
     if not (transaction.updated or transaction.deleted or transaction.erased or regrouped):
         return
     if (utterance.name, "speaker_id") in transaction.updated:
@@ -42,7 +46,7 @@ def act_on_corrections(transaction: Transaction) -> None:
         transaction.delete(table, unreferenced(transaction, table, former))
 
 
-def drop(transaction: Transaction, results: Iterable[rules.Reliance]) -> bool:
+def drop(transaction: Transaction, results: Iterable[Reliance]) -> bool:
     """Delete results, and count them in the transaction's `dropped`. Returns whether there were any."""
     before = transaction.dropped.total()
     for column, values, *also in results:
@@ -60,7 +64,7 @@ def describe(dropped: Counter[sa.Table]) -> str:
     kinds = [(dropped[table], *words) for table, words in REMAKE.items() if dropped[table]]
     counts = ", ".join(f"{count:,} {name}" for count, name, _ in kinds)
     commands = ", ".join(command for *_, command in kinds)
-    return f"{counts}, which rested on what was replaced or removed. Run {commands} again."
+    return f"{counts}, which rested on what was replaced, removed or excluded. Run {commands} again."
 
 
 def unreferenced(transaction: Transaction, table: sa.Table, ids: pl.Series) -> pl.Series:

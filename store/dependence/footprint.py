@@ -10,6 +10,9 @@ from .. import schema
 from ..history import changed_tables, has, read_changes
 from ..reader import Reader
 
+# Some rows of a table: a column, the values that it has in them, and what else must hold.
+Reliance = tuple[sa.Column[int], pl.Series, *tuple[sa.ColumnElement[bool], ...]]
+
 
 class Footprint:
     """What these revisions did, and what was written after they began.

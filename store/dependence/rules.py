@@ -10,10 +10,8 @@ import sqlalchemy as sa
 from .. import schema
 from ..pairs import UNORDERED, needed_pairs
 from ..schema import embedding, enrolment_member, measurement, score, trial, twin, utterance
-from .footprint import Footprint
-
-# Some rows of a table: a column, the values that it has in them, and what else must hold.
-Reliance = tuple[sa.Column[int], pl.Series, *tuple[sa.ColumnElement[bool], ...]]
+from .answers import results_of_answers
+from .footprint import Footprint, Reliance
 
 # The tables whose deleted rows the rules look at.
 WATCHED = (embedding, enrolment_member, score, schema.training_speaker)
@@ -53,20 +51,23 @@ def results_of_speakers(written: Footprint) -> Iterator[Reliance]:
     """Twins and calibrations go by who spoke, and a calibration by the stated truths as well."""
     reader, relabelled = written.reader, written.updated(utterance, "speaker_id")
     yield twin.c.id, written.values(schema.twin_member, "twin_id", utterance_id=relabelled)
-    if calibrated := list(_settings(written, "calibrates")):
+    if systems := list(_settings(written, "calibrates")):
         studies = [written.values(trial, "study_id", id=written.updated(trial, "truth"))]
         for side in ("a_id", "b_id"):
-            studies.append(written.values(score, "study_id", system_id=calibrated, **{side: relabelled}))
-        yield score.c.study_id, pl.concat(studies), reader.among(score.c.system_id, calibrated)
+            studies.append(written.values(score, "study_id", system_id=systems, **{side: relabelled}))
+        yield score.c.study_id, pl.concat(studies), reader.among(score.c.system_id, systems)
 
 
 def results_of_systems(written: Footprint) -> Iterator[Reliance]:
-    """A system's settings name the system that it calibrates, or the cohort that it is normalised by."""
+    """A system's settings name the systems that it calibrates, or the cohort that it is normalised by."""
     rescaled = written.updated(schema.system, "scale")
-    for system, source in _settings(written, "calibrates").items():
-        scored = written.written(score, "value", "study_id", "system_id").filter(system_id=source)
+    for system, named in _settings(written, "calibrates").items():
+        sources = calibrated(named)
+        scored = written.written(score, "value", "study_id", "system_id").filter(
+            pl.col("system_id").is_in(sources)
+        )
         yield score.c.study_id, scored["study_id"], score.c.system_id == system
-        if source in rescaled:
+        if rescaled.is_in(sources).any():
             yield score.c.system_id, pl.Series([system])
     cohorts = written.written(schema.training_speaker, "speaker_id", "trained_id")["trained_id"]
     yield score.c.system_id, _using(written, "cohort", cohorts)
@@ -136,11 +137,19 @@ def training(written: Footprint) -> Iterator[Reliance]:
 
 
 # Results that can be computed again. They are deleted when what they rest on changes.
-RESULTS = (results_of_audio, results_of_vectors, results_of_speakers, results_of_trials, results_of_systems)
+RESULTS = (
+    *(results_of_audio, results_of_vectors, results_of_speakers),
+    *(results_of_trials, results_of_answers, results_of_systems),
+)
 # Users' own data, which a correction is checked against, and which is never deleted for it.
 CHECKED = (trials_of_speakers, answers_to_trials)
 # A later batch that wrote any of these rows depends on the batch that wrote what they rest on.
 ALL = (*RESULTS, *CHECKED, scores_of_trials, clips_of_audio, training)
+
+
+def calibrated(setting: int | list[int]) -> list[int]:
+    """The ids in a system's setting `calibrates`: that of one system, or those of all that it fuses."""
+    return setting if isinstance(setting, list) else [setting]
 
 
 def _with_new_sound(written: Footprint) -> pl.Series:

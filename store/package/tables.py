@@ -43,13 +43,13 @@ def file_name(table: sa.Table) -> str:
 
 
 def with_ids(settings: str | None, system_id: Callable[[int], int]) -> str | None:
-    """A system's settings, with another id for the system that it calibrates, and 0 for what was trained."""
+    """A system's settings, with other ids for the systems that it calibrates, and 0 for what was trained."""
     if settings is None:
         return None
     values = json.loads(settings)
     for name, value in values.items():
         if name == "calibrates":
-            values[name] = system_id(value)
+            values[name] = list(map(system_id, value)) if isinstance(value, list) else system_id(value)
         elif isinstance(value, dict) and "id" in value:
             value["id"] = 0
     return json.dumps(values, ensure_ascii=False)

@@ -1,11 +1,34 @@
 import pytest
+import typer
+
+from earwitness.cli.main import registered
+from earwitness.cli.repeats import refuse_repeats
+from earwitness.store.errors import UserError
+
+
+def options(command, path=()):
+    yield from ((path, each) for each in command.params if each.param_type_name == "option")
+    for name, inner in getattr(command, "commands", {}).items():
+        yield from options(inner, (*path, name))
+
+
+def test_every_option_of_every_command_keeps_a_second_value_or_refuses_it():
+    root = typer.main.get_command(registered())
+    single = [(path, option) for path, option in options(root) if not option.multiple and not option.is_flag]
+    assert len(single) > 150
+    for path, option in single:
+        # Other kinds could be written in ways that `refuse_repeats` does not read, as in -oVALUE.
+        assert option.nargs == 1 and all(name.startswith("--") for name in option.opts)
+        with pytest.raises(UserError, match="takes one value"):
+            refuse_repeats(root, [*path, option.opts[0], "1", f"{option.opts[-1]}=2"])
 
 
 @pytest.mark.parametrize(
     ("words", "option"),
     [
-        (("calibrate", "--study", "s", "--from", "A", "--from", "B", "--system", "c"), "--from"),
+        (("calibrate", "--study", "s", "--from", "A", "--system", "b", "--system", "c"), "--system"),
         (("ingest", "responses", "r.csv", "--study=a", "--study", "b"), "--study"),
+        (("verify", "--audio", "--no-audio"), "--no-audio"),
         (("status", "--store", "another"), "--store"),
         (("init", "--database", "postgresql://a:hunter2@127.0.0.1/x", "--database", "y"), "--database"),
     ],
