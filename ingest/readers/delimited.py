@@ -35,6 +35,8 @@ def find_separator(text: str, known: Collection[str]) -> str:
 
     def merit(separator: str) -> tuple[int, float]:
         rows = [row for row in sample_rows(text, separator) if filled(row)]
+        if separator == "|" and rows and len(rows[0]) == 1 and known_names(rows[0], known):
+            return 0, 0  # Under a header of one column, a bar joins the parts of a cell.
         widths = Counter(len(row) for row in rows if len(row) > 1)
         evenness = max(widths.values(), default=0) / max(len(rows), 1)
         # A title's words are not column names, so spaces count only where they split most rows alike.

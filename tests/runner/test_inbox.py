@@ -169,7 +169,7 @@ def test_a_sort_that_arrives_while_its_speaker_is_being_forgotten_loses_their_re
 
 @pytest.mark.parametrize("task", TASKS)
 def test_a_trial_whose_time_ran_out_is_stored_even_if_it_comes_alone(runnable, tmp_path, task):
-    triplet = lab.table(tmp_path / "triplet.csv", [{"trial": "t", "voices": f"{A}/1|{A}/2|{A}/3"}])
+    triplet = lab.table(tmp_path / "triplet.csv", [{"voices": f"{A}/1|{A}/2|{A}/3"}])
     runnable("ingest", "trials", triplet, *STUDY)
     with in_process(runnable, f"tasks = ['{task}']\n[{task}]\ntime_limit = 1\npractice = 0") as client:
         listener = Listener(client)

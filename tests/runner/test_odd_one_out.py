@@ -17,7 +17,7 @@ def triplets(runnable, tmp_path):
     runnable(
         "ingest",
         "trials",
-        lab.table(tmp_path / "t.csv", [{"voices": v, "item": v} for v in TRIPLETS]),
+        lab.table(tmp_path / "t.csv", [{"voices": v} for v in TRIPLETS]),
         *STUDY,
     )
     return runnable

@@ -23,7 +23,7 @@ WITH predicted AS (
 ),
 observed AS (
     SELECT
-        $keys, listener_id, item_id, point_id, false AS lone_listener, false AS lone_cell,
+        $keys, listener_id, item_id, point_id, false AS lone_listener, false AS lone_cell, 1 AS copies,
         system AS measure, share AS value
     FROM decisions AS d
     JOIN predicted AS p ON p.comparison_id = d.comparison_id AND p.position = d.choice
