@@ -42,7 +42,7 @@ def _group(name: str, about: str, panel: str) -> typer.Typer:
 
 
 ingest = _group("ingest", "Load corpora, speakers, embeddings, trials, responses and scores.", LOAD)
-train = _group("train", "Fit a back end or a speaker network to a corpus.", COMPUTE)
+train = _group("train", "Fit a back end to a corpus or to listeners, or train a speaker network.", COMPUTE)
 design = _group("design", "Make a study's trials from the stored corpora.", COMPUTE)
 export = _group("export", "Write views, embeddings, lists or a ready experiment to files.", ASK)
 

@@ -17,6 +17,7 @@ from ...store.upkeep.ownership import with_owners
 from ...store.upkeep.removal import Removal, removing
 from ...store.upkeep.vacuum import require_right_to_vacuum, vacuum
 from ..corpora import stimulus_names
+from .fitted import add_fitted
 from .mentions import Mention, choose, find_mentions
 from .person import Person, find_person
 from .records import Edit, own_failures, own_files, own_records
@@ -75,6 +76,7 @@ def plan_forgetting(reader: Reader, person: Person, blank: Collection[str] = ())
     if person.role == "listener":
         doomed.add(schema.trial, _trials_of_theirs_alone(reader, doomed))
     doomed.add(schema.failure, own_failures(reader, person, doomed))
+    add_fitted(reader, doomed)
     counts = doomed.standing()
     doomed.ids[schema.change] = doomed.change_ids()
 
@@ -87,9 +89,8 @@ def plan_forgetting(reader: Reader, person: Person, blank: Collection[str] = ())
     # A backup's inbox can have a listener before the store does.
     first_runs = reader.read(schema.protocol, ["revision_id"], study_id=studies)["revision_id"]
     shortened = reader.read(schema.trial_item, ["trial_id"], id=doomed.ids[schema.trial_item])["trial_id"]
-    trained = reader.read(
-        schema.trained, ["name", "kind"], id=doomed.values(schema.training_speaker, "trained_id")
-    )
+    heard = doomed.values(schema.training_speaker, "trained_id")
+    trained = doomed.spares(schema.trained, reader.read(schema.trained, ["id", "name", "kind"], id=heard))
     return Forgetting(
         reader.last_revision,
         person,
