@@ -186,7 +186,7 @@ def _points(space: "Space") -> Any:
 
 
 def _maps(part: Part) -> list[pl.DataFrame]:
-    """The answers about each linked set of voices. Raises Undefined if there is none, or they are too many."""
+    """The answers about each linked set of voices. Raises Undefined if they are too few or many."""
     from ...analysis.voice_space import LEAST_PARTNERS, LEAST_VOICES, among, linked_sets
 
     if part.rows.is_empty():

@@ -1,17 +1,18 @@
 import polars as pl
 import pytest
 from simulated_platforms import gorilla_results, psychopy_results, read_sheet
-from test_experiment import ON, export, speaker_by_ear
+
+ON = ("--corpus", "voices", "--study", "s")
 
 
 @pytest.mark.parametrize("platform", ["gorilla", "psychopy"])
 def test_designed_triplets_come_back_from_a_platform(voices, tmp_path, platform):
     design = ("design", "odd-one-out", *ON, "--speaker-count", 6, "--trials-per-speaker", 5)
     assert "stored 16" in voices(*design).out
-    export(voices, out := tmp_path / "out", "--platform", platform)
-    answered, folder = [], out if platform == "psychopy" else out / "stimuli"
+    voices("export", "experiment", "--study", "s", "--out", out := tmp_path / "out", "--platform", platform)
+    answered, speakers = [], dict(pl.read_csv(out / "key.csv").select("file", "speaker").rows())
     for row in read_sheet(out / "odd_one_out.csv"):
-        heard = [speaker_by_ear(folder / row[f"voice_{place}"]) for place in (1, 2, 3)]
+        heard = [speakers[row[f"voice_{place}"].removeprefix("stimuli/")] for place in (1, 2, 3)]
         answered.append((row, str([heard.count(each) for each in heard].index(1) + 1), 4))
     results = (
         psychopy_results({"x": answered})
