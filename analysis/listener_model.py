@@ -13,7 +13,9 @@ from numpy.typing import NDArray
 from scipy import special
 
 from .cluster_robust import Clusters, Floats
+from .correlation import correlate
 from .similarity import DECIMALS, PAIRS_AT_ONCE, Cosine, Indices, Voices, add_by_group, blocks, pair_scores
+from .undefined import Undefined
 
 FOLDS = 20
 UNHEARD = FOLDS  # the fold of a speaker who was not in the training
@@ -105,13 +107,29 @@ def fit_listeners(
     return ListenerModel(solved[..., : len(centre), 0] / spread, centre)
 
 
+def predicts(scores: Floats, likeness: Floats, groups: Indices, responses: pl.DataFrame) -> bool:
+    """Whether held-out scores correlate with likeness within the groups, with a 95% interval above 0.
+
+    `responses` has a row for each answer, with its `value`, the number of its pair as `trial`, and what
+    `Clusters` takes.
+    """
+    trial = responses["trial"].to_numpy()
+    centred = responses.with_columns(
+        value=pl.col("value") - (likeness - within(likeness, groups))[trial],
+        score=within(scores, groups)[trial],
+    )
+    try:
+        return correlate(centred)["r_low"] > 0
+    except Undefined:
+        return False
+
+
 def contributions(
     model: ListenerModel, differences: Floats, groups: Indices, responses: pl.DataFrame
 ) -> pl.DataFrame:
     """Each difference's `weight`, in SDs of the pairs' likeness for one SD, with its 95% `low` and `high`.
 
-    `responses` has a row for each answer, with its `value`, the number of its pair as `trial`, and what
-    `Clusters` takes. A difference that never varies has nulls.
+    `responses` is as for `predicts`. A difference that never varies has nulls.
     """
     trial, values = responses["trial"].to_numpy(), responses["value"].to_numpy()
     sizes = np.bincount(trial)

@@ -143,14 +143,15 @@ def listeners(
     print(f"{done.answers:,} answers about {done.pairs:,} pairs of {done.speakers:,} speakers\n")
     print("SDs of likeness gained where two voices are one SD closer, with 95% intervals:")
     _show_rounded(done.weights)
-    print("\nAgreement with the listeners, cross-validated by speaker:")
-    _show_rounded(done.agreement)
+    # With nothing to find, a held-out r falls below 0 more often than its interval allows, so none is shown.
     if not done.predicts:
         log.error(
             "\nNo back end is stored, since these cues do not reliably predict the answers about held-out "
             "speakers. More speakers or answers, or fewer cues, may show more."
         )
         raise typer.Exit(1)
+    print("\nAgreement with the listeners, cross-validated by speaker:")
+    _show_rounded(done.agreement)
 
 
 @train.command()

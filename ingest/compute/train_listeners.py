@@ -12,7 +12,7 @@ import numpy as np
 import polars as pl
 
 from ...analysis.correlation import correlate
-from ...analysis.listener_model import FOLDS, UNHEARD, contributions, fit_listeners, within
+from ...analysis.listener_model import FOLDS, UNHEARD, contributions, fit_listeners, predicts, within
 from ...analysis.shared_speakers import codes
 from ...analysis.similarity import Vectors
 from ...analysis.undefined import Undefined
@@ -104,15 +104,13 @@ def train_listeners(store: Store, batch: Batch, name: str, fitting: Fitting) -> 
     model = fit_listeners(differences, likeness, groups, fold[first], fold[second])
     held_out = model.score(traits, fold, first, second)
 
-    trial = answers["trial"].to_numpy()
-    centred = answers.with_columns(value=pl.col("value") - (likeness - within(likeness, groups))[trial])
-    predicts = _correlation(centred, within(held_out, groups)).get("r_low", 0) > 0
+    useful = predicts(held_out, likeness, groups, answers)
     weights = contributions(model, differences, groups, answers).insert_column(
         0, pl.Series("cue", cues.names)
     )
     agreement = _agreement(answers, held_out, dict(zip(cues.models, -differences.T, strict=False)))
     added = False
-    if predicts:
+    if useful:
         data = np.column_stack([pairs["low"], pairs["high"], likeness.round(9)]).astype("<f8").tobytes()
         settings = {
             "study": fitting.study,
@@ -122,7 +120,7 @@ def train_listeners(store: Store, batch: Batch, name: str, fitting: Fitting) -> 
         }
         arrays = asdict(model) | {column.name: column.to_numpy() for column in folds}
         added = _store(batch, name, usable.join(folds, on="speaker_id"), settings, arrays)
-    return Fitted(answers.height, pairs.height, folds.height, weights, agreement, predicts, added)
+    return Fitted(answers.height, pairs.height, folds.height, weights, agreement, useful, added)
 
 
 def _pairs(answers: pl.DataFrame, stimuli: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
@@ -147,17 +145,13 @@ def _pairs(answers: pl.DataFrame, stimuli: pl.DataFrame) -> tuple[pl.DataFrame, 
     )
 
 
-def _correlation(answers: pl.DataFrame, scores: Vectors) -> dict[str, float]:
-    """`correlate` for a score for each pair, or nothing where that is undefined."""
-    with suppress(Undefined):
-        return correlate(answers.with_columns(score=scores[answers["trial"].to_numpy()]))
-    return {}
-
-
 def _agreement(answers: pl.DataFrame, held_out: Vectors, models: dict[str, Vectors]) -> pl.DataFrame:
     rows = []
     for (task, truth), part in sorted(answers.partition_by("task", "truth", as_dict=True).items()):
-        found, means = _correlation(part, held_out), part.group_by("trial").agg(pl.mean("value"))
+        found = {}
+        with suppress(Undefined):
+            found = correlate(part.with_columns(score=held_out[part["trial"].to_numpy()]))
+        means = part.group_by("trial").agg(pl.mean("value"))
         alone = {
             f"r of {model}": pl.corr("value", pl.Series(scores[means["trial"]]))
             for model, scores in models.items()

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.linear_model import Ridge
 
-from earwitness.analysis.listener_model import FOLDS, UNHEARD, Traits, contributions, fit_listeners
+from earwitness.analysis.listener_model import FOLDS, UNHEARD, Traits, contributions, fit_listeners, predicts
 
 SPEAKERS = 30
 FIRST, SECOND = np.triu_indices(SPEAKERS, 1)
@@ -13,6 +13,10 @@ FOLD, GROUPS = np.arange(SPEAKERS) % FOLDS, np.arange(len(FIRST)) % 2
 TRAITS = Traits([], np.random.default_rng(0).normal(size=(SPEAKERS, 4)) * [1, 10, 100, 1])
 DIFFERENCES = TRAITS.differences(FIRST, SECOND)
 NOISE = np.random.default_rng(1).normal(size=len(FIRST))
+TRIAL, LISTENER = np.divmod(np.arange(10 * len(FIRST)), 10)
+ROWS = pl.DataFrame({"trial": TRIAL, "item": TRIAL, "listener": LISTENER}).with_columns(
+    speakers=pl.concat_list(pl.Series(FIRST[TRIAL]), pl.Series(SECOND[TRIAL]))
+)
 
 
 def held_out(likeness):
@@ -58,17 +62,23 @@ def test_held_out_scores_do_not_covary_with_noise():
 
 def test_the_weights_intervals_hold_the_truth_though_speakers_and_listeners_differ():
     random, held = np.random.default_rng(3), []
-    trial, listener = np.repeat(np.arange(len(FIRST)), 10), np.tile(np.arange(10), len(FIRST))
-    rows = pl.DataFrame({"trial": trial, "item": trial, "listener": listener})
-    rows = rows.with_columns(speakers=pl.concat_list(pl.Series(FIRST[trial]), pl.Series(SECOND[trial])))
     for _ in range(60):
         differences = Traits([], random.normal(size=(SPEAKERS, 4))).differences(FIRST, SECOND)
         typical, attention = random.normal(0, 0.4, SPEAKERS), random.normal(1, 0.3, 10)
-        values = (typical[FIRST] + typical[SECOND])[trial] - attention[listener] * differences[trial, 0]
-        values += random.normal(size=len(trial))
+        values = (typical[FIRST] + typical[SECOND])[TRIAL] - attention[LISTENER] * differences[TRIAL, 0]
+        values += random.normal(size=len(TRIAL))
         means = values.reshape(-1, 10).mean(1)
         model = fit_listeners(differences, means, GROUPS, FOLD[FIRST], FOLD[SECOND])
-        found = contributions(model, differences, GROUPS, rows.with_columns(value=values))
+        found = contributions(model, differences, GROUPS, ROWS.with_columns(value=values))
         true = np.array([differences[:, 0].std() / means.std(), 0, 0, 0])
         held += [*((found["low"].to_numpy() < true) & (true < found["high"].to_numpy()))]
     assert 0.91 < np.mean(held) < 0.995
+
+
+def test_listeners_who_guess_are_seldom_found_to_be_predicted():
+    random, found = np.random.default_rng(4), 0
+    for _ in range(200):
+        guesses = (random.random(len(TRIAL)) < random.uniform(0.3, 0.7, 10)[LISTENER]).astype(float)
+        means = guesses.reshape(-1, 10).mean(1)
+        found += predicts(held_out(means), means, GROUPS, ROWS.with_columns(value=guesses))
+    assert found <= 10
