@@ -23,23 +23,28 @@ def experiment(
             min=8000, max=96000, help="The sample rate. Default: the sources' highest, up to 48000."
         ),
     ] = None,
+    answers: Annotated[
+        bool,
+        typer.Option("--answers", help="Put the right answers, for feedback, where listeners can see them."),
+    ] = False,
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace files that differ.")] = False,
     store: StoreOption = None,
 ) -> None:
-    """Write a study's stimuli as WAV files, with spreadsheets and the mappings that load the results.
+    """Write WAV files and spreadsheets to DIR/upload, and to DIR a private key and the results' mappings.
 
     Example: earwitness export experiment --study pilot --out pilot-experiment --platform gorilla
     """
     from shlex import quote
 
-    from ...ingest.designs.experiment import export_experiment
+    from ...ingest.designs.experiment import UPLOAD, export_experiment
 
     with writing(context, create=False) as (opened, batch):
-        done = export_experiment(opened, batch, study, out, platform, rate, overwrite)
-    print(f"{out}: {done.trials:,} trials, in {', '.join(done.files)}")
-    print(
-        f"{out / 'stimuli'}: {done.stimuli:,} files at {done.rate:,} Hz, with speech at {done.level:.1f} dBFS"
-    )
-    print("key.csv and the .toml files hold real names, so do not upload them. To load the results:")
-    for mapping in (str(out / name) for name in done.files if name.endswith(".toml")):
+        done = export_experiment(
+            opened, batch, study, out, platform, rate, answers=answers, overwrite=overwrite
+        )
+    print(f"Upload {out / UPLOAD}, which holds:")
+    print(f"  {done.trials:,} trials, in {', '.join(done.spreadsheets)}")
+    print(f"  {done.stimuli:,} stimuli at {done.rate:,} Hz, with speech at {done.level:.1f} dBFS")
+    print(f"Keep the rest of {out} to yourself, since it holds real names. To load the results:")
+    for mapping in (str(out / name) for name in done.mappings):
         print(f"  earwitness ingest responses FILE --study {quote(study)} --mapping {quote(mapping)}")

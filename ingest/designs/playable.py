@@ -21,7 +21,11 @@ NEUTRAL_KEY = f"^({'|'.join(pieces(task).stem for task in TASKS)}|twins|trial)-[
 
 
 def playable_trials(reader: Reader, study_id: int, study: str) -> pl.DataFrame:
-    """The trials, with the ids `heard` in order, a `key`, its public `code`, and a `block` number."""
+    """The trials, with the ids `heard` in order, a `key`, its public `code`, a `block` number and a `list`.
+
+    A pair is `turnable` if half the listeners may hear it the other way round. Where the study has both
+    orders as trials, each stays as it is, or answers would go to the wrong one.
+    """
     table = schema.trial
     trials = reader.query(table.select().where(table.c.study_id == study_id).limit(MOST_TRIALS + 1)).sort(
         "id"
@@ -36,10 +40,12 @@ def playable_trials(reader: Reader, study_id: int, study: str) -> pl.DataFrame:
         )
     if not known.all():
         log.warning(f"Left out {(~known).sum():,} trials whose stimuli are unknown.")
-    blocks = reader.read(schema.trial_attribute, ["trial_id", "value"], trial_id=trials["id"], name="block")
-    trials = with_items(reader, trials.filter(known)).join(
-        blocks, left_on="id", right_on="trial_id", how="left", maintain_order="left"
-    )
+    trials = with_items(reader, trials.filter(known))
+    for name in ("block", "list"):
+        values = reader.read(schema.trial_attribute, ["trial_id", "value"], trial_id=trials["id"], name=name)
+        values = values.rename({"trial_id": "id", "value": name})
+        trials = trials.join(values, on="id", how="left", maintain_order="left")
+    pair, mirror = pl.format("{} {}", "a_id", "b_id"), pl.format("{} {}", "b_id", "a_id")
     spare = pl.format("trial-{}", "id")
     keys = set(trials["key"])
     while keys & set(trials.select(spare).to_series()):
@@ -49,8 +55,9 @@ def playable_trials(reader: Reader, study_id: int, study: str) -> pl.DataFrame:
         unnamed=pl.col("key").is_null(),
         key=key,
         code=pl.when(key.str.contains(NEUTRAL_KEY)).then(key).otherwise(spare),
-        block=pl.col("id").min().over("task", "value").rank("dense").over("task").cast(pl.Int64),
+        block=pl.col("id").min().over("task", "block").rank("dense").over("task").cast(pl.Int64),
         heard=pl.concat_list("a_id", "b_id", pl.col("item_ids").fill_null([])).list.drop_nulls(),
+        turnable=~mirror.is_in(pair.implode()).fill_null(True),
     )
 
 

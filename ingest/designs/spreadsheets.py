@@ -48,7 +48,7 @@ confidence = "confidence.response"
 class Export:
     """One task's share of an experiment.
 
-    `trials` has a `key`, its public `code`, a `block` number, and `files` and `speakers` in the order heard.
+    `trials` has the columns of `playable_trials`, and `files` and `speakers` in the order heard.
     `stimuli` has each `file` and its `key`.
     """
 

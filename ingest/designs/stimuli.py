@@ -26,7 +26,7 @@ LONGEST_STIMULUS = 600
 def write_stimuli(stimuli: pl.DataFrame, folder: Path, rate: int | None = None) -> tuple[int, float]:
     """Write each row of `with_audio` to its `file`, and return their common sample rate and speech level."""
     rate, level, sounds = levelled(stimuli, rate)
-    folder.mkdir()
+    folder.mkdir(parents=True)
     # Written in the order of their names, so that the files' times tell nothing either.
     for row, samples in sounds:
         soundfile.write(

@@ -40,6 +40,12 @@ def write_audio(path, number):
     return {"path": str(path), **vars(probe(path))}
 
 
+def speaker_by_ear(file):
+    """The simulated speakers hum at 100 Hz, 110 Hz and so on."""
+    samples, rate = soundfile.read(file)
+    return round((np.abs(np.fft.rfft(samples, rate * 4)).argmax() / 4 - 100) / 10)
+
+
 def load_voices(folder, *, corpus="voices", audio=None, without=(), vectors=VECTORS):
     """Store the corpus with the vectors of model `sim`. Its first 12 speakers have split=test."""
     numbers = np.arange(len(KEYS))

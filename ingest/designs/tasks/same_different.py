@@ -27,7 +27,7 @@ Display = "trial"
 
 
 def _spreadsheets(export: Export) -> dict[str, pl.DataFrame]:
-    """Two lists, the second with the voices the other way round."""
+    """Two sheets, the second with the voices the other way round."""
     files, speakers = pl.col("files"), pl.col("speakers")
     by_speakers = (speakers.list.first() == speakers.list.last()).replace_strict(
         {True: "same", False: "different"}, return_dtype=pl.String
@@ -35,9 +35,7 @@ def _spreadsheets(export: Export) -> dict[str, pl.DataFrame]:
     # A spoof is neither answer, even where it is filed under the speaker whom it imitates.
     genuine = pl.col("truth").ne_missing("spoof")
     trials = export.trials.with_columns(answer=pl.when(genuine).then(pl.coalesce(by_speakers, "truth")))
-    # Where the study has a pair in both orders, each stays as it is, or answers would go to the wrong one.
-    has_mirror = files.list.reverse().list.join(" ").is_in(files.list.join(" ").implode())
-    turned = trials.with_columns(files=pl.when(has_mirror).then(files).otherwise(files.list.reverse()))
+    turned = trials.with_columns(files=pl.when("turnable").then(files.list.reverse()).otherwise(files))
     voices = ["first", "second"]
     return {
         f"{export.task}_{order}.csv": spreadsheet(export, rows.with_columns(order=order), voices, KEYS)

@@ -25,7 +25,9 @@ answered_at = { column = "answered_at", optional = true }
 
 def _spreadsheets(export: Export) -> dict[str, pl.DataFrame]:
     voices = [f"voice_{number}" for number in range(1, export.most_voices + 1)]
-    return {f"{export.task}.csv": spreadsheet(export, export.trials, voices)}
+    # The stored order of the recordings may follow their speakers, whereas that of their names is random.
+    trials = export.trials.with_columns(pl.col("files").list.sort())
+    return {f"{export.task}.csv": spreadsheet(export, trials, voices)}
 
 
 def _mapping(export: Export) -> str:

@@ -72,8 +72,8 @@ def test_from_real_voices_to_twins_an_experiment_and_its_results(speechocean, tm
     }
 
     speechocean("design", "twins", *SO762, "--study", "twins")
-    speechocean("export", "experiment", "--study", "twins", "--out", tmp_path / "out")
-    seconds = [soundfile.info(path).duration for path in (tmp_path / "out/stimuli").iterdir()]
+    speechocean("export", "experiment", "--study", "twins", "--out", tmp_path / "out", "--answers")
+    seconds = [soundfile.info(path).duration for path in (tmp_path / "out/upload/stimuli").iterdir()]
     assert np.median(seconds) == pytest.approx(3.2) and max(seconds) < 3.23
 
     # Simulated listeners: each is right on every trial but the twins', where one in four is.
@@ -81,7 +81,7 @@ def test_from_real_voices_to_twins_an_experiment_and_its_results(speechocean, tm
     answers = {
         9000 + listener: [
             (row, "same" if conditions[row["trial_id"]] == "VT" and listener else row["answer"], 3)
-            for row in read_sheet(tmp_path / f"out/same_different_{1 + listener % 2}.csv")
+            for row in read_sheet(tmp_path / f"out/upload/same_different_{1 + listener % 2}.csv")
         ]
         for listener in range(4)
     }

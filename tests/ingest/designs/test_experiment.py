@@ -1,9 +1,11 @@
+import re
+
 import numpy as np
 import polars as pl
 import pytest
 import soundfile
 from simulated_platforms import gorilla_results, psychopy_results, read_sheet
-from simulated_voices import load_voices
+from simulated_voices import load_voices, speaker_by_ear
 
 ON = ("--corpus", "voices", "--study", "s")
 PSYCHOPY_KEYS = {"same": "s", "different": "d", "absent": "x"}
@@ -11,12 +13,6 @@ PSYCHOPY_KEYS = {"same": "s", "different": "d", "absent": "x"}
 
 def export(earwitness, out, *options, fails=False):
     return earwitness("export", "experiment", "--study", "s", "--out", out, *options, fails=fails)
-
-
-def speaker_by_ear(path):
-    """The simulated speakers hum at 100 Hz, 110 Hz and so on."""
-    samples, rate = soundfile.read(path)
-    return round((np.abs(np.fft.rfft(samples, rate * 4)).argmax() / 4 - 100) / 10)
 
 
 def listen(row, folder):
@@ -32,14 +28,14 @@ def test_stimuli_are_level_padded_and_anonymous(voices, tmp_path):
     voices("design", "same-different", *ON, "--target-count", 2, "--clip-seconds", 1)
     export(voices, tmp_path / "out", "--rate", 16000)
     key = pl.read_csv(tmp_path / "out/key.csv").unique("file")
-    assert sorted(path.name for path in (tmp_path / "out/stimuli").iterdir()) == sorted(key["file"])
+    assert sorted(path.name for path in (tmp_path / "out/upload/stimuli").iterdir()) == sorted(key["file"])
     assert key["file"].str.contains(r"^s[0-9a-f]{15}\.wav$").all()
     for file, speaker in key.select("file", "speaker").iter_rows():
-        samples, rate = soundfile.read(tmp_path / "out/stimuli" / file)
+        samples, rate = soundfile.read(tmp_path / "out/upload/stimuli" / file)
         assert (rate, len(samples)) == (16000, 19200)
         assert not samples[:1600].any() and not samples[-1600:].any()
         assert 10 * np.log10(np.mean(samples[2400:-2400] ** 2)) == pytest.approx(-26, abs=0.2)
-        assert speaker_by_ear(tmp_path / "out/stimuli" / file) == int(speaker[1:])
+        assert speaker_by_ear(tmp_path / "out/upload/stimuli" / file) == int(speaker[1:])
 
 
 @pytest.mark.parametrize("platform", ["gorilla", "gorilla 1", "psychopy"])
@@ -47,12 +43,12 @@ def test_answers_to_the_spreadsheets_load_back_to_their_trials(voices, tmp_path,
     for task in ("same-different", "lineup"):
         voices("design", task, *ON, "--target-count", 2)
     out = tmp_path / "out"
-    export(voices, out, "--platform", platform.split()[0])
+    export(voices, out, "--platform", platform.split()[0], "--answers")
     rows = {}
     for listener, sheets in {"1": ["same_different_1", "lineup"], "2": ["same_different_2"]}.items():
         for name in sheets:
-            for row in read_sheet(out / f"{name}.csv"):
-                heard = listen(row, out if platform == "psychopy" else out / "stimuli")
+            for row in read_sheet(out / f"upload/{name}.csv"):
+                heard = listen(row, out / "upload" if platform == "psychopy" else out / "upload/stimuli")
                 assert row["answer"] == (PSYCHOPY_KEYS.get(heard, heard) if platform == "psychopy" else heard)
                 rows.setdefault(listener, []).append((row, row["answer"], 4))
     results = (
@@ -82,8 +78,8 @@ def test_sorts_load_back_under_their_made_up_names(voices, tmp_path):
     out = tmp_path / "out"
     export(voices, out)
     placed = [
-        f"ann,{row['trial_id']},{file},{speaker_by_ear(out / 'stimuli' / file)},{place}\n"
-        for row, place in zip(read_sheet(out / "sort.csv"), (2, 1), strict=True)
+        f"ann,{row['trial_id']},{file},{speaker_by_ear(out / 'upload/stimuli' / file)},{place}\n"
+        for row, place in zip(read_sheet(out / "upload/sort.csv"), (2, 1), strict=True)
         for file in (row[f"voice_{number}"] for number in range(1, 13))
     ]
     (tmp_path / "sorts.csv").write_text("listener,trial_id,stimulus,group,trial_number\n" + "".join(placed))
@@ -104,8 +100,8 @@ def test_users_text_stays_out_of_the_spreadsheet_and_stays_text_in_the_key(voice
     )
     voices("ingest", "trials", tmp_path / "t.csv", *ON)
     out = tmp_path / "out"
-    export(voices, out)
-    first, second = (read_sheet(out / f"same_different_{order}.csv") for order in (1, 2))
+    export(voices, out, "--answers")
+    first, second = (read_sheet(out / f"upload/same_different_{order}.csv") for order in (1, 2))
     assert all(row["trial_id"].startswith("trial-") for row in first)
     assert [(row["first"], row["second"]) for row in first] == [
         (row["second"], row["first"]) for row in second
@@ -119,6 +115,20 @@ def test_users_text_stays_out_of_the_spreadsheet_and_stays_text_in_the_key(voice
         {"accuracy": 1, "target_responses": 2}
     ]
     assert len(voices.sql("FROM trials")) == 3
+
+
+def test_the_upload_folder_has_a_sheet_for_each_list_and_no_answer_or_real_name(voices, tmp_path):
+    for task, lists in (("same-different", 2), ("lineup", 2), ("sort", 1)):
+        voices("design", task, *ON, "--target-count", 2, "--lists", lists)
+    export(voices, tmp_path / "out")
+    sheets = {path.name: path for path in (tmp_path / "out/upload").iterdir() if path.name != "stimuli"}
+    listed = ["lineup.csv", "same_different_1.csv", "same_different_2.csv"]
+    assert sheets.keys() == {"sort.csv", *(f"list{number}_{name}" for number in (1, 2) for name in listed)}
+    stored = voices.sql("SELECT trial, task, attributes['list'] AS list FROM trials")
+    for name, path in sheets.items():
+        assert not re.search(r"answer|absent|s\d\d/|,same\b", path.read_text())
+        own = [t for t in stored if t["task"] in name and (not t["list"] or f"list{t['list']}" in name)]
+        assert sorted(row["trial_id"] for row in read_sheet(path)) == sorted(t["trial"] for t in own)
 
 
 def test_a_rerun_is_harmless_and_an_edited_file_is_kept(voices, tmp_path):
@@ -143,8 +153,8 @@ def test_unusable_audio_is_named_and_nothing_is_written(earwitness, tmp_path, ha
 
 def test_every_position_of_a_long_lineup_has_a_key_in_psychopy(voices, tmp_path):
     voices("design", "lineup", *ON, "--target-count", 1, "--size", 11, "--trials-per-target", 22)
-    export(voices, tmp_path, "--platform", "psychopy")
-    rows = read_sheet(tmp_path / "lineup.csv")
+    export(voices, tmp_path, "--platform", "psychopy", "--answers")
+    rows = read_sheet(tmp_path / "upload/lineup.csv")
     assert {row["answer"] for row in rows} == set("123456789abx")
     (tmp_path / "r.csv").write_text(psychopy_results({"1": [(row, row["answer"], 3) for row in rows]}))
     voices("ingest", "responses", tmp_path / "r.csv", "--study", "s", "--mapping", tmp_path / "lineup.toml")
@@ -154,5 +164,8 @@ def test_every_position_of_a_long_lineup_has_a_key_in_psychopy(voices, tmp_path)
 def test_a_spoof_has_no_right_answer_to_give_as_feedback(voices, tmp_path):
     (tmp_path / "t.csv").write_text("stimulus_a,stimulus_b,truth\ns00/u0,s00/u1,spoof\ns00/u0,s00/u2,\n")
     voices("ingest", "trials", tmp_path / "t.csv", *ON)
-    export(voices, tmp_path / "out")
-    assert [row["answer"] for row in read_sheet(tmp_path / "out/same_different_1.csv")] == [None, "same"]
+    export(voices, tmp_path / "out", "--answers")
+    assert [row["answer"] for row in read_sheet(tmp_path / "out/upload/same_different_1.csv")] == [
+        None,
+        "same",
+    ]
