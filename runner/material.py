@@ -36,6 +36,7 @@ class Trial:
     list: str | None
     question: str
     right: str | None
+    turnable: bool = False
 
 
 class Material:
@@ -50,7 +51,7 @@ class Material:
         self.unnamed = trials.filter("unnamed").select("id", "key")
         self.trials = {
             row["id"]: _trial(row)
-            for row in trials.select("id", "key", "heard")
+            for row in trials.select("id", "key", "heard", "turnable")
             .join(described, left_on="id", right_on="trial_id", maintain_order="left")
             .iter_rows(named=True)
         }
@@ -76,7 +77,9 @@ class Material:
             return self._heard.issuperset(step.sounds)
         trial = self.trials.get(step.trial)
         arranged = tuple if TASKS[step.task].ordered else sorted
-        return trial is not None and arranged(trial.heard) == arranged(step.sounds)
+        return trial is not None and arranged(trial.heard) == arranged(
+            step.sounds[:: -1 if step.turned else 1]
+        )
 
 
 class Sounds:
@@ -114,4 +117,5 @@ def _trial(row: Mapping) -> Trial:
         attributes.get("list"),
         row["question"],
         PIECES[row["task"]].right_answer(row) if scored else None,
+        row["turnable"],
     )

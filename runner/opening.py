@@ -11,6 +11,7 @@ import polars as pl
 from filelock import FileLock, Timeout
 from starlette.applications import Starlette
 
+from ..ingest.designs.lists import require_matching_lists
 from ..ingest.studies.opening import StudyOptions, open_study
 from ..store import inbox as inboxes
 from ..store import schema
@@ -53,6 +54,8 @@ def running(store: Store, batch: Batch, study: str, protocol: str | None, *, rep
     settled = protocols[-1] if is_kept else _settle(read_protocol(protocol or "default"), material)
     if unserved := sorted({trial.task for trial in material.trials.values()} - set(settled.tasks)):
         log.warning(f"The protocol's tasks leave out the study's trials of {', '.join(unserved)}.")
+    served = [trial for trial in material.trials.values() if trial.task in settled.tasks]
+    require_matching_lists(study, ((trial.task, trial.list) for trial in served))
     sounds = material.sounds()
     if batch.dry_run:
         unrestricted = msgspec.structs.replace(

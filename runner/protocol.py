@@ -23,6 +23,7 @@ OWN_ATTRIBUTES = (
     "listener",
     "consented_at",
     "list",
+    "order",
     "protocol",
     "headphones",
     "headphone_score",
@@ -74,6 +75,7 @@ class Procedure(Struct, frozen=True, forbid_unknown_fields=True):
     time_limit: Seconds
     beep: bool = False
     gap: Seconds = 0
+    both_orders: bool = False
     rating_scale: Ends = ()
 
 

@@ -1,10 +1,10 @@
 """Laying out one listener's steps, and what their browser may know of each."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import chain
+from itertools import chain, product, starmap
 from random import Random
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -18,19 +18,33 @@ CLOSING, QUESTIONNAIRE = "closing_questions", "questionnaire"
 DRAWS = 20  # for each trial of practice that has to be made up
 
 
-def lists(trials: Iterable[Trial]) -> list[str | None]:
-    """The lists among which listeners are shared out. A trial without one is in all of them."""
-    return [*sorted({trial.list for trial in trials if trial.list})] or [None]
+class Group(NamedTuple):
+    """The listeners who get one list, and its pairs in one order: as stored (1) or reversed (2)."""
+
+    list: str | None = None
+    order: str | None = None
+
+    @property
+    def name(self) -> str | None:
+        return ", ".join(filter(None, [self.list, self.order and f"order {self.order}"])) or None
 
 
-def lay_out(protocol: Protocol, trials: Sequence[Trial], own_list: str | None, random: Random) -> list[Step]:
+def groups(protocol: Protocol, trials: Sequence[Trial]) -> dict[str | None, Group]:
+    """The groups among which listeners are shared out, by name. A trial without a list is in all of them."""
+    served = [trial for trial in trials if trial.task in protocol.tasks]
+    lists = sorted({trial.list for trial in served if trial.list}) or [None]
+    turns = any(trial.turnable and protocol.procedures[trial.task].both_orders for trial in served)
+    return {each.name: each for each in starmap(Group, product(lists, ["1", "2"] if turns else [None]))}
+
+
+def lay_out(protocol: Protocol, trials: Sequence[Trial], group: Group, random: Random) -> list[Step]:
     steps = [Step("questions", QUESTIONNAIRE)] if protocol.questionnaire else []
     steps += [Step("volume")] if protocol.volume else []
     steps += _headphone_steps(protocol.headphones.test, random)
     number = 0
     for task in protocol.tasks:
         procedure, of_task = protocol.procedures[task], [trial for trial in trials if trial.task == task]
-        listed = [trial for trial in of_task if trial.list in (None, own_list)]
+        listed = [trial for trial in of_task if trial.list in (None, group.list)]
         if not (own := [trial for trial in listed if trial.block != PRACTICE]):
             continue
         steps.append(Step("notice", "instructions", task))
@@ -40,7 +54,10 @@ def lay_out(protocol: Protocol, trials: Sequence[Trial], own_list: str | None, r
             steps += [*(_present(trial, 0, random) for trial in practice), Step("notice", "practice_over")]
         for index, block in enumerate(_blocks(own, procedure, random)):
             steps += [Step("notice", "break")] if index else []
-            steps += (_present(trial, number + place, random) for place, trial in enumerate(block, 1))
+            steps += (
+                _present(trial, number + place, random, group.order == "2")
+                for place, trial in enumerate(block, 1)
+            )
             number += len(block)
     return steps + ([Step("questions", CLOSING)] if protocol.closing_questions else [])
 
@@ -85,7 +102,11 @@ def _blocks(trials: Sequence[Trial], procedure: Procedure, random: Random) -> It
         yield from ([block[index] for index in part] for part in np.array_split(range(len(block)), parts))
 
 
-def _present(trial: Trial, number: int, random: Random) -> Step:
+def _present(trial: Trial, number: int, random: Random, turns: bool = False) -> Step:
+    if turns and trial.turnable:
+        return Step(
+            "trial", task=trial.task, trial=trial.id, sounds=trial.heard[::-1], number=number, turned=True
+        )
     # The stored order of a sort's recordings may follow their speakers.
     heard = trial.heard if TASKS[trial.task].ordered else tuple(random.sample(trial.heard, len(trial.heard)))
     return Step("trial", task=trial.task, trial=trial.id, sounds=heard, number=number)

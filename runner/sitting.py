@@ -139,8 +139,9 @@ class Sittings:
         holders: Sequence[sqlite3.Row],
     ) -> None:
         random, trials = SystemRandom(), list(self.material.trials.values())
-        own_list = recruiting.emptiest(schedule.lists(trials), holders, random)
-        steps = schedule.lay_out(self.protocol, trials, own_list, random)
+        groups = schedule.groups(self.protocol, trials)
+        group = groups[recruiting.emptiest(list(groups), holders, random)]
+        steps = schedule.lay_out(self.protocol, trials, group, random)
         if not (count := sum(step.kind == "trial" and step.number > 0 for step in steps)):
             raise Refused("closed")
         # A key of letters and digits could be one that a spreadsheet takes for a number.
@@ -148,10 +149,10 @@ class Sittings:
         (number,) = inbox.execute(
             "INSERT INTO visitor (study, listener, recruit, token, tab, list, protocol, trials, "
             "started_at, seen_at) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING id",
-            (self.study, listener, recruit, _digest(token), tab, own_list, version, count, now, now),
+            (self.study, listener, recruit, _digest(token), tab, group.name, version, count, now, now),
         ).fetchone()
         inbox.execute("INSERT INTO schedule VALUES (?, ?)", (number, msgspec.json.encode(steps).decode()))
-        attributes = {"consented_at": _moment(now), "list": own_list, "protocol": str(version)}
+        attributes = {"consented_at": _moment(now), **group._asdict(), "protocol": str(version)}
         _wait(inbox, {"id": number, "listener": listener}, "listeners", [attributes])
 
     def _find(self, inbox: sqlite3.Connection, token: str) -> tuple[Visitor, list[Step]]:
@@ -184,6 +185,8 @@ class Sittings:
         if confident:
             low, high = protocol.confidence_scale
             require(answer.confidence is not None and low <= answer.confidence <= high)
+        if step.turned:  # the plays are stored with the trial's voices, in whichever order those came
+            answer = msgspec.structs.replace(answer, listens=answer.listens[::-1])
         own = PIECES[step.task].rows(answer, procedure, [self.material.names[each] for each in step.sounds])
         shared = {
             "task": step.task,

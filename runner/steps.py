@@ -21,6 +21,7 @@ class Step(Struct, frozen=True, omit_defaults=True):
     trial: int = 0
     sounds: tuple[int, ...] = ()
     number: int = 0
+    turned: bool = False  # its sounds are those of the stored pair, the other way round
 
 
 class Answer(Struct, frozen=True, forbid_unknown_fields=True):

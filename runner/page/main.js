@@ -7,7 +7,7 @@ import { Outbox } from "./outbox.js";
 import { headphones, questions, volume } from "./preparing.js";
 import { scale } from "./scale.js";
 import { ask, Refusal } from "./server.js";
-import { Library, silence, wake } from "./sound.js";
+import { endsCheck, Library, silence, wake } from "./sound.js";
 import * as tasks from "./tasks/index.js";
 
 const GONE = 410;
@@ -55,8 +55,11 @@ function showPlace(steps, index) {
 }
 
 /** In a preview, offer to go on to the next task's instructions, or to the end. */
-function offerSkipping(steps, index, outbox) {
-  const onclick = () => {
+function offerSkipping(steps, index, outbox, library) {
+  const onclick = async ({ target }) => {
+    target.disabled = true;
+    retire();
+    await library.close(); // the server refuses sounds once the last task is skipped
     let step = index;
     do outbox.add({ step, skipped: true });
     while (++step < steps.length && steps[step].name !== "instructions");
@@ -81,7 +84,7 @@ async function takeSteps({ steps, protocol }, outbox, first, preview) {
   };
   for (let index = first; index < steps.length; index++) {
     showPlace(steps, index);
-    if (preview) offerSkipping(steps, index, outbox);
+    if (preview) offerSkipping(steps, index, outbox, library);
     const given = await answer(steps[index], index).catch((error) => {
       if (error.status === GONE) return { skipped: true };
       throw error;
@@ -91,14 +94,14 @@ async function takeSteps({ steps, protocol }, outbox, first, preview) {
     // Or the trials would run on to the completion code with nobody there.
     if (given?.timed_out) await notice("too_slow", text("too_slow"), "").then(wake);
     // Only the server knows whether the check was passed, and so what comes next.
-    if (steps[index].kind === "headphones" && steps[index + 1].kind !== "headphones") {
+    if (endsCheck(steps, index)) {
       const { status, next } = await waitFor(outbox.sent(), "sending");
       if (status !== "active") return;
       index = next - 1;
     }
   }
   showPlace(steps, steps.length);
-  if (preview) offerSkipping(steps, steps.length, outbox);
+  if (preview) offerSkipping(steps, steps.length, outbox, library);
 }
 
 async function takePart(study, outbox) {

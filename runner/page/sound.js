@@ -86,12 +86,18 @@ export function play(buffers, { onStart, onEnd, ...timing } = {}) {
   return { done, stop: () => finish("stopped") };
 }
 
+/** Whether this step is the last of an attempt at the headphone check. */
+export function endsCheck(steps, index) {
+  return steps[index].kind === "headphones" && steps[index + 1].kind !== "headphones";
+}
+
 /** The sounds of a listener's steps. It fetches a few steps ahead, and lets go of those behind. */
 export class Library {
   #steps;
   #token;
   #loading = new Map();
   #queue = Promise.resolve();
+  #isClosed = false;
 
   constructor(steps, token) {
     this.#steps = steps;
@@ -106,8 +112,15 @@ export class Library {
         this.#loading.set(ahead, this.#load(ahead));
         this.#loading.get(ahead).catch(() => {}); // a refusal matters only when its step comes
       }
+      if (endsCheck(this.#steps, ahead)) break; // the study may end there, and the server then gives no sounds
     }
     return this.#loading.get(index);
+  }
+
+  /** Fetch no more. Resolves once nothing is on its way. */
+  close() {
+    this.#isClosed = true;
+    return this.#queue;
   }
 
   #load(index) {
@@ -118,9 +131,9 @@ export class Library {
     const length = kind === "volume" ? 1 : sounds;
     // One at a time, so that the next to be heard comes first, and an answer never waits for a connection.
     const fetchInTurn = (_, place) => {
-      const fetched = this.#queue.then(() => ask(`sound/${index}/${place}`, options, decode));
-      this.#queue = fetched.catch(() => {});
-      return fetched;
+      return new Promise((resolve, reject) => {
+        this.#queue = this.#queue.then(() => this.#isClosed || ask(`sound/${index}/${place}`, options, decode).then(resolve, reject));
+      });
     };
     return Promise.all(Array.from({ length }, fetchInTurn));
   }

@@ -32,7 +32,8 @@ def describe(procedure: Procedure) -> str:
     asked = "said whether they were one person"
     if procedure.rating_scale:
         asked = "rated how alike they were from {} to {}".format(*procedure.rating_scale)
-    return f"{beep} voices played in turn, {procedure.gap:g} s apart, and listeners {asked}."
+    orders = " Each pair's order was counterbalanced." * procedure.both_orders
+    return f"{beep} voices played in turn, {procedure.gap:g} s apart, and listeners {asked}.{orders}"
 
 
 PIECES = Pieces(right_answer, rows, describe)

@@ -11,6 +11,11 @@ pytestmark = pytest.mark.slow
 PAIRS_ONLY = (
     "volume = false\ntasks = ['same_different']\n[same_different]\npractice = 0\nconfidence = false\n"
 )
+SLOW_SOUNDS = """
+    const send = fetch;
+    const wait = (path) => new Promise((resolve) => setTimeout(resolve, path.includes("sound") ? 60 : 0));
+    window.fetch = (path, options) => wait(path).then(() => send(path, options));
+"""
 
 
 def serving(earwitness, text):
@@ -51,6 +56,18 @@ def test_gerlachs_procedure_from_a_recruiters_link_to_the_code(runnable, lab_inp
     attributes = dict(lab.rows(runnable, "listener_attribute")["name", "value"].rows())
     given = {"age": "34", "languages": "=Welsh, <b>English</b>", "recognised": "yes", "headphone_score": "6"}
     assert given.items() <= attributes.items()
+
+
+def test_a_listener_on_loudspeakers_is_screened_out_without_having_fetched_a_voice(runnable, page):
+    text = "volume = false\nrecruiting.screened_out_code = 'OUT'\n[headphones]\ntest = 'woods'\n"
+    with serving(runnable, text + "on_failure = 'stop'") as server:
+        asked = []
+        page.on("request", lambda request: asked.append(request.url.partition("/api/sound/")[2]))
+        listener = Scripted(page, headphones=False)
+        listener.open(server.address)
+        assert listener.take_part() == "screened_out"
+    assert page.inner_text(".code strong") == "OUT"
+    assert set(filter(None, asked)) == {f"{step}/{place}" for step in range(1, 7) for place in range(3)}
 
 
 def test_every_task_by_keyboard_alone_with_no_answer_before_the_voices(runnable, lab_inputs, page):
@@ -138,6 +155,10 @@ def test_likeness_is_rated_on_a_slider(earwitness, lab_inputs, tmp_path, page):
 
 def test_a_preview_can_skip_from_task_to_task(runnable, page):
     with Server(runnable, "--preview", "--protocol", "gerlach") as server:
+        # Slow sounds leave some still to be fetched at each skip.
+        page.add_init_script(SLOW_SOUNDS)
+        sounds = []
+        page.on("response", lambda reply: "/sound/" in reply.url and sounds.append(reply))
         page.goto(server.address)
         page.get_by_role("button", name="I agree").click()
         for instructions in ("You will hear two voices", "Play the target voice", "Each circle"):
@@ -147,6 +168,5 @@ def test_a_preview_can_skip_from_task_to_task(runnable, page):
         page.get_by_role("button", name="Skip").click()
         page.wait_for_selector("[data-screen=finished]")
         page.goto("about:blank")
-    # The last skip can overtake the fetching of sounds, which the server refuses once a listener has ended.
-    page.faults[:] = [fault for fault in page.faults if "status of 404" not in fault]
+    assert sounds and all(reply.ok for reply in sounds)
     assert lab.rows(runnable, "listener").is_empty()

@@ -3,7 +3,7 @@ from types import SimpleNamespace
 import pytest
 from marionette import firefox
 from running import Server, assert_stored_as_clicked, protocol_file
-from scripted import WATCH
+from scripted import HURRY, WATCH
 
 PROTOCOL = "same_different.practice = 0\nlineup = { practice = 0, confidence = false }"
 
@@ -29,7 +29,7 @@ def test_one_pass_of_each_task(runnable, lab_inputs, tmp_path_factory):
             find(screen, f"{voice}[data-state=heard]")
 
         send("Navigate", url=server.address)
-        send("ExecuteScript", script=WATCH)
+        send("ExecuteScript", script=f"{{ {HURRY} }} {WATCH}")
         click("consent")
         click("volume", "button:not(.primary)")
         click("volume")

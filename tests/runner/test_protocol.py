@@ -89,7 +89,7 @@ def test_each_trial_of_a_list_comes_once_in_its_block_and_none_is_practised(
         for n in range(count)
         for way, heard in ((1, (n, n + 50)), (2, (n + 50, n)))
     ]
-    steps = schedule.lay_out(protocol, trials, "1", Random(seed))
+    steps = schedule.lay_out(protocol, trials, schedule.Group("1"), Random(seed))
     main = [step for step in steps if step.kind == "trial" and step.number]
     assert [step.number for step in main] == list(range(1, count + 1))
     assert sorted(step.trial for step in main) == list(range(100, 100 + count))

@@ -10,6 +10,7 @@ import polars as pl
 import running
 from lab import STUDY
 from running import Listener, eventually, in_process
+from simulated_voices import speaker_by_ear
 
 from earwitness.store.inbox import INBOX
 
@@ -117,6 +118,41 @@ def test_lists_stay_level_despite_drop_outs_and_exclusions(earwitness, lab_input
     assert found.filter(status="dropped out")["list"].to_list() == ["z", "z"]
     assert found.filter("excluded")["pay"].to_list() == ["in full"]
     assert dict(found.select("list", "trials").rows()) == {"x": 5, "y": 4, "z": 4}
+
+
+def test_gerlachs_preset_plays_each_list_of_a_design_in_both_orders_and_stores_one_trial(voices):
+    voices("twins", "--corpus", "voices", "--model", "sim", "--epsilon", 0.3)
+    voices("design", "twins", "--corpus", "voices", *STUDY, "--model", "sim", "--lists", 2)
+    protocol = "preset = 'gerlach'\nquestionnaire = []\nclosing_questions = []\nheadphones.test = 'none'"
+    heard = {}
+    with in_process(voices, protocol) as client:
+        for listener in [Listener(client) for _ in range(4)]:
+            for index, step in enumerate(listener.joined["steps"]):
+                if step["number"]:
+                    sounds = (io.BytesIO(listener.sound(index, place).content) for place in range(2))
+                    heard[listener.joined["listener"], step["number"]] = list(map(speaker_by_ear, sounds))
+                listener.send(listener.answer(index) | {"listens": [1, 2][: step["sounds"]]})
+    assert sorted(progress(voices)["list"]) == ["1, order 1", "1, order 2", "2, order 1", "2, order 2"]
+    rows = voices.sql(
+        "SELECT listener, trial_number, listens_a, listens_b, t.speaker_a, t.speaker_b, "
+        "l.attributes['order'] AS way FROM responses JOIN trials AS t USING (trial_id) "
+        "JOIN listeners AS l USING (listener)"
+    )
+    assert len(rows) == 24 and len(voices.sql("FROM trials")) == 12
+    for row in rows:
+        way = {"1": 1, "2": -1}[row["way"]]
+        stored = [int(row["speaker_a"][1:]), int(row["speaker_b"][1:])]
+        assert heard[row["listener"], row["trial_number"]] == stored[::way]
+        assert [row["listens_a"], row["listens_b"]] == [1, 2][::way]
+
+
+def test_tasks_with_different_lists_are_refused(earwitness, lab_inputs, tmp_path):
+    running.design(earwitness, lab_inputs, tmp_path, lists="xxyy")
+    lineup = {"trial": "more", "probe": f"{running.B}/1", "lineup": running.LINEUPS[1][1], "trial.list": "x"}
+    earwitness("ingest", "trials", lab.table(tmp_path / "more.csv", [lineup]), *STUDY, *lab.CORPUS)
+    for command in (("run", "--preview"), ("export", "experiment", "--out", tmp_path / "out")):
+        refusal = earwitness(*command, *STUDY, fails=True).err
+        assert "lineup has 'x'; same_different has 'x', 'y'" in refusal
 
 
 def test_a_study_closes_once_its_intervals_are_narrow_enough(runnable):

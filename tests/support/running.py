@@ -1,5 +1,6 @@
 """A small study with audio, its server as a process, and simulated listeners who speak its HTTP."""
 
+import atexit
 import io
 import json
 import os
@@ -10,6 +11,7 @@ import subprocess
 import sys
 import time
 from contextlib import contextmanager
+from functools import cache
 from importlib import import_module
 from itertools import compress
 from unittest import mock
@@ -71,9 +73,10 @@ def assert_stored_as_clicked(earwitness, inputs, listener):
         return max(names, key=lambda name: np.corrcoef(contours[name], sound["contour"])[0, 1])
 
     stored = earwitness.sql(
-        "SELECT r.*, t.stimulus_a AS a, t.stimulus_b AS b, t.probe AS target_voice, t.lineup AS voices "
+        "SELECT r.*, t.stimulus_a AS a, t.stimulus_b AS b, t.probe AS target_voice, t.lineup AS members "
         "FROM responses AS r JOIN trials AS t USING (trial_id) ORDER BY trial_number"
     )
+    orders = lab.rows(earwitness, "listener_attribute", name="order")["value"].to_list()
     assert [row["trial_number"] for row in stored] == list(listener.clicked) == list(range(1, 8))
     assert [row["answered_at"] for row in stored] == sorted(row["answered_at"] for row in stored)
     for row, (number, clicked) in zip(stored, listener.clicked.items(), strict=True):
@@ -86,9 +89,9 @@ def assert_stored_as_clicked(earwitness, inputs, listener):
             groups = [sorted(compress(heard, np.equal(clicked["groups"], n))) for n in set(clicked["groups"])]
             assert sorted(each["own"] for each in placed) == sorted(groups)
         elif row["task"] == "lineup":
-            assert heard == [row["target_voice"], *row["voices"].split("|")]
+            assert heard == [row["target_voice"], *row["members"].split("|")]
         else:
-            assert heard == [row["a"], row["b"]]
+            assert heard == ([row["b"], row["a"]] if orders == ["2"] else [row["a"], row["b"]])
 
 
 @contextmanager
@@ -124,7 +127,7 @@ def eventually(holds):
 class Server:
     """`earwitness run` in a process of its own, which keeps its port when it is killed and started again.
 
-    Each is forked from one that has done the imports, which ends with the `with`.
+    Each is forked from one that has done the imports, and which serves one test after another.
     """
 
     def __init__(self, earwitness, *options, command=("run", *STUDY)):
@@ -132,23 +135,25 @@ class Server:
         self._port, self._pid = "0", None
 
     def __enter__(self):
-        self._parent = subprocess.Popen(
-            [sys.executable, __file__], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
-        )
+        self._parent = _parent()
         self.start()
         return self
 
     def __exit__(self, *_):
         if self._pid:
             self.stop()
-        self._parent.communicate()
 
     def start(self):
-        print(json.dumps([*self._words, "--port", self._port]), file=self._parent.stdin, flush=True)
+        print(
+            json.dumps([[*self._words, "--port", self._port], dict(os.environ)]),
+            file=self._parent.stdin,
+            flush=True,
+        )
         self._pid = int(self._parent.stdout.readline())
         found = re.search(r"http://[^/]+:(\d+)/", line := self._parent.stdout.readline())
         if not found:
             self._pid = None
+            _parent.cache_clear()  # what else it has printed would confuse the next test
             raise RuntimeError(f"The server did not start: {line}")
         self.address, self._port = found[0], found[1]
 
@@ -159,16 +164,29 @@ class Server:
         return next(int(line.split()[1]) for line in self._parent.stdout if line.startswith("ended"))
 
 
+@cache
+def _parent():
+    parent = subprocess.Popen(
+        [sys.executable, __file__], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
+    )
+    atexit.register(parent.communicate)
+    return parent
+
+
 def _fork_servers():
     command_line = import_module("earwitness.cli.main")
     command_line.registered()
     for name in ("psycopg", "earwitness.api.server.binding", "earwitness.store.snapshot.publish"):
         import_module(name)
+    import_module("earwitness.store.snapshot.catalog").relations()
     for line in sys.stdin:
         if not (child := os.fork()):
             signal.signal(signal.SIGINT, signal.default_int_handler)
             print(os.getpid(), flush=True)
-            os._exit(command_line.run(json.loads(line)))
+            words, environment = json.loads(line)
+            os.environ.clear()
+            os.environ.update(environment)
+            os._exit(command_line.run(words))
         print("\nended", os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]), flush=True)
 
 
