@@ -27,7 +27,8 @@ def alter_column(operations: Operations, operation: ops.AlterColumnOp) -> None:
 @Operations.implementation_for(ops.RenameTableOp, replace=True)
 def rename_table(operations: Operations, operation: ops.RenameTableOp) -> None:
     toimpl.rename_table(operations, operation)
-    for table, column in (("change", "table_name"), ("supply", "table_name"), ("counter", "name")):
+    naming = {"change": "table_name", "supply": "table_name", "span": "table_name", "counter": "name"}
+    for table, column in naming.items():
         names = {"old": operation.table_name, "new": operation.new_table_name}
         _execute(f"UPDATE {table} SET {column} = :new WHERE {column} = :old", names)
 

@@ -8,8 +8,9 @@ import os
 import pkgutil
 import sys
 from collections.abc import Sequence
+from functools import cache
 from importlib import import_module
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -46,6 +47,11 @@ def registered() -> typer.Typer:
     return app
 
 
+@cache
+def _command() -> Any:
+    return typer.main.get_command(registered())
+
+
 def run(arguments: Sequence[str]) -> int:
     """Run one command, and return its exit status."""
     logger = logging.getLogger("earwitness")
@@ -53,7 +59,7 @@ def run(arguments: Sequence[str]) -> int:
     logger.setLevel(logging.INFO)
     logger.propagate = False
     try:
-        command = typer.main.get_command(registered())
+        command = _command()
         refuse_repeats(command, arguments)
         command(args=list(arguments), prog_name="earwitness")
     except SystemExit as done:

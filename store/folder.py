@@ -9,6 +9,7 @@ from typing import Any
 from . import schema
 from .address import read_address, without_secrets
 from .batch import Batch
+from .creation import lay_out
 from .database import Database
 from .errors import UserError
 from .layout import ADDRESS, SNAPSHOT, SQLITE, LostData, is_writable, no_store, require_store
@@ -61,9 +62,7 @@ class Store:
         if (version := self.database.version()) is not None:
             self.require_format(version)
         elif create:
-            from .migrations import migrate
-
-            migrate(self.database)
+            lay_out(self.database)
         else:
             raise no_store(self.folder)
 

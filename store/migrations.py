@@ -1,6 +1,5 @@
-"""Creating and migrating the schema with Alembic."""
+"""Migrating the schema with Alembic."""
 
-import secrets
 import sys
 from importlib.util import find_spec
 from pathlib import Path
@@ -50,7 +49,7 @@ def schema_differences(connection: sa.Connection) -> list[str]:
 
 
 def migrate(database: Database) -> None:
-    """Bring an empty or older database to the newest schema, in one transaction.
+    """Bring an older database to the newest schema, in one transaction.
 
     Raises UserError, and changes nothing, if that would leave a dangling reference.
     """
@@ -59,9 +58,6 @@ def migrate(database: Database) -> None:
         apply_migrations(connection, schema.VERSION)
         if database.is_sqlite and connection.exec_driver_sql("PRAGMA foreign_key_check").first():
             raise UserError("The migration would leave rows that refer to nothing, so it was not applied.")
-        if not connection.execute(sa.select(schema.identity)).first():
-            identity = {"id": 1, "salt": secrets.token_hex(32)}
-            connection.execute(sa.insert(schema.identity), identity)
 
 
 if __name__ == "__main__":

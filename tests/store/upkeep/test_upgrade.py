@@ -70,15 +70,21 @@ def constraints(connection):
     }
 
 
+def version_table(connection):
+    key = sa.inspect(connection).get_pk_constraint("alembic_version")
+    return key, connection.exec_driver_sql("SELECT * FROM alembic_version").all()
+
+
 def test_the_migrations_build_what_the_models_describe(store_folder, each_database):
     assert VERSIONS[0] == schema.VERSION
-    with Store.open(store_folder, create=True).database.writing() as connection:
-        assert migrations.schema_differences(connection) == []
-        migrated = constraints(connection)
+    with Store.open(store_folder, create=True).database.writing(foreign_keys=False) as connection:
+        new = constraints(connection), version_table(connection)
         schema.metadata.drop_all(connection)
         assert sa.inspect(connection).get_table_names() == ["alembic_version"]
-        schema.metadata.create_all(connection)
-        assert constraints(connection) == migrated
+        connection.exec_driver_sql("DROP TABLE alembic_version")
+        migrations.apply_migrations(connection, "head")
+        assert migrations.schema_differences(connection) == []
+        assert (constraints(connection), version_table(connection)) == new
 
 
 def test_upgrade_backs_up_and_keeps_every_row(filled, next_format, tmp_path, monkeypatch):
