@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import numpy as np
 import polars as pl
 import pytest
@@ -6,6 +8,7 @@ from simulated_hearing import CORPUS, LISTENERS, PAIRS, STUDY
 
 from earwitness.api import connect
 
+MAPPINGS = Path(__file__).parents[2] / "examples/mappings"
 DIFFERENT = [pair for pair in PAIRS if len(set(map(hearing.speaker, pair))) == 2]
 
 
@@ -109,3 +112,37 @@ def test_it_is_a_root_field(rated_template):
         '{ systemLeaderboard(study: "rated", truth: "different") { nodes { system rank behindLow } } }'
     )["systemLeaderboard"]["nodes"]
     assert [row["system"] for row in found] == ["ears", "heard", "unheard"] and found[1]["behindLow"] > 0
+
+
+def test_a_perfect_system_reaches_the_ceiling_where_most_pairs_have_one_listener(earwitness, tmp_path):
+    random = np.random.default_rng(0)
+    true, bias = random.normal(size=3000), random.normal(0, 0.7, 40)
+    pair = np.concatenate([np.arange(3000), np.arange(900)])
+    listener = (random.integers(40, size=3000)[pair] + (np.arange(len(pair)) >= 3000)) % 40
+    rating = 50 + 5 * (true[pair] + bias[listener] + random.normal(size=len(pair)))
+    rows = pl.DataFrame({"listener": listener, "rating": rating, "pair": pair, "score": true[pair]}).select(
+        "listener",
+        "rating",
+        "score",
+        stimulus_a=pl.format("a{}", "pair"),
+        stimulus_b=pl.format("b{}", "pair"),
+    )
+    rows.drop("score").write_csv(tmp_path / "ratings.csv")
+    rows.drop("listener", "rating").unique().write_csv(tmp_path / "scores.csv")
+    earwitness("ingest", "responses", tmp_path / "ratings.csv", *STUDY, "--rating-scale", "0:100")
+    earwitness("ingest", "scores", tmp_path / "scores.csv", *STUDY, "--system", "perfect")
+    (row,) = earwitness.sql("FROM system_leaderboard")
+    assert (row["truth"], row["rank"], row["pairs"]) == (None, 1, 3000)
+    assert row["ceiling"] == pytest.approx(row["pearson_r"], abs=0.04)
+
+
+def test_the_common_voice_audit_gives_the_independently_computed_correlation(earwitness, test_data):
+    file, mapping = (
+        test_data / "listeners/commonvoice_audit/audit_r2.csv",
+        MAPPINGS / "commonvoice_audit.toml",
+    )
+    earwitness("ingest", "responses", file, *STUDY, "--mapping", mapping)
+    earwitness("ingest", "scores", file, *STUDY, "--mapping", mapping, "--system", "asv")
+    (row,) = earwitness.sql("FROM system_leaderboard")
+    assert (row["pairs"], row["pearson_r"]) == pytest.approx((146, 0.4787), abs=5e-5)
+    assert row["pearson_r"] < row["ceiling"] < 1
