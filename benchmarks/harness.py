@@ -48,6 +48,12 @@ def earwitness(store: Path, *arguments: object) -> str:
     return done.stdout
 
 
+def demo_store(scratch: Path) -> Path:
+    """Run the demo, and return its store. Its input files are in `earwitness-demo`, beside that."""
+    earwitness(scratch / "demo", "demo")
+    return scratch / "demo"
+
+
 def provided(variable: str) -> Path:
     """The folder that EARWITNESS_TEST_DATA or EARWITNESS_TEST_ECAPA names."""
     if variable not in os.environ:

@@ -17,9 +17,10 @@ import subprocess
 import sys
 from collections.abc import Iterator
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 
-from harness import Comparison, earwitness, timed
+from harness import Comparison, demo_store, earwitness, timed
 
 LISTENERS, ANSWERS_EACH, TRIALS, UTTERANCES, SPEAKERS = 2_000, 1_000, 100_000, 40_000, 7_000
 DATABASE = "store.sqlite"
@@ -41,7 +42,7 @@ def compare(scratch: Path) -> Iterator[Comparison]:
     ours, _ = timed(lambda: earwitness(store, "ingest", "responses", table, *options))
     expected = totals(store)
     work = f"`ingest responses`, {LISTENERS * ANSWERS_EACH:,} rows, published"
-    for style, target in (("plain", 2), ("tuned", 1.2)):
+    for style, target in (("plain", 2), ("tuned", 1.5)):
         folder = shutil.copytree(start, scratch / style)
         command = [sys.executable, __file__, style, table, folder]
         theirs, _ = timed(lambda command=command: subprocess.run(command, check=True))
@@ -49,12 +50,26 @@ def compare(scratch: Path) -> Iterator[Comparison]:
             raise AssertionError(f"{style} pandas stored other responses")
         yield Comparison(work, f"{style} pandas", ours, theirs, target, "equal totals for each listener")
 
-    added, _ = timed(lambda: earwitness(store, "ingest", "responses", more, *options))
-    published = earwitness(store, "sql", "SELECT count(*) AS n FROM responses", "--csv").split()[-1]
+    yield from additions(scratch, store, more)
+    published = earwitness(store, "sql", "SELECT count(*) AS n FROM all_responses", "--csv").split()[-1]
     if int(published) != (LISTENERS + 1) * ANSWERS_EACH:
         raise AssertionError(f"the snapshot has {published} responses")
-    work = f"{ANSWERS_EACH:,} more responses, published"
-    yield Comparison(work, "loading all of them", added, ours, 20, "all rows in the snapshot")
+
+
+def additions(scratch: Path, store: Path, more: Path) -> Iterator[Comparison]:
+    """Small changes to the large study, against the same changes to the demo's."""
+    import polars as pl
+
+    demo, for_demo = demo_store(scratch), scratch / "more-lineups.csv"
+    lineups = pl.read_csv(scratch / "earwitness-demo" / "lineups.csv", n_rows=ANSWERS_EACH)
+    lineups.with_columns(pl.col("listener") + "-new").write_csv(for_demo)
+    for work, command, large, small in (
+        (f"{ANSWERS_EACH:,} more responses", ("ingest", "responses"), more, for_demo),
+        ("An exclusion", ("exclude", "--reason", "simulated"), "p0", "sim07"),
+    ):
+        ours, _ = timed(partial(earwitness, store, *command, large, "--study", "large"))
+        theirs, _ = timed(partial(earwitness, demo, *command, small, "--study", "demo"))
+        yield Comparison(f"{work}, in that study", "the same in the demo", ours, theirs, 1 / 1.3, "")
 
 
 def simulate(scratch: Path) -> tuple[Path, Path]:

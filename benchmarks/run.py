@@ -21,7 +21,7 @@ def run(name: str) -> None:
         try:
             for row in import_module(name).compare(Path(scratch)):
                 ratio = row.theirs / row.ours
-                verdict = f"{row.target:g}×, {'met' if ratio >= row.target else 'MISSED'}"
+                verdict = f"{row.target:.2g}×, {'met' if ratio >= row.target else 'MISSED'}"
                 cells = (row.work, row.against, f"{row.ours:.3g} s", f"{row.theirs:.3g} s", f"{ratio:.2f}×")
                 print(f"| {' | '.join(cells)} | {verdict} | {row.agreement} |", flush=True)
         except Unavailable as reason:
