@@ -20,6 +20,29 @@ def tredoux_e(picks: Floats) -> float:
     return float(picks.sum() ** 2 / (picks**2).sum())
 
 
+def tredoux_interval(picks: Floats) -> tuple[float, float]:
+    """The 95% interval of E, from a row of picks for each of two or more listeners.
+
+    The shares' squared distance from even ones is taken as a scaled, noncentral χ². Tredoux's own interval is
+    from normal theory, which fails for a fair lineup.
+    """
+    from scipy import special
+
+    own, count = picks.sum(1), picks.sum()
+    shares = picks.sum(0) / count
+    # A listener who repeats their pick adds less than a new listener would.
+    noise = ((picks - own[:, None] * shares) ** 2).sum() / max(count * (1 - shares @ shares), 1e-9)
+    count /= max(noise, 1) if shares.max() < 1 else count / len(own)
+    # Half a pick more for each member keeps the noise of very uneven shares above 0.
+    smooth, even = (count * shares + 0.5) / (count + len(shares) / 2), 1 / len(shares)
+    scale = max(even, (smooth @ smooth**2 - (smooth @ smooth) ** 2) / max(smooth @ smooth - even, 1e-9))
+    df, found = (1 - smooth @ smooth) / scale, count * (shares @ shares - even) / scale
+    far = special.chndtrinc(max(found, df), df, 0.025)
+    near = special.chndtrinc(found, df, 0.975) if special.chdtr(df, max(found, 0)) > 0.975 else 0
+    low, high = 1 / (even + np.array([far, near]) * scale / count)
+    return max(float(low), 1), float(high)
+
+
 def fair_tredoux_e(picks: Floats) -> float:
     """E at the expected sum of squares of this many picks, if every member were as likely. Below the size."""
     return float(picks.sum() * len(picks) / (picks.sum() + len(picks) - 1))

@@ -5,7 +5,6 @@ from typing import Annotated, Any
 
 import polars as pl
 
-from ...analysis.lineups import effective_size, fair_tredoux_e, tredoux_e
 from ...store.quoting import literal
 from ...store.tasks import LINEUP
 from ..analyses.scope import GroupBy, Part, Scope, Study, Subset, Table, interval, spread
@@ -22,7 +21,7 @@ SIZES = Table(
     target="text: The speaker of the probe.",
     members="int: Its nominal size.",
     picks="int: The responses that picked a member.",
-    tredoux_e="float: Tredoux's E: one over the sum of the members' squared shares of picks.",
+    **interval("tredoux_e", "Tredoux's E: one over the sum of the members' squared shares of picks."),
     fair_tredoux_e="float: About what E a perfectly fair lineup would show with this few picks.",
     effective_size="float: Malpass's effective size.",
     suspect="text: The suspect, if the trials name one.",
@@ -85,6 +84,7 @@ class LineupFairness:
     def sizes(self) -> Annotated[pl.DataFrame, SIZES]:
         """Each lineup's Tredoux's E, effective size, functional size and bias."""
         from ...analysis.cluster_robust import Clusters
+        from ...analysis.lineups import effective_size, fair_tredoux_e, tredoux_e, tredoux_interval
 
         def compute(members: pl.DataFrame, picked: pl.DataFrame) -> dict[str, Any]:
             suspects, picks = members.filter("is_suspect"), members["picks"].to_numpy()
@@ -94,6 +94,12 @@ class LineupFairness:
                 return record | {"reason": "Nobody picked a member of this lineup."}
             record |= {"tredoux_e": tredoux_e(picks), "effective_size": effective_size(picks)}
             record["fair_tredoux_e"] = fair_tredoux_e(picks)
+            if picked["listener"].n_unique() > 1:
+                each = picked.group_by("listener").agg(
+                    (pl.col("member") == name).sum().alias(f"#{name}") for name in members["member"]
+                )
+                ends = tredoux_interval(each.drop("listener").to_numpy().astype(float))
+                record["tredoux_e_low"], record["tredoux_e_high"] = ends
             if suspects.is_empty():
                 return record | {"reason": "Bias and functional size need a `suspect_position`."}
             # Fairness belongs to this one lineup, so only the listeners are a sample.

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from earwitness.analysis.cluster_robust import Clusters, difference
-from earwitness.analysis.lineups import SuspectPicks
+from earwitness.analysis.lineups import SuspectPicks, tredoux_interval
 
 
 def simulated_lineups(random, listeners=24, targets=10):
@@ -65,3 +65,15 @@ def test_a_partial_area_is_that_under_the_drawn_curve(seed, share):
     grid = (np.arange(5000) + 0.5) / 5000 * (limit := share * false[-1])
     drawn = np.interp(grid, [0, *false], [0, *hits]).mean() * limit
     assert picks.partial_area(limit)[0] == pytest.approx(drawn, abs=1e-4)
+
+
+@pytest.mark.parametrize("weights", [[1] * 6, [2, 1, 1, 1, 1, 1], [5, 1, 1, 1, 1, 1], [20, 1, 1, 1, 1, 1]])
+@pytest.mark.parametrize("repeats", [1, 3])
+def test_tredouxs_e_is_in_its_interval_for_fair_and_biased_lineups(weights, repeats):
+    """Each of 40 listeners makes the same pick so many times."""
+    random, shares = np.random.default_rng(1), np.array(weights) / sum(weights)
+    low, high = np.array(
+        [tredoux_interval(repeats * random.multinomial(1, shares, 40)) for _ in range(300)]
+    ).T
+    true = 1 / (shares @ shares)
+    assert 0.91 < ((low <= true) & (true <= high + 1e-9)).mean() < 1

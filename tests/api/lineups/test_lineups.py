@@ -43,6 +43,7 @@ def test_fairness_gives_the_published_figures(earwitness, tmp_path, trial, mock)
     figures = [row[name] for name in ("bias", "functional_size", "effective_size", "tredoux_e")]
     assert figures == pytest.approx([0.1428571, 7, 5.962406, 5.693273], abs=1e-6)
     assert (row["bias_low"], row["bias_high"]) == pytest.approx((0.0934, 0.2124), abs=0.003)  # Wilson's
+    assert (row["tredoux_e_low"], row["tredoux_e_high"]) == pytest.approx((4.94, 6.71), abs=0.25)  # Tredoux's
     assert row["picks_of"] == ("mock witnesses" if mock else "witnesses in target-absent lineups")
     assert fairness.picks()["picks"].to_list() == NORTJE
     if mock:
