@@ -12,10 +12,11 @@ import polars as pl
 from ...store.errors import UserError, unknown
 from ...store.schema import QUESTIONS, SCALES
 from .columns import ATTRIBUTES
-from .headers import attribute_name
+from .headers import attribute_name, fold
 from .table import Layout
 from .text import known_encoding, read_text
 from .times import DATE_ORDERS
+from .words import TRUTHS
 
 PLATFORMS = ("gorilla", "jspsych", "psychopy", "praat", "qualtrics", "pcibex")
 MAX_MAPPING_CHARACTERS = 5_000_000
@@ -120,6 +121,8 @@ def _mapping(settings: dict[str, Any], file: str) -> Mapping:
         for name, source in settings.get(prefix[:-1], {}).items()
     }
     values = {attribute_name(name): _words(words, name) for name, words in settings.get("values", {}).items()}
+    if "truth" in values:
+        values["truth"] = _with_spoofs_apart(values["truth"])
     if "answers" in settings:
         values["response"] = _words(settings["answers"], "answers")
     return Mapping(
@@ -186,6 +189,15 @@ def parse_scale(setting: str, stated: Any) -> tuple[float, float]:
     if not -float("inf") < low < high < float("inf"):
         raise UserError(f"{setting} takes the lowest and then the highest value, as in 1:5, not {stated!r}.")
     return low, high
+
+
+def _with_spoofs_apart(truths: Words) -> Words:
+    """A spoof is a different voice, but among other speakers' trials it would distort every error rate."""
+    different = truths.get("different", ())
+    if not (spoofs := tuple(cell for cell in different if TRUTHS.get(fold(cell)) == "spoof")):
+        return truths
+    others = tuple(cell for cell in different if cell not in spoofs)
+    return truths | {"different": others, "spoof": truths.get("spoof", ()) + spoofs}
 
 
 def _cells(stated: Any, name: str) -> tuple[str, ...]:

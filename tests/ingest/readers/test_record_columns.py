@@ -160,6 +160,14 @@ def test_asvspoof_lists_give_spoofs_their_own_truth(tmp_path):
     assert scores.select("stimulus_b", "truth", "score").row(2) == ("u3", "spoof", 0.5)
 
 
+def test_a_spoof_that_a_mapping_lists_as_different_is_still_a_spoof(tmp_path):
+    mapping = '[values.truth]\nsame = "yes"\ndifferent = ["no", "Spoof"]'
+    rows = read(
+        tmp_path, "stimulus_a,stimulus_b,truth\na,b,yes\na,c,no\na,d,Spoof\n", "trials", mapping=mapping
+    )
+    assert rows.frame["truth"].to_list() == ["same", "different", "spoof"]
+
+
 @pytest.mark.parametrize(
     ("header", "mapping", "scale"),
     [
