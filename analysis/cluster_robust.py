@@ -13,8 +13,9 @@ import polars as pl
 from numpy.typing import ArrayLike, NDArray
 from scipy import linalg, sparse, special
 
-from .shared_foils import SharedFoils
-from .shared_speakers import Codes, Ties, codes, ties
+from . import deadline
+from .shared_foils import SharedFoils, whole_df
+from .shared_speakers import Codes, Ties, codes, crossed, ties
 from .undefined import Undefined
 
 Floats = NDArray[np.float64]
@@ -57,7 +58,7 @@ class Uncertainty:
         inverse_df = _quadratic(parts / parts.sum(1, keepdims=True), self.inverse_df).max(0)
         lone = self.inverse_df.max(0).diagonal() == 0
         inverse_df[rows[:, lone].any(1)] = np.nan
-        return np.where(inverse_df > 0, np.sqrt(variance), np.nan), _whole(1 / inverse_df)
+        return np.where(inverse_df > 0, np.sqrt(variance), np.nan), whole_df(1 / inverse_df)
 
     def floored(self, combinations: Floats) -> Floats:
         """The covariance of the rows' weighted sums. Raises `Undefined` if the responses do not vary."""
@@ -85,7 +86,7 @@ class Clusters:
         listener = codes(rows["listener"]) if "listener" in rows.columns else everyone * 0
         item = codes(rows["item"]) if "item" in rows.columns else everyone
         self._by_listener, self._by_item = _totals(listener), _totals(item)
-        self._by_cell = _totals(_crossed(listener, item)) if listener.any() else self._by_item
+        self._by_cell = _totals(crossed(listener, item)) if listener.any() else self._by_item
         self._speakers: list[_Speakers] = []
         if "speakers" in rows.columns:
             # The responses to one item with the same speakers are added up first, which saves work.
@@ -117,10 +118,10 @@ class Clusters:
                 one, two = (each.between_items(*trials, conditional=False) for each in self._speakers[1:])
                 foils = SharedFoils(one.tied, two.tied, one.memberships)
                 hidden = foils.hidden(by_voices - cells.variance(cells.varied), items.tied + main.tied)
-                by_voices += one.addition(by_voices, foils.together) + hidden
-                # A degree of freedom for each set of foils, and one for what the targets say of them.
-                sets, common = foils.sets()
-                inverse_df.append(common / np.sqrt(np.outer(_whole(sets + 1), _whole(sets + 1))))
+                added = one.addition(by_voices, foils.together) + hidden
+                by_voices += added
+                part = added.diagonal() / by_voices.diagonal().clip(1e-300)
+                inverse_df.append(foils.inverse_df(part, np.max(inverse_df[1:], axis=0).diagonal()))
         covariance = (
             by_voices + listeners.variance(listeners.varied) - cells.variance(listeners.varied & items.varied)
         )
@@ -224,7 +225,7 @@ class _Sums:
         squares = self.shares * self.shares
         fourths = _products(squares, self.signs)
         scale = fourths.diagonal().clip(1e-300)
-        df = _whole(np.maximum(_products(self.shares, self.signs), basis.tied).diagonal() ** 2 / scale - 1)
+        df = whole_df(np.maximum(_products(self.shares, self.signs), basis.tied).diagonal() ** 2 / scale - 1)
         root = basis.varied / np.sqrt(scale * df)
         return fourths * np.outer(root, root)
 
@@ -236,7 +237,7 @@ class _Speakers:
         self._ties = ties
         self._sign = np.repeat([1.0, -1.0], [ties.added, ties.pairs.shape[1]])
         one_each = len(items) == items.max() + 1
-        within = np.arange(len(ties.trial)) if one_each else _crossed(ties.cluster, items[ties.trial])
+        within = np.arange(len(ties.trial)) if one_each else crossed(ties.cluster, items[ties.trial])
         self._cluster = np.zeros(within.max(initial=-1) + 1, np.intp)
         self._cluster[within] = ties.cluster
         shape = len(self._cluster), len(items)
@@ -265,22 +266,14 @@ def _totals(cluster: Codes, count: int | None = None) -> sparse.csc_array:
     return sparse.csc_array((np.ones(len(cluster)), cluster, np.arange(len(cluster) + 1)), shape)
 
 
-def _crossed(first: Codes, second: Codes) -> Codes:
-    return codes(pl.Series(first * (second.max(initial=0) + 1) + second))
-
-
 def _products(rows: Matrix, signs: Floats | None = None) -> Floats:
+    deadline.check()
     found = rows.T @ (rows if signs is None else rows * signs[:, None])
     return found.toarray() if sparse.issparse(found) else found
 
 
 def _quadratic(rows: Floats, matrix: Floats) -> Floats:
     return ((rows @ matrix) * rows).sum(-1)
-
-
-def _whole(df: Floats) -> Floats:
-    """Rounded, as the views have Student's t for whole numbers only."""
-    return np.maximum(np.floor(df + 0.500001), 1)
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,8 @@ import numpy as np
 import polars as pl
 from scipy import special
 
-from .cluster_robust import Floats, codes
+from .cluster_robust import Floats
+from .shared_speakers import codes, crossed
 from .undefined import Undefined
 
 _SPEAKER_SDS, _ITEM_SDS = 48, 24
@@ -44,7 +45,7 @@ def rank_speakers(decisions: pl.DataFrame) -> pl.DataFrame:
 def _pool(cells: pl.DataFrame) -> tuple[float, Floats, Floats]:
     """The average speaker's rate, and the mean and size of a beta distribution for each speaker's."""
     speaker, listener, value = codes(cells["speaker"]), codes(cells["listener"]), cells["value"].to_numpy()
-    item = codes(cells.select(pl.struct("speaker", "item")).to_series())
+    item = crossed(speaker, codes(cells["item"]))
     heard, owner = np.bincount(item), np.zeros(item.max() + 1, np.intp)
     owner[item] = speaker
     rates = np.bincount(item, value) / heard
@@ -88,7 +89,7 @@ def _listeners(speaker: np.ndarray, listener: np.ndarray, value: Floats) -> tupl
     products = (np.bincount(listener, residual) ** 2).sum() - residual @ residual
     variance = max(products / pairs, 0) if pairs > 1e-9 else 0.0
     # Listeners who hear every speaker move all rates alike. The rest is the gap between two sets of shares.
-    both = codes(pl.Series(speaker * len(answers) + listener))
+    both = crossed(speaker, listener)
     own = np.bincount(both)[both] / of_speaker[speaker]
     apart = np.bincount(speaker, own - 2 * shares[listener]) / of_speaker + shares @ shares
     return variance, variance * apart.clip(0), float(variance * (shares @ shares))

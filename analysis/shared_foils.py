@@ -11,6 +11,11 @@ Floats = NDArray[np.float64]
 _NONE = 1e-9
 
 
+def whole_df(df: Floats) -> Floats:
+    """Rounded, as the views have Student's t for whole numbers only."""
+    return np.maximum(np.floor(df + 0.500001), 1)
+
+
 class SharedFoils:
     """Each matrix has a row and a column for each statistic."""
 
@@ -35,8 +40,12 @@ class SharedFoils:
         hidden = self._sharing / (1 - by_target).clip(1e-3)
         return hidden * (self._overlap + by_target) * of_targets.clip(-most, most)
 
-    def sets(self) -> tuple[Floats, Floats]:
-        """How many separate sets of foils each statistic is worth, and how far two rest on the same sets."""
+    def inverse_df(self, part: Floats, of_rest: Floats) -> Floats:
+        """As in `Uncertainty`, where foils give this `part` of each variance. `of_rest` is the rest's 1/df.
+
+        The foils' part has a degree of freedom for each set, and one for what the targets say of them.
+        """
         own = self._overlap.diagonal().clip(_NONE)
-        root = (own > _NONE) / np.sqrt(own)
-        return 1 / own, self._overlap * np.outer(root, root)
+        df = whole_df(1 / (part / whole_df(1 / own + 1) + (1 - part) * of_rest).clip(_NONE))
+        root = (own > _NONE) / np.sqrt(own * df)
+        return self._overlap * np.outer(root, root)

@@ -13,12 +13,28 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from . import deadline
+
 Codes = NDArray[np.intp]
 
 
 def codes(labels: pl.Series) -> Codes:
     """Number the distinct labels from 0, in sorted order."""
+    deadline.check()  # Every analysis numbers its rows between its longer steps.
+    if labels.dtype == pl.String:
+        labels = labels.cast(pl.Enum(labels.drop_nulls().unique().sort())).to_physical()
+    if labels.dtype.is_integer() and len(labels) and not labels.has_nulls():
+        offsets = labels.to_numpy().astype(np.intp)
+        offsets -= offsets.min()
+        # Where the numbers lie close together, as ids do, looking them up is much quicker than sorting.
+        if 0 <= offsets.min() <= offsets.max() < 8 * len(offsets):
+            return (np.cumsum(np.bincount(offsets) > 0) - 1)[offsets]
     return labels.rank("dense").to_numpy().astype(np.intp) - 1
+
+
+def crossed(first: Codes, second: Codes) -> Codes:
+    """Number the distinct pairs of two codes."""
+    return codes(pl.Series(first * (second.max(initial=0) + 1) + second))
 
 
 @dataclass(frozen=True)

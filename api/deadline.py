@@ -2,16 +2,15 @@
 
 from collections.abc import Callable
 from contextlib import suppress
-from contextvars import ContextVar
 from typing import TypeVar
 
 import duckdb
 
+from ..analysis.deadline import Overdue, check, current
+
+__all__ = ["Deadline", "Overdue", "check", "watched"]
+
 T = TypeVar("T")
-
-
-class Overdue(Exception):
-    """Nobody awaits this answer any more. It is no UserError, so that no analysis takes it for one."""
 
 
 class Deadline:
@@ -23,11 +22,11 @@ class Deadline:
 
     def run(self, work: Callable[[], T]) -> T:
         """Do the work. After `expire`, its running query fails, and its next `check` raises Overdue."""
-        previous = _current.set(self)
+        previous = current.set(self)
         try:
             return work()
         finally:
-            _current.reset(previous)
+            current.reset(previous)
 
     def expire(self) -> None:
         """Interrupt the running query. DuckDB misses this between two queries, so repeat it."""
@@ -37,17 +36,8 @@ class Deadline:
                 cursor.interrupt()
 
 
-_current: ContextVar[Deadline | None] = ContextVar("deadline", default=None)
-
-
-def check() -> None:
-    """Raises Overdue if this thread's deadline has passed."""
-    if (deadline := _current.get()) and deadline.expired:
-        raise Overdue
-
-
 def watched(cursor: duckdb.DuckDBPyConnection) -> duckdb.DuckDBPyConnection:
     """The cursor, which this thread's deadline will interrupt."""
-    if deadline := _current.get():
+    if isinstance(deadline := current.get(), Deadline):
         deadline.cursors.append(cursor)
     return cursor

@@ -9,38 +9,34 @@ condition. Each model is fitted with the factor `condition`, which varies within
 """
 
 import sys
+from collections.abc import Iterator
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
-import polars as pl
 from coverage import EACH, FALSE_POSITIVES, SEED, load
 from simulated_designs import DESIGNS
 from simulated_studies import simulate
 
-FACTORS = ["condition", "speaker.sex"]
+FACTORS = ["speaker.sex", "condition"]
 
 
-def measure(design: str, studies: int, seed: int = SEED) -> pl.DataFrame:
-    """For each model and term, the studies that gave `answers`, and the `share` that were significant."""
+def measure(design: str, studies: int, seed: int = SEED) -> Iterator[tuple[str, str, int, float]]:
+    """Each model and factor, the studies that gave an answer, and the share that were significant."""
     tables = simulate(design, studies, np.random.default_rng([seed, *design.encode()]))
     tables.scores.clear()
     with TemporaryDirectory() as folder:
         db = load(tables, Path(folder))
-        models = {"linear": db.linear_model, "logistic": db.logistic_model}
-        tests = pl.concat(
-            model("s", outcome="accuracy", factors=factor, **EACH).tests().with_columns(model=pl.lit(name))
-            for name, model in models.items()
-            for factor in FACTORS
-        )
-    tested = tests.drop_nulls("p").group_by("model", "term", maintain_order=True)
-    return tested.agg(answers=pl.len(), share=(pl.col("p") < 0.05).mean())
+        for factor in FACTORS:
+            for name, model in {"linear": db.linear_model, "logistic": db.logistic_model}.items():
+                p = model("s", outcome="accuracy", factors=factor, **EACH).tests()["p"]
+                yield name, factor, p.count(), (p < 0.05).mean()
 
 
 def main(studies: str = "1000", *designs: str) -> None:
     print("| Design | Model | Term | Answers | Significant | |\n|---|---|---|---|---|---|")
     for design in designs or DESIGNS:
-        for model, term, answers, share in measure(design, int(studies)).rows():
+        for model, term, answers, share in measure(design, int(studies)):
             verdict = "" if share <= FALSE_POSITIVES[1] else "MISSED"
             print(f"| {design} | {model} | {term} | {answers} | {share:.1%} | {verdict} |", flush=True)
 

@@ -1,5 +1,6 @@
 """A fitted model, whatever its family."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -8,6 +9,9 @@ from .fixed_effects import FixedEffects
 from .posterior import Posterior
 from .search import SINGULAR, Sensitivity
 from .variables import Floats
+
+Influence = Callable[[], Floats]
+"""Gives each response's part in the coefficients' error, with a column for each coefficient."""
 
 
 @dataclass(frozen=True)
@@ -53,6 +57,8 @@ class MixedFit:
     """What `covariance` lacks, to first order, because maximum likelihood underestimates variances."""
     thresholds: dict[str, Floats] = field(default_factory=dict)
     """Each threshold of an ordinal model, as a combination of the coefficients."""
+    clustered_df: Callable[[Floats], Floats] | None = None
+    """Where `covariance` is cluster-robust, the degrees of freedom of some combinations of coefficients."""
 
     @property
     def singular(self) -> bool:

@@ -1,14 +1,14 @@
 """Models of categorical answers, by Laplace's approximation with its exact gradient."""
 
-from collections.abc import Callable
 from functools import cached_property
 
 import numpy as np
 from scipy import sparse
 
+from .. import deadline
 from ..undefined import Undefined
 from .families import CutTerms, Likelihood, Logit
-from .fit import MixedFit, unit_fits
+from .fit import Influence, MixedFit, unit_fits
 from .fixed_effects import FixedEffects
 from .posterior import Posterior, Prior, invert
 from .random_effects import RandomEffects
@@ -46,6 +46,7 @@ class _Fixed:
         eta = self.matrix @ position[:width]
         found = family.at(eta, family.start)
         for _ in range(100):
+            deadline.check()
             cuts = family.cut_terms(eta, position[width:])
             score = np.concatenate([self.matrix.T @ found.score, cuts.score])
             step = invert(self.information(found.weights, cuts))[0] @ score
@@ -75,10 +76,8 @@ def logistic_regression(matrix: sparse.csr_array, outcome: Floats) -> Floats:
 class _Modes:
     """Finds the likeliest random effects, starting from the last ones found."""
 
-    def __init__(
-        self, fixed: _Fixed, effects: RandomEffects, free: Floats, check: Callable[[], None]
-    ) -> None:
-        self.fixed, self.effects, self._check = fixed, effects, check
+    def __init__(self, fixed: _Fixed, effects: RandomEffects, free: Floats) -> None:
+        self.fixed, self.effects = fixed, effects
         self._modes = np.zeros(effects.first + effects.rest)
         found = fixed.family.at(fixed.matrix @ free[: fixed.width], free[fixed.width :])
         self._cross = effects.cross_products(found.weights)
@@ -97,13 +96,13 @@ class _Modes:
         value, standard, eta, found = at(modes)
         posterior, last = Posterior(self._cross, prior), np.inf
         for _ in range(200):
+            deadline.check()
             if np.isinf(value):
                 return value, modes, eta, found, posterior
             pull = effects.totals @ found.score - effects.mix(prior.inverse_root.T, standard)
             size = np.abs(step := posterior.times(pull)).max(initial=0)
             # A new factorisation costs many steps, so the old one serves while they shrink quickly.
             if size < 1e-11 or size > 0.2 * last:
-                self._check()
                 self._cross = effects.cross_products(found.weights)
                 posterior = Posterior(self._cross, prior)
                 if size < 1e-11 or (size := np.abs(step := posterior.times(pull)).max()) < 1e-9:
@@ -158,6 +157,12 @@ class _Laplace:
     def covariance(self) -> Floats:
         return invert(self._information[0])[0]
 
+    def influence(self) -> Floats:
+        """That of the linear model that matches this one at the modes, for a family without thresholds."""
+        z = self._effects.matrix
+        residuals = self._found.score + self._weights.values * (z @ self.modes)
+        return residuals[:, None] * (_dense(self._fixed.matrix) - z @ self._information[2]) @ self.covariance
+
     def curvature(self) -> Floats:
         """The average information of the linear model that matches this one at the modes."""
         (information, shared, absorbed), cross = self._information, self.posterior.cross
@@ -168,9 +173,7 @@ class _Laplace:
         return np.block([[random, 2 * mixed.T], [2 * mixed, 2 * information]])
 
 
-def fit_laplace(
-    family: Logit, design: FixedEffects, effects: RandomEffects, check: Callable[[], None]
-) -> MixedFit:
+def fit_laplace(family: Logit, design: FixedEffects, effects: RandomEffects) -> tuple[MixedFit, Influence]:
     """As `glmer` and `clmm` fit it. Raises `Undefined` where the data cannot identify the model."""
     if len(design.kept) > MOST_CATEGORICAL_COEFFICIENTS:
         raise Undefined(
@@ -179,8 +182,8 @@ def fit_laplace(
         )
     fixed = _Fixed(family, design.matrix)
     start = fixed.fit()
-    finder = _Modes(fixed, effects, start, check)
-    search = Search(effects, lambda prior, free: _Laplace(finder, prior, free), start, check)
+    finder = _Modes(fixed, effects, start)
+    search = Search(effects, lambda prior, free: _Laplace(finder, prior, free), start)
     best, around = search.best, search.sensitivity(in_free=bool(effects.blocks))
     slopes, count = around.covariance_slopes, len(around.covariance_slopes)
     # From the Hessian in all parameters, so that it allows for the variances being estimated.
@@ -190,7 +193,7 @@ def fit_laplace(
     spread = around.inverse_hessian[:count, :count]
     step = spread @ (slopes * invert(best.covariance)[0]).sum((1, 2))
     intercept = -design.coefficient_rows()[0, design.kept]
-    return MixedFit(
+    fit = MixedFit(
         design=design,
         coefficients=search.free,
         covariance=covariance,
@@ -200,3 +203,4 @@ def fit_laplace(
         shortfall=np.einsum("k,kij->ij", step, slopes),
         thresholds={name: np.concatenate([intercept, row]) for name, row in family.thresholds().items()},
     )
+    return fit, best.influence

@@ -1,12 +1,12 @@
 """The linear mixed model, by restricted maximum likelihood (REML), as lme4's `lmer` fits it."""
 
-from collections.abc import Callable
 from functools import cached_property
 
 import numpy as np
+from scipy import sparse
 
 from ..undefined import Undefined
-from .fit import MixedFit, unit_fits
+from .fit import Influence, MixedFit, unit_fits
 from .fixed_effects import FixedEffects
 from .posterior import Posterior, Prior, invert
 from .random_effects import RandomEffects
@@ -57,6 +57,11 @@ class _Profile:
         explained = gather(left @ self._inverse, left) + gather(pull, pull)
         return self.posterior.log_determinant_gradient() - explained, np.empty(0)
 
+    def influence(self, outcome: Floats, x: sparse.csr_array) -> Floats:
+        """Each response's weight in the coefficients, times its distance from the fixed effects."""
+        weights = (x.toarray() - self.posterior.effects.matrix @ self._absorbed[:, :-1]) @ self._inverse
+        return (outcome - x @ self.coefficients)[:, None] * weights
+
     def curvature(self) -> Floats:
         """The average information (Gilmour, Thompson and Cullis), with the residual variance profiled out."""
         left, pull = self._left
@@ -66,9 +71,7 @@ class _Profile:
         return random - fixed.T @ self._inverse @ fixed - np.outer(scale, scale) / self._data.residual_df
 
 
-def fit_linear(
-    outcome: Floats, design: FixedEffects, effects: RandomEffects, check: Callable[[], None]
-) -> MixedFit:
+def fit_linear(outcome: Floats, design: FixedEffects, effects: RandomEffects) -> tuple[MixedFit, Influence]:
     """Raises `Undefined` where the data cannot identify the model."""
     if effects.lead.effects and effects.lead.levels == len(outcome):
         raise Undefined(f"Each {effects.lead.name} has one response, so its variance is the residual's.")
@@ -77,10 +80,10 @@ def fit_linear(
     # The mean is taken out, so that no digits are lost in the cross-products.
     centre = outcome.mean() * (() in design.terms)
     data = _Squares(outcome - centre, design, effects)
-    search = Search(effects, lambda prior, _: _Profile(data, prior), np.empty(0), check)
+    search = Search(effects, lambda prior, _: _Profile(data, prior), np.empty(0))
     best = search.best
     best.coefficients[0] += centre
-    return MixedFit(
+    fit = MixedFit(
         design=design,
         coefficients=best.coefficients,
         covariance=best.covariance,
@@ -90,3 +93,4 @@ def fit_linear(
         residual_variance=best.variance,
         residual_df=data.residual_df,
     )
+    return fit, lambda: best.influence(outcome, design.matrix)

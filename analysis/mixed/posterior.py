@@ -7,6 +7,7 @@ from itertools import product
 import numpy as np
 from scipy.linalg import lapack
 
+from .. import deadline
 from ..undefined import Undefined
 from .random_effects import CHUNK, CrossProducts, each_level
 from .variables import Floats
@@ -16,6 +17,7 @@ _LEAST_SD = 1e-7
 
 def _factor(matrix: Floats) -> tuple[Floats, float]:
     """The lower Cholesky factor and the log determinant."""
+    deadline.check()
     if not matrix.size:
         return matrix, 0.0
     factor, failed = lapack.dpotrf(matrix.T, lower=1)  # pyright: ignore[reportAttributeAccessIssue]
@@ -25,6 +27,7 @@ def _factor(matrix: Floats) -> tuple[Floats, float]:
 
 
 def _inverse(factor: Floats) -> Floats:
+    deadline.check()
     if not factor.size:
         return factor
     half, _ = lapack.dpotri(factor, lower=1)  # pyright: ignore[reportAttributeAccessIssue]
@@ -126,12 +129,16 @@ class Posterior:
         at_links, blocks = np.empty(links.shape), np.zeros(self._first.shape)
         if not effects.rest:
             return at_links, blocks
-        if effects.link_pairs:
-            others, cells, starts = effects.link_pairs
-            at_links = np.add.reduceat(links.take(others, 1) * self._rest.take(cells), starts[:-1], axis=1)
+        if effects.link_runs:
+            for run in effects.link_runs:
+                deadline.check()
+                columns = effects.link_column[run]
+                cells = self._rest.take(columns[:, :, None] * effects.rest + columns[:, None])
+                at_links[:, run] = (links[:, run].transpose(1, 0, 2) @ cells).transpose(1, 0, 2)
         else:
             step = CHUNK // effects.rest
             for effect, start in product(range(len(links)), range(0, levels, step)):
+                deadline.check()
                 stop = min(start + step, levels)
                 own = slice(effects.link_starts[start], effects.link_starts[stop])
                 block = self.cross.between[effect * levels + start : effect * levels + stop] @ self._rest

@@ -10,8 +10,11 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+import polars as pl
 from scipy import sparse
 
+from .. import deadline
+from ..shared_speakers import codes
 from ..undefined import Undefined
 from .units import Unit
 from .variables import Codes, Floats
@@ -76,7 +79,9 @@ class RandomEffects:
         self._dense = levels * self.rest <= 50_000
         links, link_of_row = np.arange(levels * self.rest * self._dense), keys
         if not self._dense:
-            links, link_of_row = np.unique(keys, return_inverse=True)
+            link_of_row = codes(pl.Series(keys.ravel()))
+            links = np.empty(link_of_row.max() + 1, np.intp)
+            links[link_of_row] = keys.ravel()
         self._link_of_row = link_of_row.reshape(keys.shape)
         self.link_level, self.link_column = np.divmod(links, max(self.rest, 1))
         self.link_starts = np.searchsorted(self.link_level, np.arange(levels + 1))
@@ -96,15 +101,16 @@ class RandomEffects:
         return matrix.toarray() if self.first * self.rest <= 20 * links.size else matrix
 
     @cached_property
-    def link_pairs(self) -> tuple[Codes, Codes, Codes] | None:
-        """Where levels have few links: for each link in turn, the links of its level, the cells of the rest's
-        block that pair them with it, and where each link's run of these starts."""
-        counts = np.diff(self.link_starts)[self.link_level]
-        if counts.sum() > min(5 * CHUNK, self.lead.levels * self.rest**2 / 500):
-            return None
-        starts = np.concatenate([[0], np.cumsum(counts)])
-        others = np.arange(starts[-1]) + np.repeat(self.link_starts[self.link_level] - starts[:-1], counts)
-        return others, np.repeat(self.link_column, counts) * self.rest + self.link_column[others], starts
+    def link_runs(self) -> list[Codes]:
+        """Where levels have few links, arrays with a row of them for each level that has the same number."""
+        counts = np.diff(self.link_starts)
+        if self._dense or counts @ counts > self.lead.levels * self.rest**2 / 200:
+            return []
+        runs = []
+        for count in np.unique(counts).tolist():
+            links = self.link_starts[:-1][counts == count, None] + np.arange(count)
+            runs += np.array_split(links, min(links.size * count // 200_000 + 1, len(links)))
+        return runs
 
     def _chunks(self) -> Iterator[sparse.csr_array]:
         """For runs of rows, what each row adds to the entries of `CrossProducts`, laid end to end."""
@@ -117,6 +123,7 @@ class RandomEffects:
         share = np.concatenate([np.ones(len(own) + len(slot)), np.where(low == high, 0.5, 1)])
         step = CHUNK // max(self._products_per_row, 1)
         for rows in (slice(start, start + step) for start in range(0, len(self._values), step)):
+            deadline.check()
             columns, values = self._columns[rows] - self.first, self._values[rows]
             entries = [
                 (own * count + other) * levels + self.lead.members.indices[rows, None],

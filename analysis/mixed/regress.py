@@ -1,6 +1,6 @@
 """Fitting a formula to a frame."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -14,6 +14,7 @@ from .formula import BadFormula, Formula, parse
 from .laplace import Separation, fit_laplace
 from .linear import fit_linear
 from .random_effects import RandomEffects
+from .sandwich import clustered
 from .units import Unit, units_of
 from .variables import Factor, Floats, Observations, evaluate, factor_of
 
@@ -26,12 +27,13 @@ def regress(
     family: str = "gaussian",
     *,
     groups: pl.DataFrame | None = None,
-    check: Callable[[], None] = lambda: None,
+    shared: pl.DataFrame | None = None,
 ) -> MixedFit:
     """Fit a `gaussian`, `logit`, `probit` or `ordinal` model to a frame without nulls.
 
     The random units are columns of `groups`, which by default is the frame. A column of lists is a unit of
-    which each response has several members. `check` is called often, and may raise to stop a long fit.
+    which each response has several members. With `shared`, which has the columns that `Clusters` takes, a
+    gaussian or logit model of factors gets cluster-robust standard errors.
     Raises BadFormula, or `Undefined` where the data cannot identify the model.
     """
     formula = parse(formula) if isinstance(formula, str) else formula
@@ -51,11 +53,13 @@ def regress(
     effects = RandomEffects(units, len(rows))
     try:
         if family == "gaussian":
-            fit = fit_linear(outcome, design, effects, check)
+            fit, influence = fit_linear(outcome, design, effects)
         else:
-            fit = fit_laplace(_family(family, outcome), design, effects, check)
+            fit, influence = fit_laplace(_family(family, outcome), design, effects)
     except Separation as separation:
         raise Undefined(_describe(design, rows[separation.rows].tolist())) from None
+    if shared is not None:
+        fit = clustered(fit, influence, shared[rows])
     return replace(fit, units={unit.name: fit.units[unit.name] for unit in units})
 
 

@@ -60,15 +60,9 @@ class Sensitivity:
 
 
 class Search(Generic[E]):
-    """Finds the minimum. Raises `Undefined` where there is none. `check` is called before each evaluation."""
+    """Finds the minimum. Raises `Undefined` where there is none."""
 
-    def __init__(
-        self,
-        effects: RandomEffects,
-        criterion: Callable[[Prior, Floats], E],
-        free: Floats,
-        check: Callable[[], None],
-    ) -> None:
+    def __init__(self, effects: RandomEffects, criterion: Callable[[Prior, Floats], E], free: Floats) -> None:
         self._blocks = [block for block in effects.blocks if block.stop - block.start > 1]
         self._rows, self._columns = effects.entries
         if len(self._rows) > MOST_VARIANCES:
@@ -77,17 +71,13 @@ class Search(Generic[E]):
                 f"{MOST_VARIANCES}. Use fewer slopes, or uncorrelated ones, with ||."
             )
         self._copies = np.where(self._rows == self._columns, 1.0, 2.0)
-        self._criterion, self._check = criterion, check
+        self._at = criterion
         # A variance that is too large is put right in one step, and one that is too small only doubles.
         size = effects.effect_spans[-1].stop
         self.prior, self.free = Prior(np.eye(size), np.full(size, 0.5)), free
         self.best = self._at(self.prior, free)
         self._hessian = self.best.curvature()
         self._descend()
-
-    def _at(self, prior: Prior, free: Floats) -> E:
-        self._check()
-        return self._criterion(prior, free)
 
     def _symmetric(self, entries: Floats) -> Floats:
         matrix = np.zeros(self.prior.axes.shape)

@@ -2,11 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import reduce
 
 import numpy as np
 import polars as pl
 from scipy import linalg, sparse
 
+from ..shared_speakers import codes, crossed
 from ..undefined import Undefined
 from .fixed_effects import fixed_effects
 from .formula import RandomTerm, Term
@@ -48,9 +50,10 @@ def memberships(frame: pl.DataFrame, names: Sequence[str]) -> sparse.csr_array:
     for name in (name for name in names if frame[name].dtype == pl.List):
         cells = cells.with_columns(pl.col("#share") / pl.col(name).list.len()).explode(name)
     cells = cells.drop_nulls()
-    level = (cells[names[0]] if len(names) == 1 else cells.select(names).to_struct()).rank("dense").to_numpy()
-    places = cells["#row"].to_numpy().astype(np.int32), level.astype(np.int32) - 1
-    return sparse.csr_array((cells["#share"].to_numpy(), places), shape=(frame.height, level.max(initial=0)))
+    level = reduce(crossed, (codes(cells[name]) for name in names))
+    places = cells["#row"].to_numpy().astype(np.int32), level.astype(np.int32)
+    shape = frame.height, level.max(initial=-1) + 1
+    return sparse.csr_array((cells["#share"].to_numpy(), places), shape=shape)
 
 
 def units_of(frame: pl.DataFrame, groups: pl.DataFrame, random: Sequence[RandomTerm]) -> list[Unit]:

@@ -8,6 +8,7 @@ import polars as pl
 from numpy.typing import NDArray
 from scipy import sparse
 
+from ..shared_speakers import codes
 from ..undefined import Undefined
 from .formula import BadFormula, Variable
 
@@ -41,7 +42,7 @@ def factor_of(values: pl.Series) -> Factor:
     labels = values.unique().sort().cast(pl.String)
     if values.dtype.is_float():
         labels = labels.str.strip_suffix(".0")
-    return Factor(labels.to_list(), values.rank("dense").to_numpy().astype(np.intp) - 1)
+    return Factor(labels.to_list(), codes(values))
 
 
 def evaluate(frame: pl.DataFrame, variable: Variable) -> Factor | Floats:
@@ -77,7 +78,9 @@ class Observations:
         """One row of each observation."""
         self._mean = None
         if OBSERVATION in frame.columns and frame[OBSERVATION].n_unique() < frame.height:
-            _, first, owner = np.unique(frame[OBSERVATION].to_numpy(), return_index=True, return_inverse=True)
+            owner = codes(frame[OBSERVATION])
+            first = np.empty(owner.max() + 1, np.intp)
+            first[owner[::-1]] = self.rows[::-1]
             self._mean = sparse.csr_array((1 / np.bincount(owner)[owner], (owner, self.rows)))
             self.rows = first
 

@@ -2,11 +2,13 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
+from functools import reduce
 from math import prod
 
 import numpy as np
 import polars as pl
 
+from ..shared_speakers import codes, crossed
 from .units import memberships
 from .variables import OBSERVATION, Codes
 
@@ -19,6 +21,9 @@ class Variation:
     slopes: Mapping[str, int]
     crossed: bool
     """Whether the data can also show that of their interactions."""
+    levels: int
+    responses: float
+    """How many a level has, on average."""
 
     @property
     def effects(self) -> int:
@@ -28,10 +33,7 @@ class Variation:
 
 def _combined(columns: Sequence[Codes], length: int) -> Codes:
     """One code from 0 for each combination that occurs."""
-    combined = np.zeros(length, np.intp)
-    for column in columns:
-        combined = np.unique(combined * (column.max() + 1) + column, return_inverse=True)[1]
-    return combined
+    return reduce(crossed, columns, np.zeros(length, np.intp))
 
 
 def _count(*columns: Codes) -> int:
@@ -53,13 +55,14 @@ def variations(
     """
     observation = pl.col(OBSERVATION) if OBSERVATION in frame.columns else pl.int_range(pl.len())
     # An observation that lies in two levels of a factor is in a cell of its own.
-    ranks = frame.select(observation.alias(OBSERVATION), *(pl.col(name).rank("dense") for name in predictors))
+    ranks = frame.select(observation.alias(OBSERVATION), **{name: codes(frame[name]) for name in predictors})
+    sizes = {name: ranks[name].n_unique() for name in predictors}
     first = ranks[OBSERVATION].is_first_distinct()
     ends = ranks.group_by(OBSERVATION, maintain_order=True).agg(
-        pl.min(name).cast(pl.Int64) * frame.height + pl.max(name) for name in predictors
+        pl.min(name) * sizes[name] + pl.max(name) for name in predictors
     )
-    codes = {name: ends[name].rank("dense").to_numpy().astype(np.intp) for name in predictors}
-    cell = _combined([codes[name] for name in predictors if name not in covariates], ends.height)
+    values = {name: codes(ends[name]) for name in predictors}
+    cell = _combined([values[name] for name in predictors if name not in covariates], ends.height)
     groups = groups.filter(first)
 
     found: list[Variation] = []
@@ -74,15 +77,18 @@ def variations(
         earlier.append(marks)
         # A slope needs a level with several values, and more responses than the levels have effects.
         held = {
-            name: _count(level, codes[name][row]) for name in predictors if name not in constant.get(unit, ())
+            name: _count(level, values[name][row])
+            for name in predictors
+            if name not in constant.get(unit, ())
         }
         within = [
             name
             for name, count in held.items()
             if levels < count and (2 * levels if name in covariates else count) < len(row)
         ]
-        crossed = _count(level, *(codes[name][row] for name in within)) < len(row)
-        found.append(Variation(unit, {name: ranks[name].n_unique() for name in within}, crossed))
+        in_cells = _count(level, *(values[name][row] for name in within)) < len(row)
+        slopes = {name: sizes[name] for name in within}
+        found.append(Variation(unit, slopes, in_cells, levels, len(row) / levels))
     return found
 
 

@@ -29,6 +29,11 @@ def _small_sample(fit: MixedFit, weights: Floats) -> tuple[Floats, Floats]:
     """
     around, rank = fit.sensitivity, weights.shape[1]
     flat = weights.reshape(-1, weights.shape[2])
+    if fit.clustered_df:
+        # Hotelling's correction for several combinations, as in `GroupMeans`.
+        clusters = np.nan_to_num(fit.clustered_df(flat), nan=1).reshape(-1, rank).min(1)
+        df = np.maximum(clusters - rank + 1, 1)
+        return df, df / (df + rank - 1)
     slopes = (flat @ around.covariance_slopes).reshape(-1, *weights.shape) @ weights.transpose(0, 2, 1)
     spread = (np.tensordot(around.inverse_hessian, slopes, 1) * slopes).sum((0, 2, 3)) / rank
     share = np.ones(len(weights))

@@ -1,13 +1,13 @@
 """What is modelled: a formula as it was typed, or factors whose formula follows from the design."""
 
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 import polars as pl
 
-from ...analysis.undefined import Undefined
 from ...store.errors import UserError
 from .model_variables import OUTCOMES, is_of_speaker, may_be_number
 from .scope import choose
@@ -29,6 +29,11 @@ FAMILIES = {
 
 _MOST_FACTORS = 5
 _MOST_CORRELATED = 4
+# With two answers for each level, the approximation can put its variance at many times the truth.
+_FEWEST_FOR_LAPLACE = 2.5
+# A fit's time grows with the cube of its effects, and with their number times that of the responses.
+_MOST_EFFECTS = {"gaussian": 2_500, "logit": 1_500}
+_MOST_WORK = {"gaussian": 300_000_000, "logit": 100_000_000}
 
 
 @contextmanager
@@ -101,26 +106,33 @@ class Model:
         covariates = [name for name in self.numbers if rows[name].dtype.is_numeric()]
         return variations(rows, units, self.predictors, covariates, dict.fromkeys(voices, own))
 
-    def formula_for(self, rows: pl.DataFrame, groups: pl.DataFrame) -> str:
-        """The formula, with the random terms that these rows call for if they were left open."""
-        if not self.by_design:
-            return self.text
-        interactions = any(len(term) > 1 for term in self.formula.fixed)
-        found = (
-            replace(each, crossed=each.crossed and interactions) for each in self._variations(rows, groups)
-        )
-        return " + ".join([self.text, *(term for each in found for term in _random_terms(each))])
+    def formula_for(self, rows: pl.DataFrame, groups: pl.DataFrame) -> tuple[str, list[str]]:
+        """The formula, with the random terms that these rows call for if they were left open.
 
-    def check_foils(self, rows: pl.DataFrame, groups: pl.DataFrame) -> None:
-        """Raises `Undefined` if the design chooses the model, and cannot tell a factor from its foils."""
+        Then the ways in which those fall short, so that the standard errors must be cluster-robust.
+        """
         from ...analysis.mixed.confounding import is_confounded_with_foils
 
-        for name in self.predictors if self.by_design and "speaker" not in self.predictors else ():
-            if is_confounded_with_foils(rows[name], groups["speaker"]):
-                raise Undefined(
-                    f"The targets of each {name} have much the same foils, so a model cannot tell its effect "
-                    f"from theirs. Leave {name} out, or test it with `compare_groups`."
-                )
+        if not self.by_design:
+            return self.text, []
+        interactions = any(len(term) > 1 for term in self.formula.fixed)
+        terms: dict[str, int] = {}
+        lacks = []
+        for each in self._variations(rows, groups):
+            if self.family == "logit" and each.responses < _FEWEST_FOR_LAPLACE:
+                lacks.append(f"Each {each.unit} has too few responses for Laplace's approximation.")
+            else:
+                terms |= _random_terms(replace(each, crossed=each.crossed and interactions))
+        if left_out := _too_many(
+            terms, min(_MOST_EFFECTS[self.family], _MOST_WORK[self.family] // rows.height)
+        ):
+            lacks.append(f"The study is too large to fit {' + '.join(left_out)} in good time.")
+        lacks += [
+            f"The targets of each {name} have much the same foils."
+            for name in (() if "speaker" in self.predictors else self.predictors)
+            if is_confounded_with_foils(rows[name], groups["speaker"])
+        ]
+        return " + ".join([self.text, *(term for term in terms if term not in left_out)]), lacks
 
     def omissions(self, rows: pl.DataFrame, groups: pl.DataFrame) -> list[str]:
         """The ways in which these rows vary that a typed formula does not allow for."""
@@ -144,15 +156,34 @@ def _written(factor: str) -> str:
     return str(Variable(factor, ("factor",) if may_be_number(factor) else ()))
 
 
-def _random_terms(variation: "Variation") -> list[str]:
-    """Correlated slopes where they are few. Otherwise a variance for each factor, and one for their cells."""
-    unit, slopes = variation.unit, list(map(_written, variation.slopes))
+def _random_terms(variation: "Variation") -> dict[str, int]:
+    """Correlated slopes where they are few. Otherwise a variance for each factor, and one for their cells.
+
+    Each term comes with the most effects that it can have.
+    """
+    unit, slopes, levels = variation.unit, list(map(_written, variation.slopes)), variation.levels
     if slopes and variation.effects <= _MOST_CORRELATED:
-        return [f"(1 + {(' * ' if variation.crossed else ' + ').join(slopes)} | {unit})"]
+        terms = (" * " if variation.crossed else " + ").join(slopes)
+        return {f"(1 + {terms} | {unit})": levels * variation.effects}
     # After a bar, `speaker` is every voice that is heard, and `target` is the one that the factor names.
-    cells = ["target" if slope == "speaker" else slope for slope in slopes]
-    cells += [":".join(cells)] if variation.crossed and len(cells) > 1 else []
-    return [f"(1 | {unit})", *(f"(1 | {unit}:{cell})" for cell in cells)]
+    names = ["target" if slope == "speaker" else slope for slope in slopes]
+    cells = dict(zip(names, variation.slopes.values(), strict=True))
+    if variation.crossed and len(cells) > 1:
+        cells[":".join(names)] = variation.effects
+    return {f"(1 | {unit})": levels} | {f"(1 | {unit}:{cell})": levels * size for cell, size in cells.items()}
+
+
+def _too_many(terms: Mapping[str, int], most: int) -> list[str]:
+    """The largest terms, without which the others have at most so many effects.
+
+    The largest term of listeners, trials or items is nearly free to fit, and so does not count.
+    """
+    ordered = sorted(terms, key=terms.__getitem__, reverse=True)
+    free = next(
+        (term for term in ordered if re.search(r"\| (listener|trial|item)\b(?!.*:target)", term)), None
+    )
+    counted = [term for term in ordered if term != free]
+    return [term for index, term in enumerate(counted) if sum(map(terms.__getitem__, counted[index:])) > most]
 
 
 def factorial(

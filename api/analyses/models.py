@@ -57,12 +57,12 @@ class MixedModel:
 
         deadline.check()
         model, (rows, groups), count = self._model, self._rows.frames(part), part.labels["responses"]
-        formula = model.formula_for(rows, groups) if count else model.text
+        formula, lacks = model.formula_for(rows, groups) if count else (model.text, [])
+        voices = () if "speaker" in model.predictors else ("speakers",)
+        shared = part.rows.select("listener", "item", *voices) if lacks else None
         try:
-            if count:
-                model.check_foils(rows, groups)
             with formula_errors():
-                fit = mixed.regress(rows, formula, model.family, groups=groups, check=deadline.check)
+                fit = mixed.regress(rows, formula, model.family, groups=groups, shared=shared)
         except Undefined as reason:
             return _Fitted(part.labels, pl.DataFrame(), str(reason), formula, None)
         warnings = _cautions(fit, count)
@@ -71,6 +71,8 @@ class MixedModel:
                 0,
                 f"{twice:,} decisions count for both of their speakers, by half: they have no target.",
             )
+        if lacks:
+            warnings[:0] = [*lacks, "Intervals and tests allow for that by cluster-robust standard errors."]
         if omitted := model.omissions(rows, groups):
             warnings.append(f"Tests may find too many effects, as nothing allows for: {'; '.join(omitted)}.")
         return _Fitted(part.labels, pl.DataFrame(), fit, formula, " ".join(warnings) or None)
@@ -92,6 +94,25 @@ class MixedModel:
 
         key = (self._model, *options)
         return self.scope.tabulate(table, key, lambda: self.scope.cached((self._model,), fits), answer)
+
+    def __repr__(self) -> str:
+        """The summary: each fit's formula and warnings, then the variances, coefficients and tests."""
+        keys = ["task", *self.scope.groups]
+        lines = []
+        for fit in self.fit().to_dicts():
+            about = ", ".join([self.scope.study, *(str(fit[key]) for key in keys if fit[key] is not None)])
+            lines.append(f"{about}: {self._model.family} model of {fit['responses']:,} responses")
+            lines += [f"  {fit[name]}" for name in ("formula", "warning", "reason") if fit[name]]
+        for title, table, columns in (
+            ("Random effects", self.variances(), "unit effect levels variance"),
+            ("Coefficients", self.coefficients(), "term estimate se estimate_low estimate_high df p"),
+            ("Type II tests", self.tests(), "term f df denominator_df p"),
+        ):
+            varied = [key for key in keys if table[key].n_unique() > 1]
+            rows = table.select(*varied, *columns.split()).drop_nulls(columns.split()[0])
+            if rows.height:
+                lines += ["", title, _printed(rows)]
+        return "\n".join(lines)
 
     def _factors(self, *lists: Texts) -> list[list[str]]:
         known = [variable.name for term in self._model.formula.fixed for variable in term]
@@ -204,6 +225,21 @@ class MixedModel:
             return pairs.with_columns(pl.col("within", "first", "second").list.join(", ").replace("", None))
 
         return self._table(CONTRASTS, compute, factors, strata, asymptotic)
+
+
+@pl.Config(
+    tbl_formatting="NOTHING",
+    tbl_rows=-1,
+    tbl_cols=-1,
+    tbl_width_chars=-1,
+    fmt_str_lengths=200,
+    tbl_cell_numeric_alignment="RIGHT",
+    tbl_hide_column_data_types=True,
+    tbl_hide_dataframe_shape=True,
+    apply_on_context_enter=True,
+)
+def _printed(rows: pl.DataFrame) -> str:
+    return str(rows.with_columns(pl.col(pl.Float64).round_sig_figs(4), pl.col(pl.String).fill_null("")))
 
 
 def _cautions(fit: "MixedFit", responses: int) -> list[str]:

@@ -39,11 +39,13 @@ def speaker_ranking(
 ) -> Annotated[pl.DataFrame, RANKING]:
     """Speakers ranked by partially pooled rates, so that one lucky trial does not put a speaker first."""
     from ...analysis.pooling import rank_speakers
+    from ...analysis.shared_speakers import codes, crossed
 
     def rank(part: Part) -> pl.DataFrame:
-        ranked = rank_speakers(part.rows.with_columns(speaker=pl.struct("corpus", "speaker").rank("dense")))
+        speaker = crossed(codes(part.rows["corpus"]), codes(part.rows["speaker"]))
+        ranked = rank_speakers(part.rows.with_columns(speaker=speaker))
         names = part.rows.select("corpus", "speaker").unique().sort("corpus", "speaker")
-        return names[ranked["speaker"] - 1].hstack(ranked.drop("speaker"))
+        return names[ranked["speaker"]].hstack(ranked.drop("speaker"))
 
     scope = Scope(snapshot, study, task, subset, group_by)
     columns = f"d.corpus, d.speaker, d.correct, {_OUTCOMES[choose('measure', measure, _OUTCOMES)]} AS value"

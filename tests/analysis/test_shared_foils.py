@@ -27,7 +27,8 @@ def test_the_variance_is_that_of_the_methods_page(seed, pool):
 
     se, df = Clusters(pl.DataFrame({"speakers": lineups})).standard_error(pull)
     assert se**2 == approx(targets + seen + hidden)
-    assert df == min(7, int(1 / overlap + 1.500001))
+    part = (seen + hidden) / se**2
+    assert df == min(7, int(1 / (part / int(1 / overlap + 1.500001) + (1 - part) / 7) + 0.500001))
 
 
 def studies(sets):

@@ -28,13 +28,12 @@ parts AS (
         1 + 2 * max(tied) FILTER (kind = 'two_voices') / greatest(voice_tied, 1e-9) AS together,
         max(tied / foils) FILTER (kind = 'voice') AS overlap,
         max(squares) FILTER (kind = 'main') AS main_squares, max(fourths) FILTER (kind = 'main') AS main_fourths,
-        -- The effective number of clusters. Items stand in for the speakers who are not known.
+        -- The effective numbers of clusters. Items stand in for the speakers who are not known.
+        min(squares * squares / fourths) FILTER (kind = 'listener' AND used > 1) AS of_listeners,
         least(
-            min(squares * squares / fourths) FILTER (kind IN ('listener', 'item') AND used > 1),
-            CASE WHEN items_used > 1 THEN rate(pow(greatest(main_squares, item_tied), 2), main_fourths) END,
-            -- A degree of freedom for each set of foils that the lineups are worth, and one for the targets' part.
-            CASE WHEN overlap > 1e-9 THEN 1 / overlap + 2 END
-        ) AS fewest
+            min(squares * squares / fourths) FILTER (kind = 'item' AND used > 1),
+            CASE WHEN items_used > 1 THEN rate(pow(greatest(main_squares, item_tied), 2), main_fourths) END
+        ) AS of_voices
     FROM entries
     GROUP BY estimate, entry
 ),
@@ -66,7 +65,15 @@ totals AS (
         with_main + greatest(lowest, coalesce((voice_products + voice_tied * with_main) / together, 0))
             + coalesce(hidden * (overlap + by_target) * of_sets, 0) AS with_voices,
         with_voices + CASE WHEN by_item IS NULL THEN coalesce(by_listener, 0) ELSE coalesce(by_listener - by_cell, 0) END
-            AS total
+            AS total,
+        -- The foils' part has a degree of freedom for each set of them, and one for what the targets say of them.
+        1 - with_main / greatest(with_voices, 1e-300) AS foils_part,
+        least(
+            whole_df(of_listeners - 1), whole_df(of_voices - 1),
+            CASE WHEN overlap > 1e-9 AND with_voices > 0 THEN whole_df(
+                1 / (foils_part / whole_df(1 / overlap + 1) + (1 - foils_part) / whole_df(of_voices - 1))
+            ) END
+        ) AS df
     FROM bounded
 )
 SELECT
@@ -74,8 +81,8 @@ SELECT
     max(total) FILTER (entry = 'aa') AS variance_a,
     max(total) FILTER (entry = 'bb') AS variance_b,
     max(total) FILTER (entry = 'ab') AS covariance,
-    max(whole_df(fewest - 1)) FILTER (entry = 'aa') AS df_a,
-    max(whole_df(fewest - 1)) FILTER (entry = 'bb') AS df_b,
+    max(df) FILTER (entry = 'aa') AS df_a,
+    max(df) FILTER (entry = 'bb') AS df_b,
     max(items_used) FILTER (entry = 'aa') AS items_a,
     max(items_used) FILTER (entry = 'bb') AS items_b
 FROM totals

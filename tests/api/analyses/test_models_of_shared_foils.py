@@ -1,4 +1,4 @@
-"""A default model gives no answer for a factor whose levels each have one set of foils."""
+"""A default model has cluster-robust errors for a factor whose levels each have one set of foils."""
 
 import polars as pl
 import pytest
@@ -23,8 +23,13 @@ def test_a_factor_is_confounded_only_where_each_level_has_its_own_set_of_foils(s
     assert is_confounded_with_foils(pl.Series(TARGETS) % 2, pl.Series(speakers)) is expected
 
 
-def test_the_demos_lineups_have_a_model_of_truth_but_none_of_sex(demo_store):
+def test_the_demos_lineups_say_as_little_of_sex_in_a_model_as_in_a_comparison(demo_store):
     db = connect(demo_store.folder)
-    sex, truth = (db.linear_model("demo", task="lineup", factors=f).tests() for f in ("speaker.sex", "truth"))
-    assert sex["p"].item() is None and "much the same foils" in sex["reason"].item()
-    assert 0 < truth["p"].item() < 1
+    sex, truth = (
+        db.linear_model("demo", outcome="accuracy", task="lineup", factors=f)
+        for f in ("speaker.sex", "truth")
+    )
+    assert "much the same foils" in sex.fit()["warning"].item()
+    assert "foils" not in (truth.fit()["warning"].item() or "")
+    compared = db.compare_groups("demo", task="lineup", by="speaker.sex").pairs()
+    assert sex.contrasts("speaker.sex")["se"].item() >= 0.8 * compared["se"].item()

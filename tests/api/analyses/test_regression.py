@@ -15,6 +15,7 @@ from scipy.special import ndtri
 
 from earwitness.analysis.mixed.search import Search
 from earwitness.api import UserError, connect, deadline
+from earwitness.api.analyses import model_formulas
 
 ROOT = Path(__file__).parents[3]
 VOICES = table("voices").with_columns(stimulus_a=pl.col("trial") + "a", stimulus_b=pl.col("trial") + "b")
@@ -244,12 +245,47 @@ def test_a_fit_stops_at_its_next_step_once_time_is_up(db, monkeypatch):
     assert len(steps) == 1
 
 
+def test_a_ranking_stops_at_the_deadline_too(voices, monkeypatch):
+    limit, steps, step = deadline.Deadline(), [], Search._step
+    monkeypatch.setattr(Search, "_step", lambda *given: steps.append(limit.expire()) or step(*given))
+    with pytest.raises(deadline.Overdue):
+        limit.run(lambda: connect(voices.folder).listener_ranking("judged"))
+    assert len(steps) == 1
+
+
+@pytest.mark.parametrize("model", ["linear_model", "logistic_model"])
+def test_a_study_too_large_for_its_speakers_effects_still_allows_for_them(voices, monkeypatch, model):
+    def fitted(**options):
+        return getattr(connect(voices.folder), model)(
+            "judged", outcome="same_rate", factors="truth", **options
+        )
+
+    whole, careless = (fitted(**each).coefficients() for each in ({}, {"random": "listener"}))
+    monkeypatch.setattr(model_formulas, "_MOST_EFFECTS", {"gaussian": 0, "logit": 0})
+    cut = fitted()
+    assert "speaker" not in cut.fit()["formula"].item() and "too large" in cut.fit()["warning"].item()
+    assert cut.coefficients()["adjusted_se"].to_list() == approx(whole["adjusted_se"].to_list(), rel=0.3)
+    assert cut.coefficients()["se"][1] > 1.3 * careless["se"][1]
+
+
+def test_a_model_prints_its_summary(voices):
+    model = connect(voices.folder).regression("rated", "rating ~ truth + (1 | listener)")
+    lines = [line.split() for line in str(model).splitlines()]
+    assert "rating ~ truth + (1 | listener)".split() in lines
+    slope, residual = (
+        next(line for line in lines if line[:1] == [name]) for name in ("truth=same", "residual")
+    )
+    assert float(slope[1]) == approx(model.coefficients()["estimate"][1], rel=1e-3)
+    assert float(residual[-1]) == approx(model.variances()["variance"][-1], rel=1e-3)
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize("design", ["same/different", "pairs of 10"])
 def test_default_models_keep_their_level(monkeypatch, design):
     """A quick, seeded part of the benchmark, with limits as loose as so few studies need."""
     monkeypatch.syspath_prepend(ROOT / "benchmarks")
-    found = runpy.run_path(str(ROOT / "benchmarks" / "model_levels.py"))["measure"](design, 25, seed=0)
+    measure = runpy.run_path(str(ROOT / "benchmarks" / "model_levels.py"))["measure"]
+    found = pl.DataFrame(measure(design, 25, seed=0), ["model", "term", "answers", "share"], orient="row")
     assert found["answers"].to_list() == [25] * 4
     # At a level of 5%, the binomial gives over 5 of 25, or over 7 of 50, less than once in 300 runs.
     # The two models mostly err on the same studies, so the four shares count as 50 tests.
