@@ -1,6 +1,6 @@
 /*
 [inputs]
-influence = "estimate, listener_id, item_id, point_id, lone_listener, lone_cell, pull_a, share_a, pull_b, share_b"
+influence = "estimate, listener_id, item_id, point_id, lone_listener, lone_cell, copies, pull_a, share_a, pull_b, share_b"
 */
 -- For each `estimate` and `kind` of cluster, sums over each two responses that share a cluster: of the products of
 -- their pulls (`aa`, `ab`, `bb`), and of the products of their shares (`tied_…`).
@@ -8,8 +8,8 @@ influence = "estimate, listener_id, item_id, point_id, lone_listener, lone_cell,
 WITH pulls AS MATERIALIZED (FROM $influence),
 by_point AS MATERIALIZED (
     SELECT
-        estimate, item_id, point_id,
-        sum(pull_a) AS pull_a, sum(share_a) AS share_a, sum(pull_b) AS pull_b, sum(share_b) AS share_b
+        estimate, item_id, point_id, sum(copies * pull_a) AS pull_a, sum(copies * share_a) AS share_a,
+        sum(copies * pull_b) AS pull_b, sum(copies * share_b) AS share_b
     FROM pulls
     GROUP BY ALL
 ),
@@ -41,13 +41,14 @@ sampled AS NOT MATERIALIZED (
 clusters AS (
     -- A caller may mark a row as its listener's only one, or as their only one for the item (its cell). Such a row is
     -- its cluster's total already, so it skips the grouping, which for millions of rows is most of the work.
-    SELECT estimate, 'listener' AS kind, 1 AS sign, true AS whole, pull_a, share_a, pull_b, share_b
+    -- A listener's only row may stand for several `copies`, each from another listener.
+    SELECT estimate, 'listener' AS kind, copies AS times, true AS whole, pull_a, share_a, pull_b, share_b
     FROM pulls WHERE lone_listener
     UNION ALL
     SELECT estimate, 'listener', 1, true, sum(pull_a), sum(share_a), sum(pull_b), sum(share_b)
     FROM pulls WHERE NOT lone_listener GROUP BY estimate, listener_id
     UNION ALL
-    SELECT estimate, 'cell', 1, true, pull_a, share_a, pull_b, share_b FROM pulls WHERE lone_cell
+    SELECT estimate, 'cell', copies, true, pull_a, share_a, pull_b, share_b FROM pulls WHERE lone_cell
     UNION ALL
     SELECT estimate, 'cell', 1, true, sum(pull_a), sum(share_a), sum(pull_b), sum(share_b)
     FROM pulls WHERE NOT lone_cell GROUP BY estimate, listener_id, item_id
@@ -63,16 +64,17 @@ clusters AS (
     SELECT estimate, kind, -sign, false, pull_a, share_a, pull_b, share_b FROM sampled
 )
 SELECT
-    estimate, kind, count(*) AS clusters, count_if(share_a > 0) AS clusters_a, count_if(share_b > 0) AS clusters_b,
-    sum(sign * pull_a * pull_a) AS aa, sum(sign * pull_a * pull_b) AS ab, sum(sign * pull_b * pull_b) AS bb,
-    sum(sign * share_a * share_a) AS tied_aa,
-    sum(sign * share_a * share_b) AS tied_ab,
-    sum(sign * share_b * share_b) AS tied_bb,
-    sum(if(whole AND sign = 1, share_a, 0)) AS memberships_a,
-    sum(if(whole AND sign = 1, share_b, 0)) AS memberships_b,
-    sum(if(whole, sign * share_a * share_a, 0)) AS squares_a,
-    sum(if(whole, sign * share_b * share_b, 0)) AS squares_b,
-    sum(if(whole, sign * share_a * share_a * share_a * share_a, 0)) AS fourths_a,
-    sum(if(whole, sign * share_b * share_b * share_b * share_b, 0)) AS fourths_b
+    estimate, kind, sum(abs(times)) AS clusters,
+    sum(if(share_a > 0, abs(times), 0)) AS clusters_a, sum(if(share_b > 0, abs(times), 0)) AS clusters_b,
+    sum(times * pull_a * pull_a) AS aa, sum(times * pull_a * pull_b) AS ab, sum(times * pull_b * pull_b) AS bb,
+    sum(times * share_a * share_a) AS tied_aa,
+    sum(times * share_a * share_b) AS tied_ab,
+    sum(times * share_b * share_b) AS tied_bb,
+    sum(if(whole AND times > 0, times * share_a, 0)) AS memberships_a,
+    sum(if(whole AND times > 0, times * share_b, 0)) AS memberships_b,
+    sum(if(whole, times * share_a * share_a, 0)) AS squares_a,
+    sum(if(whole, times * share_b * share_b, 0)) AS squares_b,
+    sum(if(whole, times * share_a * share_a * share_a * share_a, 0)) AS fourths_a,
+    sum(if(whole, times * share_b * share_b * share_b * share_b, 0)) AS fourths_b
 FROM clusters
 GROUP BY estimate, kind

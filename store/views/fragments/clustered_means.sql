@@ -1,19 +1,20 @@
 /*
 [inputs]
-observed = "$keys, measure, listener_id, item_id, point_id, lone_listener, lone_cell, value"
+observed = "$keys, measure, listener_id, item_id, point_id, lone_listener, lone_cell, copies, value"
 */
 -- The mean `value` of each `measure` among the rows of `observed`, with its standard error and degrees of freedom.
 -- The variance is never less than that of independent responses, which for a rate is the binomial.
 WITH means AS MATERIALIZED (
     SELECT
         $keys, measure, row($keys, measure) AS label, row_number() OVER () AS estimate,
-        count(*) AS n, avg(value) AS mean, var_pop(value) / count(*) AS independent
+        sum(copies) AS n, sum(copies * value) / n AS mean,
+        greatest(sum(copies * value * value) / n - mean * mean, 0) / n AS independent
     FROM $observed
     GROUP BY $keys, measure
 ),
 influence AS (
     SELECT
-        m.estimate, listener_id, item_id, point_id, lone_listener, lone_cell,
+        m.estimate, listener_id, item_id, point_id, lone_listener, lone_cell, copies,
         (o.value - m.mean) / m.n AS pull_a, 1e0 / m.n AS share_a, 0e0 AS pull_b, 0e0 AS share_b
     FROM (SELECT *, row($keys, measure) AS label FROM $observed) AS o
     JOIN means AS m ON m.label IS NOT DISTINCT FROM o.label

@@ -36,7 +36,8 @@ moments AS MATERIALIZED (
 standardised AS (
     -- Spearman's rho is r on the ranks.
     SELECT
-        m.estimate, p.source, p.point_id, p.human, m.human_sd, m.trials, m.pearson_r AS r, m.spearman_rho AS rho,
+        m.estimate, p.source, p.point_id, p.human, m.human_sd, 1e0 / (m.trials * p.given) AS share,
+        m.pearson_r AS r, m.spearman_rho AS rho,
         (p.likeness - m.machine_mean) / m.machine_sd AS x, (p.human - m.human_mean) / m.human_sd AS y,
         (p.machine_rank - m.trials - 1) / m.machine_rank_sd AS u, (p.human_rank - m.trials - 1) / m.human_rank_sd AS v
     FROM points AS p
@@ -46,17 +47,15 @@ standardised AS (
 pulls AS MATERIALIZED (
     -- A response moves r through its point's presence, and through its pull on the point's mean.
     SELECT
-        s.estimate, s.source, s.point_id, s.human, 1e0 / (s.trials * o.n) AS share,
+        s.estimate, s.source, s.point_id, s.human, share,
         x * y - r * (x * x + y * y) / 2 AS r_presence, (x - r * y) / s.human_sd AS r_slope,
         u * v - rho * (u * u + v * v) / 2 AS rho_presence, (u - rho * v) / s.human_sd AS rho_slope
     FROM standardised AS s
-    JOIN (
-        SELECT row($keys, measure) AS source, point_id, count(*) AS n FROM ($measures) GROUP BY $keys, measure, point_id
-    ) AS o ON s.point_id = o.point_id AND s.source IS NOT DISTINCT FROM o.source
 ),
 influence AS (
     SELECT
-        s.estimate, o.listener_id, o.item_id, o.point_id, lone_listener, lone_cell, share AS share_a, share AS share_b,
+        s.estimate, o.listener_id, o.item_id, o.point_id, lone_listener, lone_cell, copies,
+        share AS share_a, share AS share_b,
         share * (r_presence + r_slope * (o.value - s.human)) AS pull_a,
         share * (rho_presence + rho_slope * (o.value - s.human)) AS pull_b
     FROM (SELECT *, row($keys, measure) AS source FROM ($measures)) AS o

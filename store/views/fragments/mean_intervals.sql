@@ -31,15 +31,16 @@ listens_mean = "float: How often the stimuli were played, on average."
 listens_mean_low = "float: The lower end of the 95% interval of `listens_mean`."
 listens_mean_high = "float: The upper end."
 */
-WITH observed AS NOT MATERIALIZED (
+WITH once AS NOT MATERIALIZED ($counted_once),
+observed AS MATERIALIZED (
     -- A sort's time, listens and confidence belong to the whole sort, and not to the pair that carries them.
     SELECT * REPLACE (
         if(whole, trial_id, point_id) AS point_id, if(whole AND item_id = point_id, trial_id, item_id) AS item_id,
-        lone_cell AND NOT whole AS lone_cell
+        lone_listener OR lone_cell AND NOT whole AS lone_cell
     )
     FROM (
         SELECT *, task IN ($tasks.many_decisions) AND measure IN ('confidence', 'rt_ms', 'listens') AS whole
-        FROM ($measures_counted_once)
+        FROM (WITH decisions AS NOT MATERIALIZED (SELECT * FROM once) SELECT * FROM ($measures))
     )
 ),
 bounds AS (

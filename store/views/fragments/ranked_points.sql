@@ -2,7 +2,7 @@
 -- Lineups with and without the target are scored on two scales, and so are never among all trials together.
 -- The first rank of a tie plus its last is twice the mean rank.
 SELECT
-    $keys, system, measure, subset, point_id, responses, human, likeness, excluded_responses,
+    $keys, system, measure, subset, point_id, responses, given, human, likeness, excluded_responses,
     rank() OVER by_human + count(*) OVER by_human AS human_rank,
     rank() OVER by_machine + count(*) OVER by_machine AS machine_rank
 FROM (

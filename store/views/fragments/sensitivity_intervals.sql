@@ -78,7 +78,7 @@ estimates AS MATERIALIZED (
 ),
 influence AS (
     SELECT
-        estimate, listener_id, item_id, point_id, false AS lone_listener, false AS lone_cell,
+        estimate, listener_id, item_id, point_id, false AS lone_listener, false AS lone_cell, 1 AS copies,
         CASE judged
             WHEN 'correct' THEN CAST(correct AS DOUBLE)
             WHEN 'identified' THEN if(is_target, identified, 1 - identified)

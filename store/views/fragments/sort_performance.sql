@@ -28,7 +28,7 @@ observed AS (
     SELECT *
     FROM (
         SELECT
-            $keys, listener_id, item_id, trial_id AS point_id, false AS lone_listener, false AS lone_cell,
+            $keys, listener_id, item_id, trial_id AS point_id, false AS lone_listener, false AS lone_cell, 1 AS copies,
             unnest(['adjusted_rand', 'obrien_sensitivity', 'obrien_specificity']) AS measure,
             unnest([adjusted_rand, obrien_sensitivity, obrien_specificity]) AS value
         FROM sorted

@@ -19,7 +19,7 @@ excluded_responses = "int!: Pairs sorted by excluded listeners in the whole stud
 */
 WITH observed AS (
     SELECT
-        $keys, listener_id, 0 AS item_id, 0 AS point_id, false AS lone_listener, false AS lone_cell,
+        $keys, listener_id, 0 AS item_id, 0 AS point_id, false AS lone_listener, false AS lone_cell, 1 AS copies,
         pair AS measure, CAST(said_same AS DOUBLE) AS value
     FROM decisions
     JOIN (

@@ -13,7 +13,7 @@ excluded_responses = "int!: Responses of excluded listeners in the whole task. T
 */
 WITH observed AS (
     SELECT
-        $keys, listener_id, item_id, point_id, false AS lone_listener, false AS lone_cell,
+        $keys, listener_id, item_id, point_id, false AS lone_listener, false AS lone_cell, 1 AS copies,
         CAST(correct AS DOUBLE) AS value, {'decision': decision, 'confidence': confidence} AS measure
     FROM decisions
     WHERE correct IS NOT NULL AND confidence IS NOT NULL

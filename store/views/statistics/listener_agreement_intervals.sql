@@ -18,10 +18,13 @@ estimates AS MATERIALIZED (
 ),
 pulls AS MATERIALIZED (
     -- A coefficient is 1 − observed/expected. These are the pulls on the log of that ratio. An answer counts twice in
-    -- the expected distance and within its point, as it also moves the other answers' distances.
+    -- the expected distance, as it also moves the other answers' distances. So it does within its point, where an
+    -- unusual listener also raises the mean that they are set against. `stretch` makes up for both.
     SELECT
         estimate, point_id, answer, 1 / n AS share_a, 1 / (points * raters) AS share_b,
-        2 * near - sum(given * near / raters) OVER (PARTITION BY estimate, point_id) AS on_observed,
+        sum(given * near / raters) OVER (PARTITION BY estimate, point_id) AS point_mean,
+        2 * (raters - 1) / greatest(raters - 2, 1) AS stretch,
+        point_mean + stretch * (near - point_mean) AS on_observed,
         2 * (far / expected - 1) / n AS on_expected,
         share_a * (on_observed / observed - 1) - on_expected AS pull_a,
         share_b * (on_observed / observed_by_point - 1) - on_expected AS pull_b
@@ -30,7 +33,7 @@ pulls AS MATERIALIZED (
     WHERE alpha < 1 - 1e-9 AND points > 1
 ),
 influence AS (
-    SELECT p.*, j.listener_id, j.item_id, false AS lone_listener, false AS lone_cell
+    SELECT p.*, j.listener_id, j.item_id, false AS lone_listener, false AS lone_cell, 1 AS copies
     FROM (SELECT *, row($keys, measure, category, value) AS answer FROM ($judgements)) AS j
     JOIN pulls AS p ON p.point_id = j.point_id AND p.answer IS NOT DISTINCT FROM j.answer
 ),

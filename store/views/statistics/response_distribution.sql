@@ -16,8 +16,13 @@ SELECT
     max(excluded) OVER (PARTITION BY $keys) AS excluded_responses
 FROM (
     SELECT $keys, measure, value, count(*) AS responses
-    FROM ($measures_counted_once)
-    WHERE measure IN ('confidence', 'similarity', 'rating')
+    FROM (
+        SELECT
+            $keys, unnest(['confidence', 'similarity', 'rating']) AS measure,
+            unnest([confidence, similarity, rating]) AS value
+        FROM ($counted_once)
+    )
+    WHERE value IS NOT NULL
     GROUP BY ALL
     UNION ALL BY NAME ($excluded_counts)
 )
