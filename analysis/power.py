@@ -50,9 +50,9 @@ class Forecast:
 
         It allows for the pilot's error in the difference too, if that is `estimated` from it.
         """
-        # If refits find too little variance by some factor, the pilot may have done so as well.
-        ratios = pilot.refitted_shares @ self.variances / (pilot.shares @ self.variances)
-        return np.quantile(self._powers((difference - estimated * pilot.errors) * ratios**0.5), [0.1, 0.9])
+        # More variance has the effect of a smaller difference. The pilot's own error grows with the variance.
+        ratios = pilot.shares @ self.variances / (pilot.plausible_shares @ self.variances)
+        return np.quantile(self._powers(difference * ratios**0.5 - estimated * pilot.errors), [0.1, 0.9])
 
 
 def copied(rows: pl.DataFrame, copies: int) -> pl.DataFrame:

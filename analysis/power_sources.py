@@ -12,6 +12,7 @@ import numpy as np
 import polars as pl
 from scipy import linalg, optimize, sparse
 
+from . import deadline
 from .cluster_robust import Floats
 from .shared_speakers import Codes, codes
 from .simulation import Spread
@@ -126,13 +127,13 @@ class Moments:
 
 @dataclass(frozen=True)
 class Pilot:
-    """What a pilot says, and what pilots like it would have said if that were the truth."""
+    """What a pilot says, and what else could be true, given how much pilots like it vary."""
 
     means: Floats
     sds: Floats
     shares: Floats
-    refitted_shares: Floats
-    """A row for each simulated pilot."""
+    plausible_shares: Floats
+    """For each simulated pilot, the shares that would give the real pilot's moments with the same luck."""
     errors: Floats
     """How far each simulated pilot's difference between the groups was from the truth."""
 
@@ -146,14 +147,19 @@ def fit_pilot(rows: pl.DataFrame) -> Pilot:
     if not sds.all():
         raise Undefined("The pilot's responses are all the same in a group, so they show no variance.")
     moments = Moments(rows)
-    variances = moments.shares(moments.of((rows["value"].to_numpy() / sds[moments.group])[:, None])[:, 0])
+    observed = moments.of((rows["value"].to_numpy() / sds[moments.group])[:, None])[:, 0]
+    variances = moments.shares(observed)
     shares, sds = variances / variances.sum(), sds * variances.sum() ** 0.5
 
     random, responses = np.random.default_rng(0), combined(moments.sources, shares)
-    refitted, errors = [], []
+    simulated, errors = [], []
     for _ in range(REFITS // _REFITS_AT_ONCE):
+        deadline.check()
         values = drawn(responses, random, _REFITS_AT_ONCE)
-        refitted += map(moments.shares, moments.of(values).T)
+        simulated += list(moments.of(values).T.clip(1e-300))
         missed = sds[:, None] * (moments.means @ values)
         errors.append(missed[-1] - missed[0])
-    return Pilot(means, sds, shares, np.array(refitted), np.concatenate(errors))
+    # A moment's ratio to its mean hardly depends on the shares, even where a share is fitted as 0.
+    luck = simulated / np.mean(simulated, axis=0)
+    plausible = np.array([moments.shares(each) for each in observed / luck]) / variances.sum()
+    return Pilot(means, sds, shares, plausible, np.concatenate(errors))

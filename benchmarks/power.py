@@ -1,10 +1,10 @@
 """How well `power` predicts the default test.
 
-    python benchmarks/power.py                  2,000 simulated studies of each case
+    python benchmarks/power.py                  4,000 simulated studies of each case
     python benchmarks/power.py 500 lineup       fewer, of the cases whose names start so
 
-The studies come from the probit model of `analysis/simulation.py`, one answer at a time, and `GroupMeans`
-tests each. The predictor has another model, and is given the variance that further studies show together.
+The studies come from the probit model of `analysis/simulation.py`, one answer at a time, and the default
+test takes each. The predictor has another model, and is given the variance that many pilots show together.
 Then single small pilots each give an 80% interval for the power, which should hold it that often.
 """
 
@@ -16,13 +16,15 @@ from functools import partial
 import numpy as np
 import polars as pl
 import simulated_designs as designs
+from scipy import special
 
+from earwitness.analysis.cluster_robust import Clusters
 from earwitness.analysis.group_means import GroupMeans
 from earwitness.analysis.power import Plan, copied
 from earwitness.analysis.power_sources import Moments, fit_pilot
 from earwitness.analysis.simulation import Simulation, Spread, chosen
 
-SEED, MOST_ERROR, PILOT_LISTENERS = 2026, 0.05, 8
+SEED, MOST_ERROR, PILOT_LISTENERS, AT_ONCE = 2027, 0.05, 8, 10
 FIRST = pl.col("speakers").list.first()
 SEX, TRUTH, PARITY = FIRST % 2, pl.col("same"), pl.col("trial") % 2
 _FEW_FOILS = partial(designs.lineup, corpus=22)
@@ -52,6 +54,7 @@ CASES = {
         designs.same_different, TRUTH, (0.72, 0.78), spread=Spread(speaker=0)
     ),
     "same/different, near the ceiling": Case(designs.same_different, TRUTH, (0.9, 0.96)),
+    "even pairs, within speakers": Case(designs.DESIGNS["same/different, even"], TRUTH, (0.7, 0.8)),
     "twins, within items": Case(designs.twins, TRUTH, (0.7, 0.8)),
     "pairs of 10, within speakers": Case(_FEW_PAIRS, TRUTH, (0.68, 0.8)),
     "lineup, within speakers": Case(designs.lineup, TRUTH, (0.45, 0.6)),
@@ -118,16 +121,33 @@ class Studies:
         return ((piles[who, unit] == piles[who, other]) == (true[unit] == true[other])).astype(float)
 
 
+def compared(rows: pl.DataFrame, answers: Callable[[], np.ndarray], studies: int) -> np.ndarray:
+    """Each study's difference, and half its interval's width, by the default test.
+
+    Its estimator takes many studies at once here, and is held to `GroupMeans` on the last one.
+    """
+    rows, group = rows.select("listener", "item", "speakers", "group"), rows["group"].to_numpy()
+    clusters, weights, found = Clusters(rows), np.eye(2)[group] / np.bincount(group), []
+    for _ in range(studies // AT_ONCE):
+        values = np.array([answers() for _ in range(AT_ONCE)]).T
+        means = weights.T @ values
+        influence = ((values - means[group])[:, :, None] * weights[:, None]).reshape(len(group), -1)
+        se, df = clusters.uncertainty(influence, np.tile(weights, AT_ONCE)).of(
+            np.kron(np.eye(AT_ONCE), [1, -1])
+        )
+        found.append([means[0] - means[1], special.stdtrit(df, 0.975) * se])
+    last = GroupMeans(rows.with_columns(value=values[:, -1])).pairs()
+    np.testing.assert_allclose(last["high"].item(), np.sum(found[-1], axis=0)[-1], atol=1e-9)
+    return np.hstack(found)
+
+
 def measure(name: str, studies: int, pilots: int = 0, seed: int = SEED) -> dict[str, float]:
     """The predicted and the real power and width, and how often a small pilot's interval held that power."""
     case = CASES[name]
     one, whole = (Studies(case, np.random.default_rng(seed), copies) for copies in (1, case.copies))
     random, rows = np.random.default_rng([seed, *name.encode()]), whole.rows(case.listeners)
-    tested = rows.select("listener", "item", "speakers", "group")
-    found = pl.concat(
-        GroupMeans(tested.with_columns(value=whole.answers(rows, random))).pairs() for _ in range(studies)
-    )
-    power, width = found.select((pl.col("p") < 0.05).mean(), (pl.col("high") - pl.col("low")).mean()).row(0)
+    differences, margins = compared(rows, lambda: whole.answers(rows, random), studies)
+    power, width = float((abs(differences) > margins).mean()), 2 * float(margins.mean())
 
     rows = one.rows(PILOT_LISTENERS)
     moments, values = Moments(rows), np.array([one.answers(rows, random) for _ in range(1_000)]).T
@@ -153,7 +173,7 @@ def measure(name: str, studies: int, pilots: int = 0, seed: int = SEED) -> dict[
     }
 
 
-def main(studies: str = "2000", *starts: str) -> None:
+def main(studies: str = "4000", *starts: str) -> None:
     print("| Case | Predicted | Rejected | Predicted width | Real width | Pilots' intervals held it | |")
     print("|---|---|---|---|---|---|---|")
     for name in (name for name in CASES if name.startswith(starts or "")):

@@ -176,6 +176,8 @@ def _shares(texts: Texts) -> dict[str, float]:
     shares = {}
     for name, _, number in (text.partition("=") for text in listed(texts)):
         name = choose("source of variance", name.strip(), SOURCES[:-1])
+        if name in shares:
+            raise UserError(f"The share of {name} is given twice. Give it once.")
         try:
             shares[name] = float(number)
         except ValueError:
