@@ -50,7 +50,7 @@ function table(name, all) {
   const columns = [...new Set(rows.flatMap((row) => [...row.keys()]))];
   const classes = columns.map((column) => (rows.some((row) => typeof row.get(column) === "number") ? "number" : ""));
   const line = (tag, text) =>
-    element("tr", {}, ...columns.map((column, at) => element(tag, { className: classes[at] }, text(column))));
+    element("tr", {}, ...columns.map((title, at) => element(tag, { title, className: classes[at] }, text(title))));
   const lines = [line("th", String), ...rows.map((row) => line("td", (column) => shown(row.get(column))))];
   const cut = all.length > MOST_ROWS ? `These are the first ${MOST_ROWS} of ${all.length} rows. The JSON has all.` : "";
   return [
@@ -95,6 +95,9 @@ async function runQuery() {
 
 const inner = (type) => (type.ofType ? inner(type.ofType) : type);
 
+/** A description's text, with what it has in backticks as code. */
+const prose = (text) => (text ?? "").split("`").map((part, at) => (at % 2 ? element("code", {}, part) : part));
+
 /** The scalar fields that can be selected from a type, as a query's selection. */
 function selection(types, name) {
   const own = types.get(name);
@@ -115,10 +118,10 @@ function example(types, field) {
 function entry(types, { owner, field }) {
   const title = element("code", {}, owner === "Query" ? field.name : `${owner}.${field.name}`);
   const described = field.args.map(({ name, description }) =>
-    element("p", { className: "soft" }, element("code", {}, name), ` ${description}`),
+    element("p", { className: "soft" }, element("b", {}, `${name}: `), ...prose(description)),
   );
   const type = element("p", {}, "Gives ", element("code", {}, inner(field.type).name));
-  const summary = element("summary", {}, title, element("span", {}, field.description ?? ""));
+  const summary = element("summary", {}, title, element("span", {}, ...prose(field.description)));
   const made = element("details", {}, summary, type, ...described);
   if (owner === "Query") {
     const write = () => {

@@ -36,6 +36,7 @@ def test_it_answers_the_three_questions_and_finds_a_field_offline(page, address,
     expect(page.locator("#fields summary code")).to_have_text(["snapshot"], timeout=60_000)
     page.locator("#fields summary").click()
     assert page.evaluate("document.documentElement.scrollWidth") == WIDTHS[width]
+    assert page.locator(".rows").evaluate_all("all => all.every(one => one.scrollWidth == one.clientWidth)")
     page.screenshot(path=tmp_path / "explorer.png", full_page=True)
     page.get_by_role("button", name="Write a query").click()
     page.keyboard.press("Control+Enter")
