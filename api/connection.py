@@ -46,7 +46,7 @@ class Connection(Methods):
             except FileNotFoundError:
                 if not self._open:
                     raise
-                file = self._open[0]  # on Windows there is none for a moment, while it is replaced
+                file = self._open[0]  # on Windows the file is missing for a moment while it is replaced
             if not self._open or self._open[0] != file:
                 self._open = (file, Snapshot(self.folder, self._path))
             return self._open[1]
@@ -54,7 +54,7 @@ class Connection(Methods):
     snapshot = current_snapshot
 
     def catch_up(self) -> None:
-        """Publish, if a writer stopped before it did or wrote from another machine.
+        """Bring the snapshot up to date, in case a writer was stopped or wrote from another machine.
 
         A snapshot that cannot be refreshed still answers, with a warning. Raises LostData if it holds
         what the database does not.

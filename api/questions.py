@@ -99,7 +99,7 @@ class Question:
                 if stored := fields.field(name).stored:
                     require_values(snapshot, condition, stored)
             elif self.view.columns[name].kind == "text" and name != filters.TIME_FIELD:
-                # A name that one study lacks may be left out of every study's question alike.
+                # `!=` may name what only another study has, so that one filter serves every study.
                 require_in_column(snapshot, self.view, condition, keys if is_equality else ())
 
     def _keys_and_subset(self) -> tuple[dict[str, Texts], list[str]]:
@@ -247,7 +247,7 @@ def _parse(texts: Texts) -> list[Condition]:
 def _checked(
     snapshot: Snapshot, subset: Texts, groups: Sequence[str]
 ) -> tuple[list[Condition], Sequence[str]]:
-    """A misspelt attribute or value would quietly match nobody or, after `!=`, everybody."""
+    """The parsed filters and the groups. Raises UserError for a misspelt field, attribute or value."""
     if len(groups) > MOST_GROUPS:
         raise UserError(f"A question takes at most {MOST_GROUPS} fields to group by.")
     filters = _parse(subset)

@@ -72,7 +72,7 @@ class Snapshot:
             try:
                 return with_enough_memory(cursor, lambda: cursor.sql(sql).pl())
             except duckdb.ConversionException:
-                pass  # DuckDB's own message quotes the SQL.
+                pass  # DuckDB's own message would show our SQL, which means nothing to the user.
         raise UserError(
             "A filter does not suit its column. Give a number for a number, true or false for a flag, "
             "and a time as in 2024-01-31."

@@ -52,7 +52,8 @@ def require_values(snapshot: Snapshot, condition: Condition, stored: str, place:
     known = f"SELECT DISTINCT value FROM ({stored}) WHERE value <> ''"
     equal = replace(condition, operator="=")
     if found := tuple(snapshot.cached_frame(f"{known} AND {predicate('value', equal)}")["value"]):
-        # Matching works both ways, so what was found tells which of the values found nothing.
+        # A filter matches loosely, as `f` does `female`. So the stored values that it found are turned into a
+        # filter, and whichever asked value fails that filter is the one that matched nothing.
         asked = (
             asked.filter(~passes(asked, replace(equal, values=found))) if len(asked) > 1 else asked.clear()
         )

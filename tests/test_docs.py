@@ -16,6 +16,10 @@ ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 
 
+def short_name(page):
+    return page.relative_to(ROOT).as_posix().removeprefix("docs/")
+
+
 def blocks(page):
     """A page's runnable blocks. Those marked `console`, `text` or `toml` are for reading."""
     return re.findall(
@@ -24,7 +28,7 @@ def blocks(page):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("page", [page for page in PAGES if blocks(page)], ids=lambda page: page.name)
+@pytest.mark.parametrize("page", [page for page in PAGES if blocks(page)], ids=short_name)
 def test_a_pages_blocks_run_in_order_after_the_demo(page, demo_store, tmp_path, monkeypatch):
     shutil.copytree(demo_store.folder.parent, tmp_path, dirs_exist_ok=True)
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
@@ -34,6 +38,8 @@ def test_a_pages_blocks_run_in_order_after_the_demo(page, demo_store, tmp_path, 
     names = {}
     for language, code in blocks(page):
         if language == "sh":
+            if export := re.fullmatch(r"export (\w+)=(\S+)\n", code):  # it holds for the later blocks
+                monkeypatch.setenv(*export.groups())
             done = subprocess.run(
                 ["bash", "-euo", "pipefail", "-c", code], capture_output=True, text=True, timeout=600
             )
@@ -46,7 +52,7 @@ def test_a_pages_blocks_run_in_order_after_the_demo(page, demo_store, tmp_path, 
             exec(code, names)
 
 
-@pytest.mark.parametrize("page", [*PAGES, ROOT / "CHANGELOG.md"], ids=lambda page: page.name)
+@pytest.mark.parametrize("page", [*PAGES, ROOT / "CHANGELOG.md"], ids=short_name)
 def test_links_lead_somewhere(page):
     for target, anchor in re.findall(
         r"\]\((?!http)([^)#]*)(?:#([^)]*))?\)", page.read_text(encoding="utf-8")

@@ -1,1 +1,1 @@
-"""The GraphQL schema. Views become types from their descriptions; `roots` adds the analyses."""
+"""The GraphQL schema. Its types and root fields are made from the descriptions of views and analyses."""

@@ -87,7 +87,7 @@ def linked_page(request: Request, row: Row, link: Link, first: int, after: str |
         siblings.links[asked] = _by_parent(frame, link, first, offset)
     nodes, total = siblings.links[asked].get(tuple(getattr(row, name) for name in link.on.values()), ([], 0))
     if link.many:
-        # Counted for each row that shows them, since many rows can share one linked row.
+        # Many rows can share one linked row, so it counts against the limit each time that it is shown.
         request.spend(len(nodes))
     return Page(nodes, offset, total > offset + first, lambda: total)
 
@@ -97,7 +97,7 @@ def linked_frame(
 ) -> pl.DataFrame:
     """The linked rows on each parent's page, with their `_place` from 1 and the parent's `_total`.
 
-    Each parent's first row comes along even when it is not on the page, to bring the total.
+    Each parent's first row is included even when it is not on the page, so that an empty page has a total.
     """
     keys = parents.select(pl.col(own).alias(theirs) for theirs, own in link.on.items()).drop_nulls()
     question = Question(

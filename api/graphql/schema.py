@@ -31,7 +31,7 @@ class _Schema(strawberry.Schema):
     def process_errors(
         self, errors: list[GraphQLError], execution_context: ExecutionContext | None = None
     ) -> None:
-        """Strawberry would log users' mistakes too. `explain` logs the rest."""
+        """Log nothing here, as Strawberry would log users' mistakes too. `explain` logs real faults."""
 
 
 class _Limited(SchemaExtension):
@@ -128,7 +128,7 @@ def execute(
 
     def run(tried: strawberry.Schema) -> ExecutionResult:
         return tried.execute_sync(
-            query or " ",  # a syntax error, where nothing at all would be an exception
+            query or " ",  # Strawberry raises for an empty query, but reports a blank one
             dict(variables or {}),
             Request(snapshot),
             operation_name=operation,

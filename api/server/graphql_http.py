@@ -29,7 +29,8 @@ async def read(request: Request) -> Asked:
                 **request.query_params,
                 "variables": json.loads(request.query_params.get("variables") or "{}"),
             }
-        json.dumps(given, ensure_ascii=False).encode()  # JSON can spell half a character, which no text holds
+        # JSON can escape a lone surrogate, which is no valid text. Encoding it raises ValueError.
+        json.dumps(given, ensure_ascii=False).encode()
     except (ValueError, RecursionError):
         raise HTTPException(400, f"This is not valid JSON, or is nested too deeply. {_SHAPE}") from None
     if isinstance(given, dict):
