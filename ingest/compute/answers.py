@@ -12,6 +12,7 @@ from ...store.tasks import TASKS
 def pair_answers(store: Store, study: str, task: str | None = None) -> pl.DataFrame:
     """A row for each answer that counts and each pair that it judged, from `low` to `high` id.
 
+    `listener`, `item` and `speakers` are those of its trial, as `Clusters` takes them.
     The views say what an answer means and whose answers count, so this reads the snapshot.
     Raises UserError for an unknown task, and where there is no such answer.
     """
@@ -22,9 +23,10 @@ def pair_answers(store: Store, study: str, task: str | None = None) -> pl.DataFr
     with attach(store.snapshot) as snapshot:
         answers = snapshot.sql(
             "SELECT task, listener_id AS listener, item_id AS item, likeness AS value, "
-            "least(a_id, b_id) AS low, greatest(a_id, b_id) AS high FROM derived.pair_likeness "
+            "least(a_id, b_id) AS low, greatest(a_id, b_id) AS high, speakers "
+            "FROM derived.pair_likeness LEFT JOIN derived.point_speakers USING (point_id) "
             f"WHERE study = {literal(study)} AND task IN ({tasks}) "
-            "AND a_id <> b_id AND likeness IS NOT NULL ORDER BY ALL"
+            "AND a_id <> b_id AND likeness IS NOT NULL ORDER BY response_id, low, high"
         ).pl()
     if answers.is_empty():
         raise UserError(

@@ -135,14 +135,9 @@ def _pairs(answers: pl.DataFrame, stimuli: pl.DataFrame) -> tuple[pl.DataFrame, 
         .agg(pl.first("speaker_a", "speaker_b"), pl.mean("value"))
         .sort(key)
         .with_row_index("trial")
-        .with_columns(
-            truth=pl.when(same).then(pl.lit("same")).otherwise(pl.lit("different")),
-            speakers=pl.concat_list("speaker_a", "speaker_b").list.unique(),
-        )
+        .with_columns(truth=pl.when(same).then(pl.lit("same")).otherwise(pl.lit("different")))
     )
-    return pairs, answers.join(
-        pairs.select(*key, "trial", "truth", "speakers"), on=key, maintain_order="left"
-    )
+    return pairs, answers.join(pairs.select(*key, "trial", "truth"), on=key, maintain_order="left")
 
 
 def _agreement(answers: pl.DataFrame, held_out: Vectors, models: dict[str, Vectors]) -> pl.DataFrame:

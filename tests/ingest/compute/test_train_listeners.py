@@ -137,7 +137,7 @@ def test_any_tasks_answers_can_be_fitted(rated, sqlite_only, tmp_path, task):
                 row | {"stimulus": each, "group": group} for each, group in zip(voices, nearest, strict=True)
             ]
     rated("ingest", "responses", lab.table(tmp_path / "answers.csv", rows), "--study", task, *CORPUS)
-    found = weights(rated("train", "listeners", "--study", task, "--name", task).out)
+    found = weights(said := rated("train", "listeners", "--study", task, "--name", task).out)
     assert min(found["heard"][1], found["f0_median"][1]) > max(
         found["unheard"][0], found["syllable_rate"][0], 0
     )
@@ -145,6 +145,7 @@ def test_any_tasks_answers_can_be_fitted(rated, sqlite_only, tmp_path, task):
     rated("score", "--study", task, "--model", "unheard")
     board = rated.sql(f"FROM system_leaderboard WHERE study = '{task}' AND truth = 'different' ORDER BY rank")
     assert [row["system"] for row in board] == [task, "unheard"] and board[1]["behind_low"] > 0
+    assert re.search(" +".join(f"{board[0][f'pearson_{part}']:.2f}" for part in ("r", "low", "high")), said)
 
 
 def test_speakers_distances_follow_what_listeners_hear(rated_template):
