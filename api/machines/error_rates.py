@@ -78,7 +78,12 @@ def speaker_error_rates(
     subset: Subset = None,
     group_by: GroupBy = None,
 ) -> Annotated[pl.DataFrame, OF_SPEAKER]:
-    """Each speaker's errors and mean scores. A pair counts for both its speakers, a spoof for the first."""
+    """Each speaker's errors and mean scores. A pair counts for both its speakers, a spoof for the first.
+
+    In the biometric zoo, a `dove` is very like themselves and unlike others, a `chameleon` is like both, a
+    `phantom` like neither, and a `worm` unlike themselves and like others. A mean on the scale `lr` is
+    geometric.
+    """
 
     def answer(pairs: ScoredPairs) -> pl.DataFrame:
         rows = snapshot.frame(

@@ -42,7 +42,11 @@ def error_rate_intervals(
     subset: Subset = None,
     group_by: GroupBy = None,
 ) -> Annotated[pl.DataFrame, INTERVALS]:
-    """The EER and the error rates at a threshold, with intervals that allow for shared speakers."""
+    """The EER and the error rates at a threshold, with intervals that allow for shared speakers.
+
+    Where speakers are unknown, they allow for shared recordings. Those of the rates take the threshold as
+    given.
+    """
 
     def answer(pairs: ScoredPairs) -> pl.DataFrame:
         if by:

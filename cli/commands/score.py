@@ -53,6 +53,9 @@ def score(
 ) -> None:
     """Score each pair of voices in a study's trials. Audio that has no vector is embedded first.
 
+    A score depends on its two voices alone, and is kept to 8 decimals. If a stimulus still lacks a vector,
+    the other pairs are stored and the exit status is 1.
+
     Example: earwitness score --study pilot --model ecapa
     """
     from ...ingest.compute.score import Scoring, score_study
@@ -90,6 +93,9 @@ def calibrate(
     store: StoreOption = None,
 ) -> None:
     """Turn one system's scores, or several fused, into log likelihood ratios, cross-validated by speaker.
+
+    Both kinds of trial weigh the same, and labels are softened by Platt's rule, so ratios stay finite. The
+    folds' fits differ, so the EER can move a little. Imported scores can be calibrated too.
 
     Example: earwitness calibrate --study pilot --from ecapa --from phonetic
     """
@@ -130,7 +136,8 @@ def listeners(
 ) -> None:
     """Fit a back end to a study's answers, for `--backend`, and say how much each cue contributes.
 
-    It is stored only if it predicts the answers about speakers who were held out of the fit.
+    It is stored only if it predicts the answers about speakers who were held out of the fit. Stimuli that
+    have audio are embedded and measured first. F0 and formants are compared as ratios.
 
     Example: earwitness train listeners --study pilot --name ears --model ecapa
     """
@@ -169,6 +176,10 @@ def plda(
 ) -> None:
     """Fit a PLDA back end to a corpus's vectors, for `score --backend`.
 
+    It centres the vectors, reduces them by LDA, normalises their length, and fits a two-covariance model in
+    closed form, with the within-speaker covariance shrunk towards a sphere. Scores are log likelihood ratios,
+    and are overconfident with few speakers.
+
     Example: earwitness train plda --corpus voices --model ecapa --name plda --where split=train
     """
     from ...ingest.compute.backends import read_training_set, store_plda
@@ -189,6 +200,9 @@ def cohort(
     store: StoreOption = None,
 ) -> None:
     """Keep the mean vectors of a corpus's speakers as a cohort, for `score --snorm`.
+
+    S-norm scores each voice of a pair against the cohort, and turns the pair's score into a z-score by its
+    --top best. The result is the mean of the two.
 
     Example: earwitness train cohort --corpus voices --model ecapa --name others --where split=train
     """
