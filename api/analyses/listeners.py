@@ -41,7 +41,7 @@ def listener_ranking(
     from ...analysis.ranking import rank_listeners
 
     def rank(part: Part) -> pl.DataFrame:
-        if part.rows["truth"].n_unique() < 2:
+        if part.rows["truth"].n_unique() < 2 and not TASKS[part.labels["task"]].forced_choice:
             raise Undefined(
                 "A ranking needs both same-speaker and different-speaker trials. With one kind, "
                 "a listener who always gives that answer would come first."

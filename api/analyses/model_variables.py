@@ -10,11 +10,15 @@ from ...store.quoting import literal
 from ...store.snapshot import fields
 from ...store.tasks import TASKS
 from .scope import Scope, choose, value_of
+from .systems import predictors
 
 RESPONSE_TYPE = "response_type"
 OUTCOMES = ("adjusted", "accuracy", "same_rate", "similarity", "rating", "confidence", "rt_ms", "listens")
 _OF_PAIRS = ("score", "difference")
-_PAIR_TASKS = ", ".join(literal(task.name) for task in TASKS.values() if task.judges_pairs)
+_PAIR_TASKS, _PROBE_TASKS, _TRIPLET_TASKS = (
+    ", ".join(literal(task.name) for task in TASKS.values() if getattr(task, trait))
+    for trait in ("judges_pairs", "has_probe", "forced_choice")
+)
 
 
 @dataclass(frozen=True)
@@ -66,9 +70,9 @@ def source(scope: Scope, name: str, alias: str) -> Source:
 
 def _scores(scope: Scope, system: str) -> str:
     """A lineup has its best foil's score, which means the same whether or not the target is there."""
-    systems = scope.systems(system or None)
-    if len(systems) > 1:
-        raise UserError(f"Say whose score: {examples([f'score.{name}' for name in systems])}.")
+    systems = predictors(scope, system or None)
+    if len(systems) != 1:
+        raise UserError(f"Say whose score: {examples([f'score.{name}' for name in systems]) or 'add one'}.")
     return (
         "SELECT comparison_id AS id, max(likeness) AS value FROM derived.pair_score "
         f"WHERE study = {literal(scope.study)} AND system = {literal(systems[0])} "
@@ -78,13 +82,20 @@ def _scores(scope: Scope, system: str) -> str:
 
 
 def _differences(scope: Scope, name: str) -> str:
-    """Between two recordings, or else their speakers. A lineup has that of the foil nearest to its probe."""
+    """Between two recordings, or else their speakers.
+
+    A lineup has that of the foil nearest to its probe, and a triplet that of its nearest two speakers.
+    """
     compared = f"SELECT * FROM derived.comparison WHERE study = {literal(scope.study)}"
     pairs = (
         f"SELECT comparison_id, a_id, b_id FROM ({compared}) WHERE task IN ({_PAIR_TASKS}) UNION ALL "
         f"SELECT c.comparison_id, c.a_id, i.utterance_id FROM ({compared}) AS c "
-        f"JOIN raw.trial_item AS i ON i.trial_id = c.trial_id WHERE c.task NOT IN ({_PAIR_TASKS}) "
-        "AND list_contains(c.target_positions, i.position) IS NOT true"
+        f"JOIN raw.trial_item AS i ON i.trial_id = c.trial_id WHERE c.task IN ({_PROBE_TASKS}) "
+        "AND list_contains(c.target_positions, i.position) IS NOT true UNION ALL "
+        f"SELECT c.comparison_id, x.utterance_id, y.utterance_id FROM ({compared}) AS c "
+        "JOIN raw.trial_item AS x ON x.trial_id = c.trial_id "
+        "JOIN raw.trial_item AS y ON y.trial_id = c.trial_id AND y.position > x.position "
+        f"WHERE c.task IN ({_TRIPLET_TASKS}) AND c.target_position IS DISTINCT FROM 6 - x.position - y.position"
     )
     heard = f"SELECT * FROM raw.utterance WHERE id IN (SELECT unnest([a_id, b_id]) FROM ({pairs}))"
     measured = (

@@ -271,7 +271,7 @@ def test_a_study_too_large_for_its_speakers_effects_still_allows_for_them(voices
 def test_a_model_prints_its_summary(voices):
     model = connect(voices.folder).regression("rated", "rating ~ truth + (1 | listener)")
     lines = [line.split() for line in str(model).splitlines()]
-    assert "rating ~ truth + (1 | listener)".split() in lines
+    assert "rating ~ truth + (1 | listener)" in str(model)
     slope, residual = (
         next(line for line in lines if line[:1] == [name]) for name in ("truth=same", "residual")
     )
