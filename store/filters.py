@@ -39,7 +39,7 @@ _SPELLINGS = (
         f"[.{_SPACE}]",
     ),
 )
-# A longer run of digits is a code, which a float would confuse with its neighbours.
+# Numbers from this size on are compared as text. They are ids, which a float would round to one another.
 _LARGEST_EXACT = 1e15
 
 

@@ -147,4 +147,5 @@ def drop_withdrawn(folder: Path, reader: Reader, stimuli: Collection[str] = ()) 
                     "UPDATE waiting SET rows = ?, refused = NULL WHERE id = ?", (json.dumps(kept), number)
                 )
         if inbox.total_changes:
-            inbox.execute("VACUUM")  # a page can keep a copy of a row that has since moved to another
+            # One of SQLite's pages can keep a copy of a deleted row, until the file is rewritten.
+            inbox.execute("VACUUM")

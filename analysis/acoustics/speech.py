@@ -38,7 +38,7 @@ def speech_from_level(levels: Track) -> Flags:
         return np.zeros(len(levels), bool)
     background = sounding[len(sounding) // 20]
     peak = peak_level(sounding)
-    # A clip that is speech from end to end has no background to stand out from, hence the upper bound.
+    # A clip that is speech from end to end has no background, so the threshold stays 8 dB below the peak.
     threshold = max(min(max(peak - 30, background + 8), peak - 8), SILENCE_DB)
     speech = levels > threshold
     for start, end in runs(speech):

@@ -140,7 +140,8 @@ def _beside(rows: pl.DataFrame, more: pl.DataFrame, on: str) -> pl.DataFrame:
 def trials_table(snapshot: Snapshot, study: str) -> pl.DataFrame:
     """A row for each pair, lineup or triplet, and for each recording of a sort."""
     source = _Study(snapshot, study)
-    trials = source.trials().remove(task=SORT.name, declared=False)  # such a sort is one listener's own
+    # A sort that no table or design listed belongs to one listener, and is written with the responses.
+    trials = source.trials().remove(task=SORT.name, declared=False)
     rows = _beside(trials, source.items(SORT), "trial_id").select("trial_id", *_DESCRIBED)
     return source.with_attributes(rows, "trial", "trials").drop("trial_id")
 

@@ -61,7 +61,8 @@ class Access:
 
     def _objection(self, headers: Headers) -> tuple[int, str] | None:
         host = headers.get("host", "").lower()
-        # A site can point its own name at 127.0.0.1, and then counts as the same origin. It has no token.
+        # Another site can point its name at 127.0.0.1 (DNS rebinding) and so pass as the same origin.
+        # Checking the host stops that. With a token there is no need, since that site lacks it.
         if self._digest is None and not _LOOPBACK.fullmatch(host):
             return 403, "Without a token, this server answers only to localhost, 127.0.0.1 and [::1]."
         if _is_from_another_site(headers, host):

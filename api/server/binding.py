@@ -64,7 +64,8 @@ def url(listener: socket.socket) -> str:
 
 def server(app: ASGIApp) -> uvicorn.Server:
     """It logs no requests, because their addresses can hold queries and names."""
-    # A quick query gives up Python's lock dozens of times, and waits this long for it beside an analysis.
+    # A quick query releases the interpreter's lock dozens of times. While an analysis runs, it waits one
+    # switch interval each time to get the lock back, so the interval is made short.
     sys.setswitchinterval(0.001)
     return uvicorn.Server(
         uvicorn.Config(

@@ -92,7 +92,8 @@ def verify(
     if _faulty(
         "database", check_database(opened), "Restore a backup, or load the input files into a new store."
     ):
-        raise typer.Exit(1)  # and the snapshot may be the best copy there is
+        # The snapshot is left unchecked, since rebuilding it could destroy the best copy of the data.
+        raise typer.Exit(1)
     faulty = _faulty("snapshot", check_snapshot(opened))
     if (opened.folder / inbox.INBOX).exists():
         damage = inbox.damage(opened.folder)

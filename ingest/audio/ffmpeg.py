@@ -58,7 +58,8 @@ class Streamed:
         self._open()
         self.rate, self.channels = self._stream.rate, self._stream.channels
         self._frames: Iterator[av.AudioFrame] | None = None
-        self._decoded = 0  # The queue holds the last of these samples.
+        # This counts the samples decoded so far. The queue holds the latest of them.
+        self._decoded = 0
         self._queue = av.AudioFifo()
 
     def length(self) -> int:
@@ -71,7 +72,7 @@ class Streamed:
         with _logged() as log:
             for packet in self._packets():
                 due = samples >= (len(landmarks) + 1) * _SECONDS_BETWEEN_LANDMARKS * self.rate
-                # Several packets may share a place, and a seek comes to the first of them.
+                # Several packets may share one position in the file, and a seek lands on the first of them.
                 if due and packet.pos and packet.pts is not None and last and packet.pos != last.pos:
                     landmarks.append(_Landmark(samples, packet.pts, packet.pos))
                 for frame in self._decode(packet):
@@ -102,7 +103,8 @@ class Streamed:
             while self._decoded < last and (frame := next(self._frames, None)) is not None:
                 self._decoded += frame.samples
                 if self._decoded > first:
-                    frame.pts = None  # The queue would refuse stamps that do not start at 0.
+                    # The queue refuses frames whose timestamps do not start at 0, so they are cleared.
+                    frame.pts = None
                     self._queue.write(frame)
         start = self._decoded - self._queue.samples
         if (frame := self._queue.read(last - start, partial=True)) is None:
@@ -139,7 +141,8 @@ class Streamed:
         try:
             frames = self._stream.decode(packet)
         except InvalidDataError:
-            if self._container.format.name == "mp3":  # Tags may stand between and after its frames.
+            # An MP3 file may have tags between and after its frames, which do not decode.
+            if self._container.format.name == "mp3":
                 return []
             raise
         for frame in frames:

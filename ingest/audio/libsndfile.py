@@ -18,8 +18,10 @@ _NO_CHUNK_AFTER_SAMPLES = "Exiting parser"
 # A program that writes to a pipe cannot know the length, and declares 2 or 4 GiB (less a little, in SoX).
 _UNKNOWN_SIZES = (range(0x7F000000, 0x80000100), range(0xFFFFFF00, 0x100000100))
 _UNKNOWN_SAMPLES = 2**63 - 1
-_HEADER_BYTES = 64  # which some writers count in the size of the samples
-_STRAY_BYTES = 4096  # after the samples, which may be padding or a tag
+# Some writers count the header in the size of the samples, so this much may be lacking.
+_HEADER_BYTES = 64
+# This many bytes after the samples may be padding or a tag.
+_STRAY_BYTES = 4096
 _OGG_PAGE, _OGG_FIRST, _OGG_LAST = b"OggS\x00", b"\x02", 4
 # A seek into the last page of a Vorbis stream lands on another sample. A page holds at most this many.
 _VORBIS_PAGE = 255 * 4096
@@ -40,7 +42,7 @@ class Indexed:
 
     def length(self) -> int:
         file, log = self._file, self._file.extra_info
-        # Long tags can fill the log before it comes to the samples.
+        # Long tags can fill the log before it reports the samples' size, so the file's size stands in.
         whole = _FILE_SIZE.search(log)
         sizes = _RF64_SAMPLES.search(log) or _SAMPLES_SIZE.search(log) or whole
         if _lacking(sizes) > _HEADER_BYTES or file.frames < self._sphere_count():

@@ -56,4 +56,5 @@ class Span:
         try:
             return analysis(self.windows(rate), self.bandwidth)
         except BadAudio as error:
-            return BadAudio(error.reason)  # A new one, whose traceback holds no samples.
+            # The error is made anew, since the traceback of the first would keep the samples in memory.
+            return BadAudio(error.reason)

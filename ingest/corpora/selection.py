@@ -23,7 +23,8 @@ COLUMNS = {
     name: name for name in ("speaker", "sex", "age", "age_band", "variety", "session", "text", "duration")
 }
 COLUMNS["utterance"] = "key"
-# Other fields, by precedence: the table, its column for the owner, and the selection's.
+# Where any other field is sought, in order of precedence. Each entry has a table, its column for the owner,
+# and the matching column of the selected utterances.
 NAMED_VALUES = (
     (schema.measurement, "utterance_id", "id"),
     (schema.speaker_measurement, "speaker_id", "speaker_id"),

@@ -52,7 +52,7 @@ def ingest_corpus(
     Raises UserError for an impossible span, and Contradiction where a row or file differs from the store's.
     """
     frame, left_out = _checked(manifest.frame), Counter(manifest.left_out)
-    # An attribute may share its name with a column of the recording, so each gets a mark of its own.
+    # An attribute may share its name with a column of the recording, so attributes get a + before theirs.
     attributes = {
         f"+{name}": name
         for name in frame.columns

@@ -33,7 +33,7 @@ def read_package(folder: Path) -> Tables:
     # A path is joined to the package's folder, and must not lead out of it.
     outside = pl.col("path").str.contains(r"^([/\\]|\w:)|(^|[/\\])\.\.([/\\]|$)")
     _refuse(tables[schema.recording], "path", outside, "is not a path within the corpus")
-    # These would fail only when publishing, after they were stored.
+    # Bad filters are refused here, as they would otherwise be stored and then fail every publication.
     rules = tables[schema.exclusion_rule]
     readable = pl.Series(map(_are_filters, rules["filters"]), dtype=pl.Boolean)
     _refuse(rules, "filters", ~pl.lit(readable), "is not a list of filters on listeners")

@@ -65,7 +65,7 @@ def _mapped(path: Path) -> Iterator[Content]:
         yield read_bytes(path)
         return
     with path.open("rb") as file:
-        # Closed by its last reference, since a match or a traceback may still hold one.
+        # The map closes when nothing refers to it. Closing it here fails while a match or a traceback does.
         yield mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
 
 

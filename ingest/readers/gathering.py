@@ -99,7 +99,8 @@ def _with_answers(
         _answer=(chosen & preset.answered).fill_null(False),
         _timeout=(chosen & preset.timed_out & ~preset.answered).fill_null(False),
     )
-    # Screens that ask nothing run out too. Their name, the mapping or their trial tells them apart.
+    # A screen that asks nothing, such as a fixation cross, also times out. Such screens are told from
+    # unanswered questions by their name, by the mapping, or by the rest of their trial.
     answered, timeout = pl.col("_answer"), pl.col("_timeout")
     if preset.screen:
         frame = frame.with_columns(timeout & answered.any().over([column(name) for name in preset.screen]))
@@ -170,7 +171,7 @@ def _one_answer_a_trial(
     picked = {find_column(preset.table, name) for name in answer.where}
     for name in (*preset.screen[::-1], *preset.control, *preset.part):
         several = frame.filter(column(name).n_unique().over(trial) > 1)
-        # Listeners change their minds now and then. Two buttons in half of all trials are two questions.
+        # Two buttons in a few trials are changes of mind. In half of all trials, they are two questions.
         is_seldom = several.n_unique(trial) * 2 < frame.n_unique(trial)
         if several.height and not (name in preset.part and (is_seldom or name in picked)):
             where = f'{{ "{name}" = "{several[name][0] or ""}" }}'

@@ -16,7 +16,7 @@ from .platforms import PRESETS
 from .platforms.preset import Preset
 from .table import Table, column
 
-# Folded names, or their endings, that studies commonly use.
+# Patterns for the column names that studies commonly use, once those are normalised by `fold`.
 _SOUND = "(stim(ulus|uli)?|sound|audio|file|sample|voice|clip)"
 _NAMES = {
     "listener": r"(listener|participant|subj(ect)?|rater|worker|annotator|judge)(id|nr|no)?$|^pid$",

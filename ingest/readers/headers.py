@@ -46,7 +46,8 @@ def find_header(rows: Sequence[Sequence[str | None]], known: Collection[str]) ->
     matches = [known_names(row, known) for row in rows]
     if any(matches):
         best = matches.index(max(matches))
-        # In joined files a later header may have more columns, but the first has rows of its own below it.
+        # Where files were joined end to end, the best match may be a later file's header. An earlier row with
+        # mostly the same names is then the first header.
         names = {fold(cell) for cell in rows[best] if cell}
         shared = [known_names(row, names) for row in rows[: max(best - 1, 0)]]
         return next((i for i, n in enumerate(shared) if n > 1 and n * 2 > filled(rows[i])), best)

@@ -14,9 +14,8 @@ from .numbers import MISSING, parse_numbers
 from .table import Table, column
 
 _SAMPLE = 20
-_ROUNDING = (
-    1e-5  # of the largest score: a system that computes in float32 gives each order its own last digits
-)
+# A system that computes in float32 scores a pair's two orders differently, by this share of the top score.
+_ROUNDING = 1e-5
 
 
 def is_matrix(table: Table) -> bool:
@@ -26,7 +25,7 @@ def is_matrix(table: Table) -> bool:
     corner, *names = table.columns
     cells = table.frame.head(_SAMPLE).select(map(column, names[:_SAMPLE])).unpivot()["value"].drop_nulls()
     are_numbers = cells.str.contains(r"^\W*\d[\W\deE]*$") | cells.str.to_lowercase().is_in(MISSING)
-    # Most of them suffice, so that a faulty cell is named later.
+    # It is a matrix if most cells are numbers, so that a faulty cell gets its own message later.
     return are_numbers.sum() * 2 > len(cells) and (corner == "#1" or set(table.frame[corner]) == set(names))
 
 

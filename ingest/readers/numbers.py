@@ -109,10 +109,11 @@ def _find_decimal_mark(text: pl.Series, separator: str | None) -> str | None:
     point = telling.str.contains(r"^[^.]*\.[^.,]*$|,.*,").any()
     if comma != point:
         return "," if comma else "."
-    if comma:  # Both in one column: safe only if no value could be read two ways.
+    # The column has both decimal marks, which is safe only if no value can be read in two ways.
+    if comma:
         return None if either.any() else "."
     has_commas = marked.str.contains(",").any()
-    # Beside 987, the value 1.234 may well be a thousand and more.
+    # In a column that also has values such as 987, the point in 1.234 may well mark thousands.
     beside_hundreds = text.str.contains(r"^[-+]?\d{3}$").any()
     if separator == ";" and not beside_hundreds:
         return "," if has_commas else "."

@@ -14,7 +14,7 @@ _WHOSE = "(participant|subject|listener|speaker|talker|respondent|recipient|stud
 _PERSONAL = re.compile(
     "|".join(
         (
-            # A name alone is a person's, but that of a file or a language is not.
+            # A column called just `name` is personal, but `file name` and `language name` are not.
             rf"^({_WHOSE} ?)?(names?|nom|nombre|nome|naam|姓名|氏名|名前|имя)$",
             r"\b((first|last|full|given|family|middle|maiden|real|nick|user|sur|fore|vor|nach) ?names?)\b",
             r"\b(pr[eé]nom|apellidos?|cognome|voornaam|achternaam|familienname|фамилия|initials|signature)\b",

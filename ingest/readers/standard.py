@@ -96,7 +96,8 @@ def _require_answers(table: Table, mapping: Mapping) -> None:
         raise NoRows(f"{table.file} has no rows to store.")
     for group in (ANSWERS, ("trial", *STIMULI)) if mapping.platform else ():
         sources = [source for name, source in mapping.columns.items() if name in group]
-        # Screens before the trials fill jsPsych's `response` and `stimulus` too, but not what `where` names.
+        # A jsPsych file that ends before the first trial still has `response` and `stimulus`, from its
+        # instructions. So where a source has a `where`, its columns show whether there were trials.
         names = [name for source in sources for name in source.where or source.names]
         if names and not has_any(table, names):
             raise NoRows(str(table.no_column(names[0])))

@@ -34,7 +34,7 @@ def typed(mapped: Mapped, kind: Kind, table: Table, mapping: Mapping) -> pl.Data
     for name in mapped.frame.drop("_line").columns:
         source, label = mapped.sources.get(name, Source()), labels.get(name, name)
         is_standard = name in standard.columns
-        # A step on the whole frame would take time for each of its columns.
+        # Each column is converted in a small frame, as every step on a wide frame is slow.
         cells = place.hstack([frame[name]])
         if table.may_be_damaged and is_standard and name in KEYS:
             require_whole_keys(cells, name, label)

@@ -70,7 +70,9 @@ def _ingest(tx: Transaction, waiting: Sequence[sqlite3.Row]) -> None:
     for (study, kind), rows in sorted(tables.items()):
         if not rows:
             continue
-        tx.named(schema.study, study)  # If it was undone, these must not begin another without its trials.
+        # This raises if the study was undone, as these answers would otherwise start a new one with no
+        # trials.
+        tx.named(schema.study, study)
         names = dict.fromkeys(name for row in rows for name in row)
         types = {name: pl.Float64 if name in REALS and kind == "responses" else pl.String for name in names}
         frame = pl.DataFrame(rows, types | {"_line": pl.Int64}).with_columns(_file=pl.lit(inboxes.INBOX))

@@ -98,7 +98,7 @@ def without_unknown_speakers(reader: Reader, study: Study, frame: pl.DataFrame) 
     if not with_na or reader.read(schema.speaker, ["id"], corpus_id=_corpora(reader, study), key="NA").height:
         return frame
     if any((frame[name] != "NA").any() for name in columns if name != "target"):
-        # Rows without a target are common, and a real one is among its trial's speakers.
+        # NA as a target usually means none. It is a speaker only if that row has NA as a speaker too.
         named = pl.any_horizontal(False, *(pl.col(name) == "NA" for name in columns if name != "target"))
         if with_na != ["target"]:
             log.warning("NA is taken as one speaker's key. For an unknown speaker, leave the cell empty.")

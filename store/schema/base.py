@@ -85,5 +85,5 @@ def finite(name: str) -> sa.CheckConstraint:
 
 
 def one_of(name: str, choices: Sequence[str]) -> sa.CheckConstraint:
-    # Not IN, for which SQLite builds a temporary index on every statement.
+    # This uses OR, because for IN, SQLite builds a temporary index on every statement.
     return check(f"{name}_known", " OR ".join(f"{name} = '{choice}'" for choice in choices))

@@ -159,7 +159,7 @@ def _expanded(sql: str, inputs: Mapping[str, str] = {}) -> str:
         return f"\n{_expanded(text, header.get('inputs', {}))}\n"
 
     def piece(task: str, name: str) -> str:
-        # DuckDB groups by a constant three times as fast as by the stored column.
+        # The task's name replaces its column, as DuckDB groups by a constant three times as fast.
         rows = fragment(f"tasks/{task}", name)
         return f"SELECT * REPLACE ({literal(task)} AS task) FROM ({rows}) WHERE task = {literal(task)}"
 

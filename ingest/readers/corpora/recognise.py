@@ -120,7 +120,8 @@ def _read_tree(root: Path, files: pl.Series, chosen: str | None) -> tuple[str, M
         return "commonvoice", tables.read_common_voice(lists)
     manifests = [root / file for file in near.filter(near.str.contains(lhotse.FILE_NAME.pattern))]
     if chosen in (None, "lhotse") and (manifests := [f for f in manifests if lhotse.is_lhotse(f)]):
-        # Cuts are made from the other two, and would list each utterance again.
+        # Cuts repeat what supervisions and recordings list, so supervisions are preferred where there are
+        # any.
         return "lhotse", lhotse.read_lhotse([f for f in manifests if "supervisions" in f.name] or manifests)
     if chosen in ("kaldi", "commonvoice", "lhotse"):
         raise UserError(f"{root} holds no {chosen} manifest.")

@@ -27,11 +27,12 @@ def psychopy(table: Table, mapping: Mapping) -> Preset:
     defaults |= sources(rt_ms=table.find(f"{component}.rt", f"{component}.time"))
     answered = column(name).is_not_null() & (column(name) != "None")
     shown = pl.any_horizontal(column(n).is_not_null() for n in present(table, name, f"{component}.started"))
-    # A row holds the count, from 0, of each loop that it is in. Loops inside loops have no one count.
+    # A row has a count, from 0, for each loop that it is in. In nested loops, no one count is the order.
     loops = [column(n).cast(pl.Float64, strict=False) for n in table.columns if n.endswith(".thisN")]
     depth = pl.sum_horizontal(0, *(loop.is_not_null() for loop in loops))
     if not table.find(f"{component}.started"):
-        # Online, a timeout leaves the component's cells empty: it is a trial in the answers' own loops.
+        # On Pavlovia, a timeout leaves the component's cells empty. Such a row is known by having stimuli,
+        # and by being in the same loops as the rows that have answers.
         in_its_loops = answered.any().over(depth, *(loop.is_null() for loop in loops))
         shown |= in_its_loops & has_stimuli(table, mapping.columns)
     if (time := _answered_at(table, component)) is not None:
