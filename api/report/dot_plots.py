@@ -1,10 +1,11 @@
 """Rates with their intervals: a named row for each of a few things, or a ranking of many."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 import polars as pl
 from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from . import drawing
@@ -27,17 +28,29 @@ def rates(frame: pl.DataFrame, name: str, column: str) -> pl.DataFrame:
 def panels(title: str, names: Sequence[str], series: Series, what: str, noun: str) -> list[Panel]:
     """One panel with every name, in order. For many, a ranking of all and a panel of the first few."""
     series = {name: rows for name, rows in series.items() if rows.height}
-    legend = [
-        drawing.key(name, **drawing.series_style(n)) for n, name in enumerate(series) if len(series) > 1
-    ]
+    keys = legend(series) if len(series) > 1 else []
     if len(names) <= MOST_NAMED:
-        return [drawing.finish(named(names, series, what), title, legend)]
+        return [drawing.finish(named(names, series, what), title, keys)]
     return [
-        drawing.finish(_ranked(series, what, noun), f"{title}: all {count(len(names), noun)}", legend),
+        drawing.finish(_ranked(series, what, noun), f"{title}: all {count(len(names), noun)}", keys),
         drawing.finish(
-            named(names[:NAMED_OF_MANY], series, what), f"{title}: the {NAMED_OF_MANY} hardest", legend
+            named(names[:NAMED_OF_MANY], series, what),
+            f"{title}: the {NAMED_OF_MANY} lowest in {next(iter(series)).lower()}",
+            keys,
         ),
     ]
+
+
+def legend(series: Series) -> list[Line2D]:
+    return [drawing.key(name, **drawing.series_style(index)) for index, name in enumerate(series)]
+
+
+def order_note(sizes: Iterable[int], rate: str, noun: str) -> str:
+    """Sentences on the order in `panels` with these numbers of names, which start from the lowest rate."""
+    note = f"Named {noun}s run from the lowest {rate} at the top."
+    if max(sizes) > MOST_NAMED:
+        note += f" A panel of all {noun}s ranks them from the lowest at the left."
+    return note
 
 
 def rows_for(names: Sequence[str], row_in: float) -> Axes:

@@ -4,8 +4,10 @@ import io
 import textwrap
 import threading
 import warnings
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from itertools import pairwise
 from os.path import commonprefix
 from typing import Any
 
@@ -83,12 +85,21 @@ def label(text: str, longest: int = LONGEST_LABEL) -> str:
 
 
 def labels(names: Sequence[str], longest: int = LONGEST_LABEL) -> list[str]:
-    """Like `label`, but names that would then look the same lose their common start instead."""
+    """Like `label`, but no two are alike: names that would be keep the place where they differ instead."""
     short = [label(name, longest) for name in names]
-    if len(set(short)) == len(names):
-        return short
-    start = len(commonprefix(names))  # noqa: RUF071 (these are not paths)
-    return [label(f"…{name[start:]}", longest) for name in names]
+    sharing, shared = Counter(short), dict.fromkeys(names, 0)
+    for pair in pairwise(sorted(names)):
+        start = len(commonprefix(pair))  # noqa: RUF071 (these are not paths)
+        shared |= {name: max(shared[name], start) for name in pair}
+    seen, found = Counter[str](), []
+    for name, text in zip(names, short, strict=True):
+        if sharing[text] > 1 and len(name) > longest:
+            head, end = longest // 4, min(shared[name] + 3, len(name))
+            middle = name[max(head, end - (longest - head - 2)) : end]
+            text = label(f"{name[:head]}…{middle}{'…' if end < len(name) else ''}", longest)
+        seen[text] += 1
+        found.append(text if seen[text] == 1 else f"{text} ({seen[text]})")
+    return found
 
 
 def wrapped(text: str) -> str:

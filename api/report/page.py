@@ -2,7 +2,10 @@
 
 import base64
 import hashlib
+import shlex
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from contextvars import copy_context
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -14,11 +17,14 @@ import polars.selectors as cs
 from ...store.spreadsheet_text import spreadsheet_safe
 from .. import deadline, questions
 from ..snapshot import Snapshot
-from . import drawing, wording
-from .sections import agreement, confidence, lineups, listening, sensitivity, voices
+from . import drawing, speaker, wording
+from .comparisons import comparisons
+from .parts import Section
+from .sections import agreement, confidence, lineups, listening, lookup, sensitivity, voices
 from .study import Study
 
 TEMPLATES = Path(__file__).parent / "templates"
+SECTIONS = (sensitivity, confidence, agreement, lineups, voices, listening, lookup)
 
 # Gives the address of an utterance's sound, or None if it is not to be played.
 Sounds = Callable[[int], str | None]
@@ -26,14 +32,32 @@ Sounds = Callable[[int], str | None]
 
 def report(snapshot: Snapshot, name: str, sounds: Sounds | None = None, *, served: bool = False) -> str:
     """A study's report, as HTML. Raises UserError for an unknown study."""
-    study, sections = Study(snapshot, name), []
-    with drawing.styled():
-        for module in (sensitivity, confidence, agreement, lineups, voices, listening):
-            deadline.check()
-            if any((section := module.section(study)).exhibits):
-                sections.append(section)
+    study, sections, lacking = Study(snapshot, name), [], []
+    with ThreadPoolExecutor(1) as pool:
+        # The comparisons are the slowest part and use one core, so they run beside the first sections.
+        if study.decisions:
+            pool.submit(copy_context().run, comparisons, study)
+        with drawing.styled():
+            for module in SECTIONS:
+                deadline.check()
+                if (section := module.section(study)).shown:
+                    sections.append(section)
+                else:
+                    lacking += section.exhibits
+    if any(lacking):
+        sections.append(Section("lacking", "What could more data show?", lacking))
     sound = cache(sounds or (lambda _: None))
     return _render("report.html", snapshot, study=study, sections=sections, sound=sound, served=served)
+
+
+def of_speaker(snapshot: Snapshot, name: str, key: str, corpus: str | None, sounds: Sounds) -> str:
+    """A served page on one of a study's speakers. Raises UserError for an unknown or ambiguous name."""
+    study = Study(snapshot, name)
+    found = speaker.Speaker.named(study, key, corpus)
+    sections = speaker.sections(found)
+    return _render(
+        "speaker.html", snapshot, study=study, speaker=found, sections=sections, sound=sounds, served=True
+    )
 
 
 def index(snapshot: Snapshot) -> str:
@@ -52,7 +76,7 @@ def _csv(frame: pl.DataFrame) -> bytes:
 
 
 def _render(template: str, snapshot: Snapshot, **values: Any) -> str:
-    script = (TEMPLATES / "report.js").read_text(encoding="utf-8")
+    script = "".join(path.read_text(encoding="utf-8") for path in sorted(TEMPLATES.glob("*.js")))
     return (
         _environment()
         .get_template(template)
@@ -74,5 +98,10 @@ def _environment() -> jinja2.Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters |= {"data_address": data_address, "csv": _csv, "counted": wording.count}
+    environment.filters |= {
+        "data_address": data_address,
+        "csv": _csv,
+        "counted": wording.count,
+        "shell_quoted": shlex.quote,
+    }
     return environment

@@ -16,20 +16,29 @@ class Panel:
 
 @dataclass(frozen=True)
 class Voice:
-    """A table's cell that names an utterance, which can be played if it has an id."""
+    """A table's cell that names a speaker, an utterance, or both.
+
+    With an id it can be played. With a corpus, a served page links it to the speaker's page.
+    """
 
     speaker: str | None
-    utterance: str
-    playable_id: int | None
+    utterance: str | None = None
+    playable_id: int | None = None
+    corpus: str | None = None
 
 
 @dataclass(frozen=True)
 class Table:
-    """Its first `labels` columns are text, and the rest are numbers."""
+    """Its first `labels` columns are text, and the rest are numbers.
+
+    One that `is_long` opens with its first rows, and the reader can sort it and ask for more.
+    """
 
     header: Sequence[str]
     rows: Sequence[Sequence[str | Voice]]
     labels: int = 1
+    caption: str = ""
+    is_long: bool = False
 
 
 @dataclass(frozen=True)
@@ -43,6 +52,7 @@ class Exhibit:
     data: pl.DataFrame
     panels: Sequence[Panel] = ()
     table: Table | None = None
+    searched: Sequence[Table] = ()  # tables under one box that searches their first columns
 
 
 @dataclass(frozen=True)

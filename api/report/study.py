@@ -6,20 +6,24 @@ from typing import Any
 import polars as pl
 
 from ...store.quoting import literal
-from ...store.tasks import LINEUP, TASKS
+from ...store.tasks import LINEUP, ODD_ONE_OUT, TASKS
 from .. import declared, questions
 from ..snapshot import Snapshot
+from . import decisions
 from .wording import count
 
 MOST_SYSTEMS = 6
 
 PAIR_TRUTHS = {"same": "same speaker", "different": "different speakers"}
 LINEUP_TRUTHS = {"same": "target present", "different": "target absent"}
+TRIPLET_TRUTHS = {"same": "two of one speaker"}
 
 # A trial without a stated condition has its truth for one, which a figure spells out.
 CONDITION_NAME = (
     pl.when(task=LINEUP.name)
     .then(pl.col("condition").replace(LINEUP_TRUTHS))
+    .when(task=ODD_ONE_OUT.name)
+    .then(pl.col("condition").replace(TRIPLET_TRUTHS))
     .otherwise(pl.col("condition").replace(PAIR_TRUTHS))
     .fill_null("no condition")
 )
@@ -51,6 +55,12 @@ class Study:
         """Those that the figures have room for."""
         return self.all_systems[:MOST_SYSTEMS]
 
+    @cached_property
+    def best_system(self) -> str | None:
+        """The one with the lowest equal error rate, of those that have no listeners' answers fused in."""
+        fused = questions.view(self.snapshot, "systems").filter("with_listeners")["system"]
+        return next((system for system in self.all_systems if system not in fused), None)
+
     def scale(self, system: str) -> str:
         return questions.view(self.snapshot, "systems", system=system)["scale"].item()
 
@@ -66,9 +76,9 @@ class Study:
 
     @cached_property
     def asks_likeness(self) -> bool:
-        """Whether any answer is about how alike voices are, which is neither right nor wrong."""
+        """Whether any trial asks how alike voices are, to which no answer is right or wrong."""
         found = self.snapshot.frame(
-            f"FROM decisions WHERE study = {literal(self.name)} AND question = 'likeness' LIMIT 1"
+            f"FROM derived.comparison WHERE study = {literal(self.name)} AND question = 'likeness' LIMIT 1"
         )
         return not found.is_empty()
 
@@ -87,13 +97,44 @@ class Study:
         return [sentence for sentence, amount in sentences.items() if amount]
 
     @cached_property
+    def decisions(self) -> dict[str, decisions.Decisions]:
+        """Those that count, by the name of their task."""
+        return decisions.read(self.snapshot, self.name)
+
+    @property
+    def utterances(self) -> str:
+        """The SQL of the ids of the recordings that its trials play, with repeats."""
+        trials = f"FROM derived.comparison WHERE study = {literal(self.name)}"
+        return (
+            f"SELECT unnest([a_id, b_id]) {trials} UNION ALL "
+            f"SELECT utterance_id FROM raw.trial_item WHERE trial_id IN (SELECT trial_id {trials})"
+        )
+
+    @cached_property
+    def _voices(self) -> pl.DataFrame:
+        return self.snapshot.cached_frame(
+            "SELECT v.speaker_id, c.name AS corpus, s.key AS speaker FROM ("
+            f"SELECT corpus_id, speaker_id FROM raw.utterance WHERE id IN ({self.utterances}) "
+            "UNION SELECT corpus_id, id FROM raw.speaker WHERE id IN "
+            f"(SELECT target_id FROM derived.comparison WHERE study = {literal(self.name)})) AS v "
+            "JOIN raw.corpus AS c ON c.id = v.corpus_id LEFT JOIN raw.speaker AS s ON s.id = v.speaker_id "
+            "ORDER BY corpus, speaker"
+        )
+
+    @property
+    def speakers(self) -> pl.DataFrame:
+        """The `speaker_id`, `corpus` and `speaker` of everyone whom its trials play or test."""
+        return self._voices.drop_nulls()
+
+    @cached_property
     def corpora(self) -> list[str]:
         """The corpora of its speakers."""
-        return self.snapshot.frame(
-            "SELECT DISTINCT corpus FROM speakers WHERE speaker_id IN "
-            "(SELECT unnest([speaker_a_id, speaker_b_id, target_id]) FROM derived.comparison "
-            f"WHERE study = {literal(self.name)}) ORDER BY 1"
-        )["corpus"].to_list()
+        return self.speakers["corpus"].unique().sort().to_list()
+
+    @property
+    def a_corpus(self) -> str | None:
+        """The first corpus of its recordings, whether or not their speakers are known."""
+        return next(iter(self._voices["corpus"]), None)
 
     @property
     def is_simulated(self) -> bool:

@@ -4,8 +4,6 @@ from collections.abc import Mapping
 from functools import partial
 from typing import Any, SupportsFloat
 
-import polars as pl
-
 UNDEFINED = "–"
 
 
@@ -37,6 +35,10 @@ def count(amount: SupportsFloat, noun: str) -> str:
     return f"{float(amount):,.0f} {noun}{'' if amount == 1 else 's'}"
 
 
-def per_task(parts: list[tuple[str, pl.DataFrame]], amount: pl.Expr, noun: str) -> str:
-    """A sentence for each task, as in `Lineup: 576 decisions.`"""
-    return " ".join(f"{title}: {count(rows.select(amount).item(), noun)}." for title, rows in parts)
+def share(part: int | None, whole: int) -> str:
+    """As in `3 of 1,200`."""
+    return (
+        f"{part:,} of {whole:,}".replace(" ", "\N{NO-BREAK SPACE}")
+        if whole and part is not None
+        else UNDEFINED
+    )

@@ -1,4 +1,4 @@
-"""The routes: `/graphql`, the report at `/`, and `/audio/ID`."""
+"""The routes: `/graphql`, the report and its speakers' pages at `/`, and `/audio/ID`."""
 
 import asyncio
 import logging
@@ -16,13 +16,13 @@ from starlette.responses import HTMLResponse, JSONResponse, PlainTextResponse, R
 from starlette.routing import Route
 
 from ...store.errors import UserError
-from .. import deadline, questions
+from .. import deadline
 from ..connection import Connection
 from ..errors import explain
 from ..graphql.schema import execute, refusal, runs_analyses, schema
 from ..report import audio
 from ..snapshot import Snapshot
-from . import graphql_http
+from . import explorer, graphql_http
 from .access import Access
 from .lanes import Lane
 
@@ -81,7 +81,7 @@ class _Site:
 
     async def graphql(self, request: Request) -> Response:
         if request.method != "POST" and "query" not in request.query_params:
-            return graphql_http.graphiql()
+            return explorer.page(request.query_params.get("ide"))
         asked = await graphql_http.read(request)
 
         def answer(snapshot: Snapshot) -> bytes:
@@ -97,13 +97,14 @@ class _Site:
         def draw(snapshot: Snapshot) -> str:
             from ..report import page  # matplotlib takes a second to import
 
-            studies = questions.view(snapshot, "studies")["study"]
+            studies = snapshot.cached_frame("SELECT name FROM raw.study")["name"]
             name = asked.get("study", studies[0] if len(studies) == 1 and "all" not in asked else None)
             if name is None:
                 return page.index(snapshot)
-            return snapshot.cached(
-                ("report", name), lambda: page.report(snapshot, name, "audio/{}".format, served=True)
-            )
+            sounds = "audio/{}".format
+            if "speaker" in asked:
+                return page.of_speaker(snapshot, name, asked["speaker"], asked.get("corpus"), sounds)
+            return snapshot.cached(("report", name), lambda: page.report(snapshot, name, sounds, served=True))
 
         return HTMLResponse(await self._run(self._reports, draw, 404))
 
@@ -122,7 +123,7 @@ class _Site:
 
         def explained() -> T:
             try:
-                return work(self._connection.snapshot())
+                return work(self._connection.current_snapshot())
             except Exception as error:
                 deadline.check()  # an interrupted query is no fault to log
                 status = mistake if isinstance(error, UserError) else 500
@@ -136,7 +137,7 @@ class _Site:
             await asyncio.sleep(CATCH_UP_S)
             try:
                 await asyncio.to_thread(self._connection.catch_up)
-                await asyncio.to_thread(self._connection.snapshot)
+                await asyncio.to_thread(self._connection.current_snapshot)
             except Exception as error:
                 log.warning("The snapshot cannot be brought up to date. %s", error)
 

@@ -48,7 +48,7 @@ def report(
             log.warning("Utterance %d has no play button. %s", utterance_id, error)
             return None
 
-    html = page.report(answers.snapshot(), study, embedded if with_audio else None)
+    html = page.report(answers.current_snapshot(), study, embedded if with_audio else None)
     out.parent.mkdir(parents=True, exist_ok=True)
     out.write_text(html, encoding="utf-8")
     print(f"Wrote {out}")

@@ -11,10 +11,11 @@ WIDTHS = {"laptop": 1366, "phone": 390}
 
 @pytest.fixture(scope="module")
 def chromium():
-    from playwright.sync_api import sync_playwright
+    from playwright.sync_api import expect, sync_playwright
 
     if not (program := shutil.which("chromium")):
         (pytest.fail if os.environ.get("CI") else pytest.skip)("install chromium")
+    expect.set_options(timeout=60_000)
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=program)
 
@@ -22,7 +23,7 @@ def chromium():
 @pytest.fixture
 def page(chromium):
     """`page.faults` lists what went wrong. A test that expects a fault clears it."""
-    with chromium.new_context(viewport={"width": WIDTHS["laptop"], "height": 850}) as context:
+    with chromium.new_context(viewport={"width": WIDTHS["laptop"], "height": 850}, has_touch=True) as context:
         context.set_default_timeout(60_000)
         opened = context.new_page()
         opened.faults = []

@@ -1,18 +1,18 @@
 """Whether machines agree with listeners, trial by trial, and which of them make fewer errors."""
 
-from dataclasses import dataclass
-from typing import Any
-
 import polars as pl
 from matplotlib.ticker import PercentFormatter
 
 from ....analysis.detection import P_TARGET
 from ....store.tasks import LINEUP
-from .. import drawing
-from ..parts import Answer, Exhibit, Panel, Section
-from ..study import LINEUP_TRUTHS, PAIR_TRUTHS, Study, by_task
+from .. import drawing, needs
+from ..comparisons import Comparison, comparisons
+from ..parts import Answer, Exhibit, Lacking, Panel, Section
+from ..study import LINEUP_TRUTHS, PAIR_TRUTHS, TRIPLET_TRUTHS, Study
 from ..wording import count, estimate, number, percent
 from .det import det_curves
+from .leaderboard import leaderboard
+from .tippett import tippett_plots
 
 MOST_POINTS = 5_000
 
@@ -21,30 +21,11 @@ _TRUTHS = PAIR_TRUTHS | {"spoof": "spoofs"}
 _LINEUP_SCORES = {"same": "Target's score less the best foil's", "different": "Best foil's score"}
 
 
-@dataclass(frozen=True)
-class _Comparison:
-    """One task against one system. `correlations` and `ceilings` are by subset: `all`, or a truth."""
-
-    title: str
-    system: str
-    measure: str
-    points: pl.DataFrame
-    correlations: dict[str, dict[str, Any]]
-    ceilings: dict[str, float | None]
-
-    @property
-    def is_lineup(self) -> bool:
-        return self.points["task"][0] == LINEUP.name
-
-    def drawn(self) -> pl.DataFrame:
-        return self.points.sample(min(self.points.height, MOST_POINTS), seed=0).sort("point_id")
-
-
 def section(study: Study) -> Section:
-    comparisons = _comparisons(study) if study.systems else []
-    exhibits = [_scatter_plots(study, comparisons), det_curves(study)]
-    if comparisons:
-        return Section("agreement", "Do machines agree?", exhibits, _answer(comparisons))
+    compared = comparisons(study)
+    exhibits = [_scatter_plots(study, compared), leaderboard(study), det_curves(study), tippett_plots(study)]
+    if compared:
+        return Section("agreement", "Do machines agree?", exhibits, _answer(compared))
     if study.systems:
         return Section("errors", "How well do machines tell voices apart?", exhibits, _best_system(study))
     return Section("errors", "How do listeners trade one error for the other?", exhibits)
@@ -69,83 +50,95 @@ def _best_system(study: Study) -> Answer | None:
     return Answer(percent(best["eer"], 2), f"equal error rate of {best['system']}", sentences)
 
 
-def _comparisons(study: Study) -> list[_Comparison]:
-    found = []
-    known = study.view("human_machine_correlation", system=study.systems)
-    for title, rows in by_task(known):
-        task = rows["task"][0]
-        # A lineup's score is the target's lead or the best foil's score, and only accuracy suits both.
-        usable = ["accuracy"] if task == LINEUP.name else ["rating", "same_rate"]
-        if not (measure := next((name for name in usable if name in rows["measure"]), None)):
-            continue
-        asked = {"task": task, "measure": measure}
-        correlations = study.view("human_machine_correlation_intervals", **asked)
-        whole = study.analysis("noise_ceiling", measure=measure, task=task)
-        parts = study.analysis("noise_ceiling", measure=measure, task=task, group_by=["truth"])
-        ceilings = {"all": whole["ceiling"][0], **dict(parts.select("truth", "ceiling").iter_rows())}
-        for system in study.systems:
-            if (points := study.view("human_machine_points", system=system, **asked)).height:
-                subsets = correlations.filter(system=system).rows_by_key("subset", named=True, unique=True)
-                found.append(_Comparison(title, system, measure, points, subsets, ceilings))
-    return found
-
-
-def _r(comparison: _Comparison, subset: str) -> str | None:
+def _r(comparison: Comparison, subset: str) -> str | None:
     row = comparison.correlations.get(subset)
-    return estimate(row, "pearson_r", stem="pearson") if row and row["pearson_r"] is not None else None
+    return estimate(row, "r") if row and row["r"] is not None else None
 
 
-def _answer(comparisons: list[_Comparison]) -> Answer | None:
-    first = next((each for each in comparisons if not each.is_lineup and _r(each, "all")), None)
+def _answer(compared: list[Comparison]) -> Answer | None:
+    first = next((each for each in compared if each.task.judges_pairs and _r(each, "all")), None)
     if first is None:
         return None
-    row = first.correlations["all"]
-    sentences = [f"Over {count(row['trials'], 'trial')} it is {_r(first, 'all')}."]
-    within = [f"{r} among {truth}-speaker pairs" for truth in PAIR_TRUTHS if (r := _r(first, truth))]
+    trials = {subset: row["trials"] for subset, row in first.correlations.items()}
+    sentences = [f"Over {count(trials['all'], 'pair')} of recordings it is {_r(first, 'all')}."]
+    within = [
+        f"{r} among the {trials[truth]:,} with {speakers}"
+        for truth, speakers in (("same", "one speaker"), ("different", "two"))
+        if (r := _r(first, truth)) and trials[truth] < trials["all"]
+    ]
     if within:
         sentences.append(f"It is {', and '.join(within)}.")
     if first.ceilings["all"] is not None:
         sentences.append(f"The noise ceiling is {number(first.ceilings['all'])}.")
-    meaning = (
-        f"between {first.system} and the {_MEASURES[first.measure].lower()} in the {first.title.lower()} task"
-    )
-    return Answer(f"r = {number(row['pearson_r'])}", meaning, sentences)
+    measure, task = _MEASURES[first.measure].lower(), first.task.title.lower()
+    meaning = f"between {first.system} and the {measure} in the {task} task"
+    return Answer(f"r = {number(first.correlations['all']['r'])}", meaning, sentences)
 
 
-def _scatter_plots(study: Study, comparisons: list[_Comparison]) -> Exhibit | None:
-    if not comparisons:
-        return None
-    reading = (
-        "Each point is a trial or, in a sort, a pair. Read r within each truth too, since two separate "
-        "clouds give a high r by themselves. The ceiling is the highest r that the listeners' agreement "
-        "with each other allows."
+def _scatter_plots(study: Study, compared: list[Comparison]) -> Exhibit | Lacking:
+    title = "Listeners against machines"
+    if not compared:
+        why = "No system has scored a trial that listeners answered."
+        return needs.lacking(
+            study, title, needs.RESPONSES, needs.SCORES, otherwise=why, command=needs.SCORES.command
+        )
+    systems = list(dict.fromkeys(each.system for each in compared))
+    points = study.view(
+        "human_machine_points", system=systems, measure=sorted({each.measure for each in compared})
     )
-    if any(each.is_lineup for each in comparisons):
+    counts, samples, panels, sampled = [], [], [], False
+    for each in compared:
+        own = points.filter(task=each.task.name, system=each.system, measure=each.measure)
+        drawn = own.sample(min(own.height, MOST_POINTS), seed=0).sort("point_id")
+        among = f"{drawn.height:,} of " if drawn.height < own.height else ""
+        counts.append(f"{each.task.title}, {each.system}: {among}{count(own.height, 'point')}.")
+        samples.append(_with_legend(each, drawn))
+        sampled |= bool(among)
+        if each.task is LINEUP:
+            panels += [
+                _scatter_plot(each, drawn.filter(truth=truth), LINEUP_TRUTHS, _LINEUP_SCORES[truth])
+                for truth in LINEUP_TRUTHS
+                if truth in drawn["truth"]
+            ]
+        elif each.task.judges_pairs:
+            panels.append(_scatter_plot(each, drawn, _TRUTHS, "Score (higher is more alike)"))
+        else:
+            panels.append(
+                _scatter_plot(each, drawn, TRIPLET_TRUTHS, "Same-speaker pair's score less the next best")
+            )
+    kinds = dict.fromkeys(
+        "a pair of recordings in either order" if each.task.judges_pairs else "a trial" for each in compared
+    )
+    reading = f"Each point is {', or else '.join(kinds)}."
+    if any(len(each.correlations) > 2 for each in compared):
+        reading += " Read r within each truth too, since two separate clouds give a high r by themselves."
+    reading += " The ceiling is the highest r that the listeners' agreement with each other allows."
+    if any(each.task is LINEUP for each in compared):
         reading += " Lineups with and without the target have different scores, and so no r in common."
-    counts = [f"{each.title}, {each.system}: {count(each.points.height, 'point')}." for each in comparisons]
-    if any(each.points.height > MOST_POINTS for each in comparisons):
-        counts.append(f"Each r uses them all, but a panel and the CSV hold a random {MOST_POINTS:,}.")
-    return Exhibit(
-        "human-machine",
-        "Listeners against machines",
-        reading + study.likeness_note(list(dict.fromkeys(each.system for each in comparisons))),
-        " ".join(counts),
-        pl.concat(each.drawn() for each in comparisons),
-        [_scatter_plot(each, _TRUTHS) for each in comparisons if not each.is_lineup]
-        + [
-            _scatter_plot(each, {truth: name}, _LINEUP_SCORES[truth])
-            for each in comparisons
-            for truth, name in LINEUP_TRUTHS.items()
-            if each.is_lineup and truth in each.points["truth"]
+    if sampled:
+        counts.append("Each r uses them all, and the panel and the CSV hold a random sample.")
+    reading += study.likeness_note(systems)
+    return Exhibit("human-machine", title, reading, " ".join(counts), pl.concat(samples), panels)
+
+
+def _with_legend(comparison: Comparison, points: pl.DataFrame) -> pl.DataFrame:
+    """The points, each with the numbers that the legend gives for all trials and for those of its truth."""
+    numbers = pl.DataFrame(
+        [
+            (subset, row["r"], row["r_low"], row["r_high"], comparison.ceilings[subset])
+            for subset, row in comparison.correlations.items()
         ],
+        {"subset": pl.String} | dict.fromkeys(("r", "r_low", "r_high", "ceiling"), pl.Float64),
+        orient="row",
     )
+    for name, subset in (("all", pl.lit("all")), ("truth", pl.col("truth"))):
+        named = numbers.select("subset", pl.exclude("subset").name.prefix(f"{name}_"))
+        points = points.with_columns(subset=subset).join(named, "subset", "left", maintain_order="left")
+    return points.drop("subset")
 
 
-def _scatter_plot(
-    comparison: _Comparison, truths: dict[str, str], score: str = "Score (higher is more alike)"
-) -> Panel:
-    axes, points = drawing.canvas(3.4), comparison.drawn()
-    many = points.height > 300
+def _scatter_plot(comparison: Comparison, points: pl.DataFrame, truths: dict[str, str], score: str) -> Panel:
+    axes, many = drawing.canvas(3.4), points.height > 300
     dots = {"linestyle": "none", "mew": 0, "ms": 2.8 if many else 4, "alpha": 0.45 if many else 0.75}
     dots["rasterized"] = points.height > drawing.MOST_VECTOR_POINTS
 
@@ -155,12 +148,11 @@ def _scatter_plot(
         return name.capitalize() + r + (f", ceiling {number(ceiling)}" if r and ceiling else "")
 
     legend = []
-    if not comparison.is_lineup:
+    if comparison.task.judges_pairs:
         unknown = points.filter(pl.col("truth").is_null())
         axes.plot(unknown["likeness"], unknown["human"], marker="o", color=drawing.GREY, **dots)
         legend.append(drawing.key(described("All trials", "all")))
-    for truth, name in truths.items():
-        index = list(_TRUTHS).index(truth)
+    for index, (truth, name) in enumerate(truths.items()):
         if (rows := points.filter(truth=truth)).height:
             axes.plot(
                 rows["likeness"], rows["human"], zorder=3 - index / 10, **dots, **drawing.series_style(index)
@@ -171,4 +163,4 @@ def _scatter_plot(
         axes.set_ylim(-0.04, 1.04)
         axes.yaxis.set_major_formatter(PercentFormatter(1))
     axes.locator_params(axis="x", nbins=6)
-    return drawing.finish(axes, f"{comparison.title}: {comparison.system}", legend, columns=1)
+    return drawing.finish(axes, f"{comparison.task.title}: {comparison.system}", legend, columns=1)

@@ -6,14 +6,16 @@ import numpy as np
 import polars as pl
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-from .. import dot_plots, drawing
-from ..parts import Answer, Exhibit, Panel, Section
+from .. import dot_plots, drawing, needs
+from ..decisions import Decisions, per_task
+from ..parts import Answer, Exhibit, Lacking, Panel, Section
 from ..study import CONDITION_NAME, Study, by_task
-from ..wording import estimate, number, per_task
+from ..wording import count, estimate, number
 from .sorts import co_grouping
 
 MOST_CONDITIONS = 12
 MOST_LEVELS = 21  # a finer scale, such as a slider's, is drawn in bins
+ACCURACY_BINS = 10
 DECISIONS = {"same": "“Same”", "pick": "Picked a voice", "different": "“Different”", "absent": "“Absent”"}
 
 
@@ -36,67 +38,86 @@ _MEASURES = {
 
 
 def section(study: Study) -> Section:
-    conditions = study.view("confidence_by_condition").with_columns(CONDITION_NAME)
-    shares = study.view("response_distribution")
-    scale = "rating" if shares.filter(measure="confidence").is_empty() else "confidence"
+    given = [name for name in _MEASURES if any(each.rows[name].count() for each in study.decisions.values())]
+    scale = "rating" if given == ["rating"] else "confidence"
+    distributions: list[Exhibit | Lacking] = [_distribution(study, name) for name in given]
+    if "confidence" not in given:
+        distributions.append(
+            needs.lacking(study, "Confidence in each condition", needs.CONFIDENCE, otherwise="")
+        )
+    is_about_likeness = scale == "rating" or (not given and study.asks_likeness)
     return Section(
         "confidence",
-        "How confident are they?" if scale == "confidence" else "How alike do they find the voices?",
-        [
-            *(_distribution(measure, shares, conditions) for measure in _MEASURES),
-            _calibration(study),
-            co_grouping(study),
-        ],
-        _answer(study, conditions.drop_nulls(f"{scale}_mean"), scale),
+        "How alike do they find the voices?" if is_about_likeness else "How confident are they?",
+        [*distributions, _calibration(study), co_grouping(study)],
+        _answer(study, scale) if given else None,
     )
 
 
-def _answer(study: Study, conditions: pl.DataFrame, scale: str) -> Answer | None:
-    if conditions.is_empty():
-        return None
-    title, rows = by_task(conditions)[0]
-    mean = f"{scale}_mean"
-    means = study.view("confidence_by_condition_intervals", task=rows["task"][0])
-    means = means.drop_nulls(mean).with_columns(CONDITION_NAME).sort(mean, "condition")
+def _with(decisions: Decisions, measure: str) -> Decisions:
+    """A row for each value of a measure in each condition. A sort has one confidence for all its pairs."""
+    having = decisions.having(measure)
+    return having.whole("condition") if measure == "confidence" else having
+
+
+def _answer(study: Study, scale: str) -> Answer:
+    first = next(part for each in study.decisions.values() if (part := _with(each, scale)).responses)
+    means = first.means(scale, "mean", "condition").with_columns(CONDITION_NAME).sort("mean", "condition")
     low, high = (means.row(end, named=True) for end in (0, -1))
     bounds = study.sizes[f"{scale}_min"], study.sizes[f"{scale}_max"]
-    meaning = f"mean {scale} in the {title.lower()} task"
+    meaning = f"mean {scale} in the {first.task.title.lower()} task"
     meaning += "" if None in bounds else ", on a scale of {:g} to {:g}".format(*bounds)
     if means.height == 1:
-        return Answer(number(low[mean], 1), meaning, [f"With its interval, it is {estimate(low, mean)}."])
+        sentence = f"Over {count(low['responses'], 'response')} it is {estimate(low, 'mean')}."
+        return Answer(number(low["mean"], 1), meaning, [sentence])
     sentences = [
-        f"It is {end} for “{row['condition']}”, at {estimate(row, mean)}."
+        f"It is {end} for “{row['condition']}”, at {estimate(row, 'mean')} "
+        f"over {count(row['responses'], 'response')}."
         for end, row in (("lowest", low), ("highest", high))
     ]
-    return Answer(f"{number(low[mean], 1)} to {number(high[mean], 1)}", meaning, sentences)
+    digits = 1 if abs(high["mean"] - low["mean"]) >= 0.1 else 2
+    return Answer(f"{number(low['mean'], digits)} to {number(high['mean'], digits)}", meaning, sentences)
 
 
-def _distribution(name: str, shares: pl.DataFrame, conditions: pl.DataFrame) -> Exhibit | None:
-    measure, shares = _MEASURES[name], shares.filter(measure=name)
-    if shares.is_empty():
-        return None
-    parts = by_task(shares.with_columns(CONDITION_NAME))
-    many = any(rows["condition"].n_unique() > MOST_CONDITIONS for _, rows in parts)
+def _distribution(study: Study, name: str) -> Exhibit:
+    measure, keys = _MEASURES[name], ["task", "condition"]
+    centres = study.view("confidence_by_condition").select(*keys, measure.centre)
+    shares = study.view("response_distribution").filter(measure=name).join(centres, keys, nulls_equal=True)
+    panels, counts, many = [], [], False
+    for title, rows in by_task(shares):
+        conditions = rows.unique("condition").sort("condition")
+        drawn, among = study.decisions[rows["task"][0]].having(name), ""
+        if conditions.height > MOST_CONDITIONS:
+            evenly = np.linspace(0, conditions.height - 1, MOST_CONDITIONS).round().astype(int)
+            among, many = f"{MOST_CONDITIONS} of {count(conditions.height, 'condition')}, with ", True
+            conditions = conditions.sort(measure.centre, "condition")[evenly]
+            drawn = drawn.where(
+                pl.col("condition").is_in(conditions["condition"].implode(), nulls_equal=True)
+            )
+        counts.append(f"{title}: {among}{(drawn.whole() if name == 'confidence' else drawn).counted}.")
+        panels.append(
+            _violins(title, measure, *(each.with_columns(CONDITION_NAME) for each in (rows, conditions)))
+        )
+    binned = any(rows["value"].n_unique() > MOST_LEVELS for _, rows in by_task(shares))
     return Exhibit(
         f"{name}-distribution",
         f"{name.capitalize()} in each condition",
-        "The thickness of each bar is the share of the condition's responses that gave that value, and the "
-        f"white dot is the {measure.centre.rpartition('_')[2]}.{measure.reading}"
+        "The thickness of each bar is the share of the condition's responses that gave that value"
+        + (f" or, on a scale this fine, one in that {MOST_LEVELS - 1}th of the range" if binned else "")
+        + f". The white dot is the {measure.centre.rpartition('_')[2]}.{measure.reading}"
         + (
-            f" {MOST_CONDITIONS} conditions are drawn, evenly from the lowest to the highest." if many else ""
+            " The conditions are chosen evenly from the lowest to the highest. The CSV has all."
+            if many
+            else ""
         ),
-        per_task(parts, pl.col("responses").sum(), "response"),
-        shares,
-        [_violins(title, measure, rows, conditions.filter(task=rows["task"][0])) for title, rows in parts],
+        " ".join(counts),
+        shares.sort(*keys, "value"),
+        panels,
     )
 
 
-def _violins(title: str, measure: _Measure, shares: pl.DataFrame, conditions: pl.DataFrame) -> Panel:
+def _violins(title: str, measure: _Measure, shares: pl.DataFrame, shown: pl.DataFrame) -> Panel:
     """Bars in a violin's shape: a smooth outline would put weight between a scale's points."""
-    shown = conditions.drop_nulls(measure.centre).sort("condition")
-    if shown.height > MOST_CONDITIONS:
-        evenly = np.linspace(0, shown.height - 1, MOST_CONDITIONS).round().astype(int)
-        shown = shown.sort(measure.centre, "condition")[evenly]
     levels = shares["value"].unique().sort().to_numpy()
     if len(levels) > MOST_LEVELS:
         edges = np.linspace(levels[0], levels[-1], MOST_LEVELS)
@@ -116,34 +137,59 @@ def _violins(title: str, measure: _Measure, shares: pl.DataFrame, conditions: pl
     return drawing.finish(axes, title)
 
 
-def _calibration(study: Study) -> Exhibit | None:
-    levels = study.view("confidence_accuracy_intervals")
-    if levels.is_empty():
-        return None
-    parts = by_task(levels)
+def _calibration(study: Study) -> Exhibit | Lacking:
+    title = "Confidence against accuracy"
+    parts = [
+        part for each in study.decisions.values() if (part := each.having("confidence", "correct")).responses
+    ]
+    if not parts:
+        why = "No decision that is right or wrong has a confidence."
+        return needs.lacking(study, title, needs.CONFIDENCE, *needs.ACCURACY, otherwise=why)
+    levels = pl.concat(_levels(study, part) for part in parts)
+    binned = (levels["confidence_from"] != levels["confidence_to"]).any()
     return Exhibit(
         "confidence-accuracy",
-        "Confidence against accuracy",
+        title,
         "Where accuracy rises with it, listeners' confidence in an answer is a guide to whether it is right. "
-        "Whiskers are 95% intervals.",
-        per_task(parts, pl.col("scored_responses").sum(), "decision"),
+        "Whiskers are 95% intervals."
+        + (
+            f" A fine scale is cut into {ACCURACY_BINS} equal bins, each drawn at its middle."
+            if binned
+            else ""
+        ),
+        per_task(parts),
         levels,
-        [_calibration_panel(title, rows) for title, rows in parts],
+        [_calibration_panel(name, rows) for name, rows in by_task(levels)],
     )
+
+
+def _levels(study: Study, decisions: Decisions) -> pl.DataFrame:
+    """The accuracy of each decision at each confidence, or in each bin, which holds its lower end."""
+    given, start, width = decisions.rows["confidence"], pl.col("confidence"), 0.0
+    if given.n_unique() > ACCURACY_BINS + 1:
+        bounds = pl.Series([study.sizes["confidence_min"], study.sizes["confidence_max"]], dtype=pl.Float64)
+        low, high = np.quantile(bounds.drop_nulls().append(given), [0, 1]).tolist()
+        width = (high - low) / ACCURACY_BINS
+        start = low + width * ((start - low) / width).round(9).floor().clip(0, ACCURACY_BINS - 1)
+    levels = decisions.adding(confidence_from=start).means(
+        "correct", "accuracy", "decision", "confidence_from"
+    )
+    return levels.insert_column(3, (pl.col("confidence_from") + width).alias("confidence_to"))
 
 
 def _calibration_panel(title: str, levels: pl.DataFrame) -> Panel:
     axes, legend = drawing.canvas(2.8), []
-    span, fine = np.ptp(levels["confidence"].to_numpy()), levels["confidence"].n_unique() > MOST_LEVELS
+    levels = levels.with_columns(middle=pl.mean_horizontal("confidence_from", "confidence_to"))
+    span = np.ptp(levels["middle"].to_numpy())
     for index, decision in enumerate(name for name in DECISIONS if name in levels["decision"]):
-        rows, style = levels.filter(decision=decision).sort("confidence"), drawing.series_style(index)
-        x = rows["confidence"].to_numpy() + (index - 0.5) * 0.02 * span  # so that whiskers do not overlap
+        rows, style = levels.filter(decision=decision), drawing.series_style(index)
+        x = rows["middle"].to_numpy() + (index - 0.5) * 0.02 * span  # so that whiskers do not overlap
         low, high = rows["accuracy_low"].to_numpy(), rows["accuracy_high"].to_numpy()
-        axes.vlines(x, low, high, color=style["color"], linewidth=0.9, alpha=0.25 if fine else 1)
-        axes.plot(x, rows["accuracy"], linestyle="none" if fine else "-", ms=2.5 if fine else 4, **style)
+        axes.vlines(x, low, high, color=style["color"], linewidth=0.9)
+        axes.plot(x, rows["accuracy"], **style)
         legend.append(drawing.key(DECISIONS[decision], **style))
     axes.set(xlabel="Confidence", ylabel="Accuracy", ylim=(-0.03, 1.03))
-    axes.xaxis.set_major_locator(MaxNLocator(11, integer=True))
+    axes.xaxis.set_major_locator(MaxNLocator(11, integer=span >= 1, steps=[1, 2, 5, 10]))
     axes.yaxis.set_major_formatter(PercentFormatter(1))
     axes.grid(axis="y")
     return drawing.finish(axes, title, legend)

@@ -5,99 +5,118 @@ import polars as pl
 from numpy.typing import ArrayLike, NDArray
 from scipy.special import ndtri
 
+from ....analysis.detection import equal_error_rate, roc, thin
+from ....store.quoting import literal
 from ....store.tasks import SAME_DIFFERENT
-from .. import drawing
-from ..parts import Exhibit, Panel
+from .. import drawing, needs
+from ..decisions import Decisions
+from ..parts import Exhibit, Lacking, Panel
 from ..study import Study
 from ..wording import count, percent
 
-TASK = SAME_DIFFERENT.name
-LISTENERS, DECISIONS = "listeners' scale", "listeners' decisions"
+LISTENERS, DECISIONS, SYSTEM = "listeners' scale", "listeners' decisions", "system"
 TICKS = (0.001, 0.01, 0.05, 0.2, 0.5, 0.8, 0.95)
 HIGHEST = 0.96
+MOST_POINTS = 500
 
-_MISS = (1 - pl.col("hit_rate")).alias("miss_rate")
+_COLUMNS = dict.fromkeys(("kind", "name"), pl.String) | dict.fromkeys(
+    ("eer", "threshold", "false_alarm_rate", "miss_rate"), pl.Float64
+)
 
 
-def det_curves(study: Study) -> Exhibit | None:
+def det_curves(study: Study) -> Exhibit | Lacking:
     """The listeners are drawn only beside scores of the very trials that they heard."""
-    performance = (
-        study.view("system_performance", order_by="eer")
-        .drop_nulls("eer")
-        .filter(pl.col("system").is_in(study.systems))
-    )
-    decided = study.view("task_performance", task=TASK).drop_nulls(["sensitivity", "specificity"])
-    curves, panels, counts = [], [], []
-    if decided.height:
-        heard, eers = _heard(study, decided)
-        if heard.height > 1:
-            curves.append(heard.with_columns(pairs=pl.lit("heard")))
-            panels.append(_panel("The same/different trials", heard, eers, study.systems))
-            decisions = decided["target_responses"][0] + decided["nontarget_responses"][0]
-            counts.append(f"Listeners: {count(decisions, 'decision')}.")
-    if performance.height:
+    title, curves, panels, counts = "DET curves", [], [], []
+    if answers := study.decisions.get(SAME_DIFFERENT.name):
+        heard = _heard(study, answers.having("correct" if study.asks_likeness else "is_target"))
+        if any(rows.height > 1 for rows in heard.values()):
+            points = pl.concat(heard.values())
+            curves.append(points.with_columns(pairs=pl.lit("heard")))
+            panels.append(_panel("The same/different trials", points, study.systems))
+            counts += heard
+    performance = study.view("system_performance", order_by="eer").drop_nulls("eer")
+    if systems := performance.filter(pl.col("system").is_in(study.systems)).to_dicts():
         points = pl.concat(
-            _curve(study.analysis("det_points", system=system), pl.col("system"), "system")
-            for system in performance["system"]
+            _curve(SYSTEM, row["system"], row["eer"], study.analysis("det_points", system=row["system"]))
+            for row in systems
         )
         curves.append(points.with_columns(pairs=pl.lit("all")))
-        eers = dict(performance.select("system", "eer").iter_rows())
-        panels.append(_panel("All the study's pairs", points, eers, study.systems))
+        panels.append(_panel("All the study's pairs", points, study.systems))
         counts += [
-            f"{system}, in all: {targets:,} same-speaker and {nontargets:,} different-speaker pairs."
-            for system, targets, nontargets in performance.select(
-                "system", "targets", "nontargets"
-            ).iter_rows()
+            f"{row['system']}, in all: {row['targets']:,} same-speaker and "
+            f"{row['nontargets']:,} different-speaker pairs."
+            for row in systems
         ]
     if not panels:
-        return None
+        why = "A curve needs scores, ratings or confidence, on both same-speaker and different-speaker pairs."
+        return needs.lacking(study, title, needs.IDENTITY, needs.SCORES, needs.SPEAKERS, otherwise=why)
     drawn = pl.concat(curves)
     return Exhibit(
         "det",
-        "DET curves",
+        title,
         "A curve nearer the lower left makes fewer errors, and meets the diagonal at its equal error rate "
         "(EER). Rates of 0 and 100% lie off these axes."
         + (" The ring marks the listeners' decisions." if DECISIONS in drawn["kind"] else "")
-        + (" Their curve has a point for each step of their scale." if LISTENERS in drawn["kind"] else ""),
+        + (" Their curve passes through the steps of their scale." if LISTENERS in drawn["kind"] else ""),
         " ".join(counts),
         drawn,
         panels,
     )
 
 
-def _curve(points: pl.DataFrame, name: pl.Expr, kind: str) -> pl.DataFrame:
-    return points.select(
-        pl.lit(kind).alias("kind"), name.alias("name"), "threshold", "false_alarm_rate", "miss_rate"
-    ).drop_nulls("miss_rate")
+def _curve(kind: str, name: str | None, eer: float | None, points: pl.DataFrame) -> pl.DataFrame:
+    named = points.with_columns(kind=pl.lit(kind), name=pl.lit(name), eer=pl.lit(eer))
+    return named.select(pl.col(name).cast(dtype) for name, dtype in _COLUMNS.items()).drop_nulls("miss_rate")
 
 
-def _heard(study: Study, decided: pl.DataFrame) -> tuple[pl.DataFrame, dict[str | None, float | None]]:
-    """The curves of the same/different task, and the EERs by system, with the listeners' under None."""
-    scale, nobody = study.view("human_roc", task=TASK).with_columns(_MISS), pl.lit(None, pl.String)
-    scale = scale.filter(measure="rating" if "rating" in scale["measure"] else "similarity")
-    point = decided.select(
-        threshold=pl.lit(None, pl.Float64),
-        false_alarm_rate=1 - pl.col("specificity"),
-        miss_rate=1 - pl.col("sensitivity"),
+def _swept(
+    kind: str, name: str | None, values: pl.Series, is_target: pl.Series, sign: int = 1
+) -> pl.DataFrame:
+    """The errors at each threshold of the values, of which `sign` times the highest is the most alike."""
+    whole = roc(sign * values.to_numpy(), is_target.to_numpy())
+    curve = thin(whole, MOST_POINTS + 1)
+    points = pl.DataFrame(
+        {
+            "threshold": sign * curve.thresholds,
+            "false_alarm_rate": curve.false_alarm_rates,
+            "miss_rate": curve.miss_rates,
+        }
     )
-    curves = [_curve(scale, nobody, LISTENERS), _curve(point, nobody, DECISIONS)]
+    # The last point, at infinity, accepts nothing.
+    return _curve(kind, name, equal_error_rate(whole) if points.height else None, points.head(-1))
+
+
+def _heard(study: Study, answers: Decisions) -> dict[str, pl.DataFrame]:
+    """The curves of the same/different task, each under a sentence that counts what it rests on."""
+    measure = "rating" if answers.rows["rating"].count() else "similarity"
+    scaled, decided = answers.having(measure), answers.having("correct")
+    wrong = ~pl.col("correct")
+    point = decided.rows.select(
+        threshold=None,
+        false_alarm_rate=wrong.filter(~pl.col("is_target")).mean(),
+        miss_rate=wrong.filter("is_target").mean(),
+    ).drop_nulls("false_alarm_rate")
+    curves = {
+        f"Listeners' curve: {scaled.counted}.": _swept(LISTENERS, None, *scaled.rows[measure, "is_target"]),
+        f"Their decisions: {decided.counted}.": _curve(DECISIONS, None, None, point),
+    }
+    trials = answers.rows.select(pl.col("comparison_id").unique())
     for system in study.systems:
-        roc = study.analysis("system_roc", system=system, task=TASK)
-        curves.append(_curve(roc.with_columns(_MISS), pl.col("system"), "system"))
-    rates = study.analysis("discrimination", task=TASK)
-    eers = rates.select(
-        "system", pl.when(pl.col("system").is_null()).then("human_eer").otherwise("system_eer")
-    )
-    return pl.concat(curves), dict(eers.iter_rows())
+        scores = study.snapshot.frame(
+            "SELECT comparison_id, score, is_target FROM derived.pair_score "
+            f"WHERE study = {literal(study.name)} AND system = {literal(system)} AND score IS NOT NULL"
+        ).join(trials, on="comparison_id")
+        sign = -1 if study.scale(system) == "distance" else 1
+        curve = _swept(SYSTEM, system, scores["score"], scores["is_target"], sign)
+        curves[f"{system}, of those heard: {count(scores.height, 'trial')}."] = curve
+    return {counted: curve for counted, curve in curves.items() if curve.height}
 
 
 def _deviate(rates: ArrayLike) -> NDArray[np.float64]:
     return ndtri(np.clip(rates, 1e-9, 1 - 1e-9))
 
 
-def _panel(
-    title: str, curves: pl.DataFrame, eers: dict[str | None, float | None], systems: list[str]
-) -> Panel:
+def _panel(title: str, curves: pl.DataFrame, systems: list[str]) -> Panel:
     groups = curves.partition_by("kind", "name", as_dict=True)
     axes, legend = drawing.canvas(3.45 + 0.17 * sum(1 + len(name or "") // 42 for _, name in groups)), []
     for (kind, name), rows in groups.items():
@@ -112,15 +131,15 @@ def _panel(
             text = drawing.wrapped(name)
             style = {"linestyle": "-", "color": drawing.series_style(systems.index(name))["color"]}
         style = {"color": drawing.INK, **style}
-        if kind != DECISIONS and eers.get(name) is not None:
-            text += f", EER {percent(eers[name], 1)}"
+        if kind != DECISIONS:
+            text += f", EER {percent(rows['eer'][0], 1)}"
         if kind == LISTENERS:  # a line to a corner at infinity would be invented
             rows = rows.filter(
                 pl.all_horizontal(pl.col("false_alarm_rate", "miss_rate").is_between(0, 1, "none"))
             )
         axes.plot(_deviate(rows["false_alarm_rate"]), _deviate(rows["miss_rate"]), **style)
         legend.append(drawing.key(text, **style))
-    fine = min((eer for eer in eers.values() if eer is not None), default=1) < 0.1
+    fine = (curves["eer"] < 0.1).any()
     limits = _deviate([0.0005 if fine else 0.005, HIGHEST]).tolist()
     axes.plot(limits, limits, color=drawing.GREY, linewidth=0.6, zorder=1)
     for axis in (axes.xaxis, axes.yaxis):

@@ -4,12 +4,14 @@ import polars as pl
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from ....store.tasks import LINEUP
-from .. import dot_plots, drawing
-from ..parts import Exhibit, Section, Table
+from .. import dot_plots, drawing, needs
+from ..parts import Exhibit, Lacking, Section, Table
 from ..study import Study
 from ..wording import count, estimate, number, p_value, percent
 
 LINEUPS_SHOWN = 15
+_ACCURACY = "Confidence against the accuracy of suspect picks"
+_BOTH_KINDS = "This needs picks with a confidence, and lineups both with and without the target."
 _INNOCENT = {
     "designated": "The innocent suspect is the one that each target-absent lineup names.",
     "estimated": "No innocent suspect is named, so each false pick counts as one over the lineup's size.",
@@ -19,16 +21,22 @@ _INNOCENT = {
 
 def section(study: Study) -> Section:
     exhibits = []
-    if LINEUP.name in study.view("task_performance").drop_nulls("accuracy")["task"]:
-        exhibits = [_fairness(study), _positions(study), _suspect_accuracy(study), _roc(study)]
+    if lineups := study.decisions.get(LINEUP.name):
+        if lineups.rows["correct"].count():
+            exhibits = [_fairness(study), _positions(study), _suspect_accuracy(study), _roc(study)]
+        else:
+            why = "No lineup is known to hold its target or to lack it. Load a column `target_position`."
+            exhibits = [
+                needs.lacking(study, "Lineups", needs.IDENTITY, otherwise=why, command=needs.LOAD_ANSWERS)
+            ]
     return Section("lineups", "Are the lineups fair, and what is a pick worth?", exhibits)
 
 
-def _fairness(study: Study) -> Exhibit | None:
+def _fairness(study: Study) -> Exhibit | Lacking:
     fairness = study.analysis("lineup_fairness")
     sizes = fairness.sizes().drop_nulls("tredoux_e")
     if sizes.is_empty():
-        return None
+        return Lacking("Lineup fairness", "Nobody picked a voice in a lineup without the target.")
     each = pl.format("{}: {}", "member", "picks").sort_by("picks", descending=True, maintain_order=True)
     ranked = pl.col("picks").sort(descending=True).cast(pl.String)
     picks = fairness.picks().group_by("lineup").agg(of_each=each.str.join("; "), ranked=ranked.str.join(", "))
@@ -60,16 +68,17 @@ def _fairness(study: Study) -> Exhibit | None:
     )
 
 
-def _positions(study: Study) -> Exhibit | None:
+def _positions(study: Study) -> Exhibit | Lacking:
     positions = study.analysis("lineup_positions")
     rates = positions.rates().drop_nulls("position")
     if rates.is_empty():
-        return None
+        return Lacking("Picks by position", "No lineup has a known position for its target.")
     named = rates.with_columns(name=pl.format("Position {}", "position"))
     series = {
         "The target is there": dot_plots.rates(named, "name", "hit_rate"),
         "A foil is there": dot_plots.rates(named, "name", "foil_pick_rate"),
     }
+    series = {name: rows for name, rows in series.items() if rows.height}
     trend = positions.trend().row(0, named=True)
     reading = "Each dot is how often the voice at that position was picked. Lines are 95% intervals."
     if trend["p"] is not None:
@@ -83,14 +92,20 @@ def _positions(study: Study) -> Exhibit | None:
         reading,
         f"{count(rates['responses'][0], 'response')}.",
         rates,
-        dot_plots.panels(LINEUP.title, named["name"].to_list(), series, "Picked", "position"),
+        [
+            drawing.finish(
+                dot_plots.named(named["name"].to_list(), series, "Picked"),
+                LINEUP.title,
+                dot_plots.legend(series),
+            )
+        ],
     )
 
 
-def _suspect_accuracy(study: Study) -> Exhibit | None:
+def _suspect_accuracy(study: Study) -> Exhibit | Lacking:
     bands = study.analysis("suspect_accuracy").drop_nulls("accuracy")
     if bands.is_empty():
-        return None
+        return needs.lacking(study, _ACCURACY, needs.CONFIDENCE, otherwise=_BOTH_KINDS)
     names = [
         f"{low:g}" if low == high else f"{low:g} to {high:g}"
         for low, high in bands.select("confidence_from", "confidence_to").iter_rows()
@@ -107,7 +122,7 @@ def _suspect_accuracy(study: Study) -> Exhibit | None:
     axes.grid(axis="y")
     return Exhibit(
         "suspect-accuracy",
-        "Confidence against the accuracy of suspect picks",
+        _ACCURACY,
         "Each dot is the chance that a suspect who is picked with that confidence is guilty, if half of all "
         f"lineups hold the target. Upright lines are 95% intervals. "
         f"{_INNOCENT[bands['innocent_suspect'][0]]}",
@@ -118,23 +133,25 @@ def _suspect_accuracy(study: Study) -> Exhibit | None:
     )
 
 
-def _roc(study: Study) -> Exhibit | None:
+def _roc(study: Study) -> Exhibit | Lacking:
     """A curve for each condition, where each has lineups with and without the target."""
     roc = study.analysis("lineup_roc")
-    conditions = study.view("task_performance", task=LINEUP.name, group_by="condition")
-    complete = conditions.select((pl.min_horizontal("target_responses", "nontarget_responses") > 0).all())
-    if 1 < conditions.height <= len(drawing.COLOURS) and complete.item():
+    scored = study.decisions[LINEUP.name].having("correct").rows
+    truths = scored.group_by("condition").agg(pl.n_unique("is_target"))["is_target"]
+    if 1 < len(truths) <= len(drawing.COLOURS) and (truths == 2).all():
         roc = study.analysis("lineup_roc", by="condition")
     points = roc.points().drop_nulls("hit_rate")
     if points.is_empty():
-        return None
+        return needs.lacking(study, "Lineup ROC", needs.CONFIDENCE, otherwise=_BOTH_KINDS)
     areas = roc.areas().drop_nulls("partial_auc").rows_by_key("group", named=True, unique=True)
     axes, legend = drawing.canvas(3.0 + 0.17 * points["group"].n_unique()), []
-    for index, rows in enumerate(points.partition_by("group")):
+    curves = points.partition_by("group")
+    labels = drawing.labels([rows["group"][0] or "All lineups" for rows in curves])
+    for index, rows in enumerate(curves):
         name, style = rows["group"][0], drawing.series_style(index)
         axes.plot([0, *rows["false_id_rate"]], [0, *rows["hit_rate"]], markevery=slice(1, None), **style)
         area = f": partial AUC {estimate(areas[name], 'partial_auc', digits=3)}" if name in areas else ""
-        legend.append(drawing.key(drawing.label(name or "All lineups") + area, **style))
+        legend.append(drawing.key(labels[index] + area, **style))
     axes.axline((0, 0), slope=1, color=drawing.GREY, linewidth=0.6, zorder=1)
     axes.set(xlabel="Innocent suspects picked", ylabel="Guilty suspects picked", xlim=0, ylim=(0, 1))
     axes.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
@@ -158,7 +175,13 @@ def _roc(study: Study) -> Exhibit | None:
         "Lineup ROC",
         reading,
         f"{count(points.unique('group')['responses'].sum(), 'response')}.",
-        points,
+        points.join(
+            roc.areas().select("group", "up_to", "^partial_auc.*$"),
+            "group",
+            "left",
+            nulls_equal=True,
+            maintain_order="left",
+        ),
         [drawing.finish(axes, LINEUP.title, legend, columns=1)],
         Table(["First", "Second", "Partial AUC, first less second", "Test"], tests, labels=2)
         if tests

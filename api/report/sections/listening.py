@@ -7,7 +7,8 @@ import polars as pl
 from ....store.quoting import literal
 from ....store.tasks import TASKS
 from ... import questions
-from ..parts import Exhibit, Section, Table, Voice
+from .. import needs
+from ..parts import Exhibit, Lacking, Section, Table, Voice
 from ..study import Study, by_task
 from ..wording import UNDEFINED, count, number
 
@@ -24,31 +25,30 @@ def _voices(study: Study, row: dict[str, Any], corpus: str, utterance: str) -> l
     voices: list[Voice | str] = []
     for side in "ab":
         if (key := row[utterance.format(side)]) is None:
-            voices.append(row[f"speaker_{side}"] or UNDEFINED)
+            speaker = row[f"speaker_{side}"]
+            voices.append(Voice(speaker, corpus=row[corpus.format(side)]) if speaker else UNDEFINED)
             continue
         playable = study.snapshot.frame(
             "SELECT max(u.id) FROM raw.utterance AS u JOIN raw.corpus AS c ON c.id = u.corpus_id "
             f"WHERE c.name = {literal(row[corpus.format(side)])} AND u.key = {literal(key)} "
             "AND u.recording_id IS NOT NULL"
         )
-        voices.append(Voice(row[f"speaker_{side}"], key, playable.item()))
+        voices.append(Voice(row[f"speaker_{side}"], key, playable.item(), row[corpus.format(side)]))
     return voices
 
 
-def _disagreements(study: Study) -> Exhibit | None:
-    if not study.systems:
-        return None
-    system = study.systems[0]
-    of_pairs = [task.name for task in TASKS.values() if task.judges_pairs]
-    found = study.view("trial_disagreement", system=system, task=of_pairs)
-    if found.is_empty():
-        return None
+def _disagreements(study: Study) -> Exhibit | Lacking:
+    system, of_pairs = study.best_system, [task.name for task in TASKS.values() if task.judges_pairs]
+    if system is None or (found := study.view("trial_disagreement", system=system, task=of_pairs)).is_empty():
+        why = "This needs scored pairs of voices on which the listeners' answers vary."
+        title = "Where listeners and a system disagree most"
+        return needs.lacking(study, title, needs.RESPONSES, needs.SCORES, otherwise=why)
     title, trials = by_task(found)[0]
     opposed = trials.filter("opposed")
-    reading = "No trial is known on which one side says “same” and the other does not."
+    reading = "No pair is known on which one side says “same” and the other does not."
     if opposed.height:
         reading = (
-            f"On these trials one side says “same” and the other does not: most listeners, or {system} at "
+            f"On these pairs one side says “same” and the other does not: most listeners, or {system} at "
             "its threshold of equal errors."
         )
     rows = [
@@ -62,26 +62,26 @@ def _disagreements(study: Study) -> Exhibit | None:
         for row in (opposed if opposed.height else trials).head(ROWS_SHOWN).iter_rows(named=True)
     ]
     side = "“Same” to" if opposed.height else "More alike to"
-    among = count(opposed.height, "such trial") + ", among " if opposed.height else ""
-    header = ["Voice A", "Voice B", "Truth", side, "Listeners", "z", "Score", "z", "Responses"]
+    among = count(opposed.height, "such pair") + ", among " if opposed.height else ""
+    header = ["Voice A", "Voice B", "Truth", side, "Listeners", "Their z", "Score", "Its z", "Responses"]
     return Exhibit(
         "disagreements",
         f"Where listeners and {system} disagree most",
         f"{reading} Listeners' mean rating, or else their rate of “same”, and the system's score are each a "
-        "z-score among the task's trials. The largest gaps come first." + study.likeness_note([system]),
-        f"{title}: {len(rows)} of {among}{count(trials.height, 'trial')}. "
+        "z-score among the task's pairs. The largest gaps come first." + study.likeness_note([system]),
+        f"{title}: {len(rows)} of {among}{count(trials.height, 'pair')}. "
         f"The CSV has up to {ROWS_IN_THE_CSV:,}.",
         trials.head(ROWS_IN_THE_CSV),
         table=Table(header, rows, labels=4),
     )
 
 
-def _twins(study: Study) -> Exhibit | None:
-    if not study.corpora:
-        return None
-    twins = questions.view(study.snapshot, "voice_twins", corpus=study.corpora, order_by=["model", "epsilon"])
-    if twins.is_empty():
-        return None
+def _twins(study: Study) -> Exhibit | Lacking:
+    twins = questions.view(study.snapshot, "voice_twins", order_by=["model", "epsilon"])
+    if (twins := twins.filter(pl.col("corpus").is_in(study.corpora))).is_empty():
+        why = "No twins have been found among the speakers. The search needs a model's vectors, from `embed`."
+        command = "twins --corpus {corpus} --model MODEL"
+        return needs.lacking(study, "Voice twins", needs.SPEAKERS, otherwise=why, command=command)
     shown = twins.filter(pl.int_range(pl.len()).over("model") < ROWS_SHOWN)
     rows = [
         [

@@ -11,8 +11,12 @@ from ..wording import count
 
 
 def co_grouping(study: Study) -> Exhibit | None:
-    unscored = study.view("task_performance", task=SORT.name)["accuracy"].has_nulls()
-    if not unscored or (pairs := study.view("co_grouping", order_by="-rate")).is_empty():
+    sorts = study.decisions.get(SORT.name)
+    if (
+        not sorts
+        or sorts.rows["correct"].count()
+        or (pairs := study.view("co_grouping", order_by="-rate")).is_empty()
+    ):
         return None
     a, b = (
         pl.format("{} ({})", f"stimulus_{side}", f"corpus_{side}")
@@ -34,7 +38,8 @@ def co_grouping(study: Study) -> Exhibit | None:
         "The darker a cell, the more often the two were put in one group. Like recordings are drawn side by "
         "side, and any pair that never met in a sort is grey, as is the diagonal."
         + (f" The {MOST_IN_A_MAP} in the most alike pairs are drawn." if everyone > MOST_IN_A_MAP else ""),
-        f"The CSV has {count(pairs.height, 'pair')} of {count(everyone, 'recording')}.",
+        f"{len(names)} of {count(everyone, 'recording')}. "
+        f"The CSV has all, from {count(sorts.responses, 'response')}.",
         pairs,
         [heat_map(cells.with_columns(**{name: pl.lit(text) for name, text in about.items()}), names)],
     )

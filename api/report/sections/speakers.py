@@ -2,8 +2,9 @@
 
 import polars as pl
 
-from .. import dot_plots
-from ..parts import Exhibit
+from ....store.quoting import literal
+from .. import dot_plots, needs
+from ..parts import Exhibit, Lacking
 from ..study import Study, by_task
 from ..wording import count, estimate
 
@@ -13,6 +14,10 @@ _SPEAKER = ["task", "corpus", "speaker"]
 
 def ranked(study: Study) -> pl.DataFrame:
     """The speakers' counts and raw rates beside their pooled ones, from the lowest pooled sensitivity."""
+    return study.snapshot.cached(("ranked speakers", study.name), lambda: _ranked(study))
+
+
+def _ranked(study: Study) -> pl.DataFrame:
     speakers = study.view("speaker_sensitivity").drop_nulls("accuracy").drop("^adjusted_.*$")
     for rate in RATES:
         pooled = study.analysis("speaker_ranking", measure=rate).select(
@@ -20,14 +25,14 @@ def ranked(study: Study) -> pl.DataFrame:
             pl.col("^pooled.*$", "below_average").name.map(lambda name, rate=rate: f"{rate}_{name}"),
         )
         speakers = speakers.join(pooled, on=_SPEAKER, how="left")
-    order = [*(f"{rate}_pooled" for rate in RATES), *RATES, "name"]
+    order = [*(pl.coalesce(f"{rate}_pooled", rate) for rate in RATES), "name"]
     return speakers.with_columns(name=study.speaker_name()).sort(order, nulls_last=True)
 
 
-def hardest(speakers: pl.DataFrame, task: str) -> list[str]:
+def hardest(study: Study, task: str) -> list[str]:
     """Sentences that name whoever has the lowest of each rate, of those clearly below the average."""
-    own = speakers.filter(task=task) if speakers.height else speakers
-    if own.height < 2 or not any(own[f"{rate}_pooled"].count() for rate in RATES):
+    own = ranked(study).filter(task=task)
+    if not any(own[f"{rate}_pooled"].count() for rate in RATES):
         return []
     sentences = []
     for rate, how in zip(RATES, ("hardest to recognise", "most often mistaken for others"), strict=True):
@@ -38,37 +43,48 @@ def hardest(speakers: pl.DataFrame, task: str) -> list[str]:
     return sentences or ["No speaker is clearly harder than the average."]
 
 
-def exhibit(speakers: pl.DataFrame) -> Exhibit | None:
+def lacking(study: Study, title: str) -> Lacking:
+    """Why there are no rates by speaker."""
+    why = "No decision that is right or wrong is on a trial with a known speaker."
+    return needs.lacking(study, title, *needs.ACCURACY, needs.SPEAKERS, otherwise=why)
+
+
+def exhibit(study: Study) -> Exhibit | Lacking:
+    title, speakers = "Sensitivity and specificity by speaker", ranked(study)
     if speakers.is_empty():
-        return None
+        return lacking(study, title)
     parts, panels = by_task(speakers), []
-    for title, rows in parts:
+    for name, rows in parts:
         series = {rate.capitalize(): _series(rows, rate) for rate in RATES}
         known = [name for name, part in series.items() if part.height]
         what = known[0] if len(known) == 1 else "Correct decisions"
-        panels += dot_plots.panels(title, rows["name"].to_list(), series, what, "speaker")
+        panels += dot_plots.panels(name, rows["name"].to_list(), series, what, "speaker")
+    firsts = dict.fromkeys(RATES[0 if rows["sensitivity"].count() else 1] for _, rows in parts)
     reading = (
         "A speaker with low sensitivity is taken for two people, and one with low specificity is mistaken "
         "for others. Rates are partially pooled: the fewer a speaker's trials, the nearer to the average "
-        "they are drawn. Intervals are 95%. Named speakers start from the lowest "
-        f"{'sensitivity' if speakers['sensitivity'].count() else 'specificity'}."
+        "they are drawn. Intervals are 95%. "
+        + dot_plots.order_note((rows.height for _, rows in parts), ", or else ".join(firsts), "speaker")
     )
-    if max(rows.height for _, rows in parts) > dot_plots.MOST_NAMED:
-        reading += " In a panel of all speakers, each rate has its own rank order."
+    if any(
+        rows.height > dot_plots.MOST_NAMED and all(map(pl.Series.count, rows[RATES])) for _, rows in parts
+    ):
+        reading += " There, each rate has its own order."
     if any(speakers.select(pl.col(rate).count() > pl.col(f"{rate}_pooled").count()).item() for rate in RATES):
         reading += " A dot without an interval is a raw rate, where the data are too few to pool."
-    decisions = (pl.col("target_responses") + pl.col("nontarget_responses")).sum()
-    counts = (
-        f"{title}: {count(rows.height, 'speaker')}, {count(rows.select(decisions).item(), 'decision')}."
-        for title, rows in parts
+    return Exhibit("speakers", title, reading, _counts(study, parts), speakers.drop("name"), panels)
+
+
+def _counts(study: Study, parts: list[tuple[str, pl.DataFrame]]) -> str:
+    """A response counts once here, though it can count in the rates of two speakers."""
+    owned = study.snapshot.frame(
+        f"SELECT comparison_id FROM derived.owner WHERE study = {literal(study.name)}"
     )
-    return Exhibit(
-        "speakers",
-        "Sensitivity and specificity by speaker",
-        reading,
-        f"{' '.join(counts)} A pair can count for both its speakers.",
-        speakers.drop("name"),
-        panels,
+    is_owned = pl.col("comparison_id").is_in(owned["comparison_id"].implode())
+    return " ".join(
+        f"{title}: {count(rows.height, 'speaker')}, "
+        f"{study.decisions[rows['task'][0]].having('correct').where(is_owned).counted}."
+        for title, rows in parts
     )
 
 

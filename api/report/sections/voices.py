@@ -10,9 +10,9 @@ from ....store.errors import UserError
 from ... import questions
 from ...machines.error_rates import MOST_PAIRS
 from ...machines.neighbours import speaker_distances
-from .. import drawing
+from .. import drawing, needs
 from ..heat_maps import MOST_IN_A_MAP, heat_map, most_alike
-from ..parts import Exhibit, Panel, Section
+from ..parts import Exhibit, Lacking, Panel, Section
 from ..study import Study
 from ..wording import count
 
@@ -26,13 +26,14 @@ def section(study: Study) -> Section:
     return Section("voices", "Which voices do machines confuse?", [_zoo(study), _heat_maps(study)])
 
 
-def _zoo(study: Study) -> Exhibit | None:
+def _zoo(study: Study) -> Exhibit | Lacking:
     found = (study.analysis("speaker_error_rates", system=system) for system in study.systems)
     parts = [
         rows for each in found if (rows := each.drop_nulls(["target_mean", "nontarget_mean"])).height > 1
     ]
     if not parts:
-        return None
+        why = "This needs two speakers who were each scored against themselves and against others."
+        return needs.lacking(study, "Zoo plot", needs.SCORES, needs.SPEAKERS, otherwise=why)
     return Exhibit(
         "zoo",
         "Zoo plot",
@@ -80,8 +81,9 @@ def _name_points(axes: Axes, speakers: pl.DataFrame) -> None:
     spots = to_axes.transform(speakers.select("target_mean", "nontarget_mean").to_numpy())
     order = np.lexsort((-np.hypot(*(spots - np.median(spots, axis=0)).T), speakers["animal"].is_null()))
     taken: list[tuple[float, float, float]] = []
+    names = drawing.labels(speakers["name"].to_list(), 12)
     for index in order.tolist():
-        name, (x, y) = drawing.label(speakers["name"][index], 12), spots[index]
+        name, (x, y) = names[index], spots[index]
         reach = 0.013 * len(name)  # half its width, as a share of the axes'
         if all(abs(x - x2) > reach + reach2 or abs(y - y2) > 0.05 for x2, y2, reach2 in taken):
             axes.text(
@@ -92,10 +94,11 @@ def _name_points(axes: Axes, speakers: pl.DataFrame) -> None:
             return
 
 
-def _heat_maps(study: Study) -> Exhibit | None:
+def _heat_maps(study: Study) -> Exhibit | Lacking:
     parts = [cells for system in study.systems if (cells := _cells(study, system)).height]
     if not parts:
-        return None
+        why = "No pair of two known speakers has a score."
+        return needs.lacking(study, "Distances between speakers", needs.SCORES, needs.SPEAKERS, otherwise=why)
     is_full = any(cells["speaker_a"].n_unique() >= MOST_IN_A_MAP for cells in parts)
     return Exhibit(
         "heat-map",
@@ -106,7 +109,7 @@ def _heat_maps(study: Study) -> Exhibit | None:
         " ".join(
             f"{cells['system'][0]}: {count(cells['speaker_a'].n_unique(), 'speaker')}." for cells in parts
         ),
-        pl.concat(parts).drop("darker", "title"),
+        pl.concat(parts).drop("darker").rename({"title": "panel"}),
         [
             heat_map(part, part["speaker_a"].unique().sort().to_list())
             for cells in parts

@@ -28,17 +28,18 @@ async function play(button) {
 }
 
 player.addEventListener("ended", stop);
-for (const button of document.querySelectorAll("button[data-sound]")) {
-  button.addEventListener("click", () => {
-    const wasPlaying = playing === button;
+// One listener serves every button, since a long table adds and removes its rows.
+document.addEventListener("click", ({ target }) => {
+  const button = target.closest("button[data-sound]");
+  if (!button) return;
+  const wasPlaying = playing === button;
+  stop();
+  notice.hidden = true;
+  if (wasPlaying) return;
+  play(button).catch((error) => {
+    if (playing !== button) return;
     stop();
-    notice.hidden = true;
-    if (wasPlaying) return;
-    play(button).catch((error) => {
-      if (playing !== button) return;
-      stop();
-      notice.textContent = error.message;
-      notice.hidden = false;
-    });
+    notice.textContent = error.message;
+    notice.hidden = false;
   });
-}
+});

@@ -1,57 +1,19 @@
-import base64
-import csv
-import io
 import re
+import shlex
 import shutil
-from html.parser import HTMLParser
-from xml.etree import ElementTree
 
+import polars as pl
 import pytest
 from commands import Commands
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from polars.testing import assert_frame_equal
+from reports import Report, load, pairs
 from study_fixtures import MAPPINGS
 
 from earwitness.api import connect
-from earwitness.api.report import drawing, page
-
-
-class Report(HTMLParser):
-    """A written report: its tags, its words, and each part's CSV rows and drawings."""
-
-    def __init__(self, earwitness, folder, *options):
-        super().__init__()
-        earwitness("report", "--out", folder / "report.html", *options)
-        self.html = (folder / "report.html").read_text(encoding="utf-8")
-        self.tags, self.text, self.rows, self.drawings = [], "", {}, {}
-        self.feed(self.html)
-        self.text = " ".join(self.text.split())
-
-    def handle_starttag(self, tag, attrs):
-        self.tags.append(tag)
-        given = dict(attrs)
-        content = (given.get("href") or given.get("src") or "").partition("base64,")[2]
-        if tag == "figure":
-            self.part = given["id"]
-        elif tag == "a" and content:
-            text = base64.b64decode(content).decode("utf-8-sig")
-            self.rows[self.part] = list(csv.DictReader(io.StringIO(text, newline="")))
-        elif tag == "img":
-            self.drawings.setdefault(self.part, []).append(ElementTree.fromstring(base64.b64decode(content)))
-
-    def handle_data(self, data):
-        self.text += data
-
-    def labels(self, part):
-        return [text.text for svg in self.drawings[part] for text in svg.findall(".//{*}text")]
-
-
-def load(earwitness, folder, rows, *options, study="pilot", kind="responses"):
-    with (folder / f"{kind}.csv").open("w", newline="", encoding="utf-8") as file:
-        writer = csv.DictWriter(file, rows[0])
-        writer.writeheader()
-        writer.writerows(rows)
-    earwitness("ingest", kind, folder / f"{kind}.csv", "--study", study, *options)
+from earwitness.api.report import drawing
+from earwitness.api.report.study import Study
 
 
 @pytest.fixture(scope="module")
@@ -64,39 +26,94 @@ def test_the_demo_has_every_part_and_says_it_is_simulated(demo):
     drawn |= {"confidence-accuracy", "human-machine", "det", "zoo", "heat-map"}
     drawn |= {"lineup-positions", "suspect-accuracy", "lineup-roc"}
     assert set(demo.drawings) >= drawn
-    assert set(demo.rows) >= drawn | {"tasks", "disagreements", "twins", "lineup-fairness"}
+    assert set(demo.rows) >= drawn | {"tasks", "disagreements", "twins", "lineup-fairness", "every-speaker"}
     assert all(demo.rows.values())
     assert "the listeners are simulated" in demo.text
 
 
 def test_the_file_holds_no_audio_listener_path_or_address(demo, demo_store):
     assert "button" not in demo.tags
+    assert not [link for link in demo.links if link.startswith("?")]
     assert not re.search(r"audio/|https?:", demo.html)
     everything = demo.text + str(demo.rows)
     assert str(demo_store.folder.parent) not in everything
     assert not [row for row in demo_store.sql("FROM listeners") if row["listener"] in everything]
 
 
-@pytest.mark.slow
-def test_counts_follow_an_exclusion_and_a_sort_is_one_response(demo_store, tmp_path):
-    earwitness = Commands(shutil.copytree(demo_store.folder, tmp_path / "store"))
-    earwitness("exclude", "sim07", "--study", "demo", "--reason", "test")
-    report = Report(earwitness, tmp_path)
-    assert "23 listeners 224 trials 5,152 responses" in report.text
-    assert "Excluded: 1 listener and 224 responses." in report.text
-    assert not re.search("24 listeners|5,376|1,264", report.text)
-    cells = re.findall(r'<td class="number">(.*?)</td>', page.index(connect(earwitness.folder).snapshot()))
-    assert (cells[:3], cells[4:]) == (["23", "224", "5,152"], ["1", "224"])
+def numbers(rows, keys, *columns):
+    """Some columns of a CSV's rows or of an answer, in the order of the keys."""
+    frame = pl.DataFrame(rows).with_columns(pl.col(pl.String).replace("", None))
+    return frame.select(*keys, pl.col(*columns).cast(pl.Float64)).sort(*keys, *columns)
 
 
-def pairs(*speakers):
-    """Three listeners on each pair of speakers, of whom two say different."""
-    return [
-        {"listener": listener, "stimulus_a": f"{a}1", "stimulus_b": f"{b}2", "speaker_a": a, "speaker_b": b}
-        | {"response": "same" if listener == "P" else "different", "confidence": 2}
-        for a, b in speakers
-        for listener in "PQR"
+def test_its_intervals_are_those_of_the_views_and_analyses(demo, demo_store):
+    store, accuracy = connect(demo_store.folder), ("accuracy", "accuracy_low", "accuracy_high")
+
+    def check(drawn, expected, keys, *columns):
+        assert_frame_equal(*(numbers(rows, keys, *columns) for rows in (drawn, expected)), abs_tol=2e-5)
+
+    conditions, keys = store.confidence_by_condition_intervals("demo"), ["task", "condition"]
+    conditions = conditions.with_columns(decisions="scored_responses").drop_nulls("accuracy")
+    check(demo.rows["conditions"], conditions, keys, "decisions", *accuracy)
+    levels = store.confidence_accuracy_intervals("demo").rename({"confidence": "confidence_from"})
+    check(demo.rows["confidence-accuracy"], levels, ["task", "decision"], "confidence_from", *accuracy)
+    means = conditions.filter(task="same_different").select("^confidence_mean.*$")
+    assert all("{:.2f} [{:.2f}, {:.2f}]".format(*row) in demo.text for row in means.iter_rows())
+
+    points = pl.DataFrame(demo.rows["human-machine"]).unique(["task", "truth"])
+    correlations = store.human_machine_correlation_intervals("demo").join(points, ["task", "measure"], "semi")
+    for prefix, drawn, test in (
+        ("truth", points, "!="),
+        ("all", points.filter(pl.col("all_r") != "").unique("task"), "="),
+    ):
+        expected = correlations.sql(f"SELECT * FROM self WHERE subset {test} 'all'")
+        names = {"pearson_r": f"{prefix}_r"} | {
+            f"pearson_{end}": f"{prefix}_r_{end}" for end in ("low", "high")
+        }
+        check(drawn, expected.rename(names), ["task"], *names.values())
+    own = points.filter(task="same_different")
+    ceilings = store.noise_ceiling("demo", task="same_different", measure="same_rate", group_by="truth")
+    check(own, ceilings.rename({"ceiling": "truth_ceiling"}), ["truth"], "truth_ceiling")
+
+    eers = {row["kind"]: row["eer"] for row in demo.rows["det"] if row["pairs"] == "heard"}
+    expected = store.discrimination("demo", task="same_different", system="phonetic")
+    assert float(eers["listeners' scale"]) == pytest.approx(expected["human_eer"].item(), abs=1e-6)
+    assert float(eers["system"]) == pytest.approx(expected["system_eer"].item(), abs=1e-6)
+
+
+def test_a_sorts_confidence_counts_once_as_in_the_views(earwitness, tmp_path):
+    rows = [
+        {"listener": listener, "trial": trial, "stimulus": f"{speaker}{take}", "speaker": speaker}
+        | {
+            "group": (take + listener + place) % 2,
+            "confidence": 1 + (listener * listener + len(trial) * 2) % 5,
+        }
+        for listener in range(5)
+        for trial in ("ab", "bcd", "deaf")
+        for place, speaker in enumerate(trial)
+        for take in (1, 2)
     ]
+    load(earwitness, tmp_path, rows, "--confidence-scale", "1:5")
+    store = connect(earwitness.folder)
+    sorts = Study(store.current_snapshot(), "pilot").decisions["sort"]
+    found = sorts.whole("condition").means("confidence", "confidence_mean", "condition")
+    assert_frame_equal(
+        *(
+            each.select("^confidence_mean.*$")
+            for each in (found, store.confidence_by_condition_intervals("pilot"))
+        ),
+        abs_tol=2e-5,
+    )
+    text = Report(earwitness, tmp_path).text
+    assert "Sort: 15 responses." in text
+    assert f"Sort: 15 responses ({5 * (6 + 15 + 28)} pairs)." in text
+
+
+def test_each_point_of_the_scatter_plot_names_its_voices(demo):
+    for row in demo.rows["human-machine"]:
+        assert row["voices"] if row["task"] == "lineup" else row["stimulus_b"].startswith(row["speaker_b"])
+        assert row["stimulus_a"].startswith(row["speaker_a"]) and row["speaker_a"]
+        assert row["task"] == "lineup" or (row["speaker_a"] == row["speaker_b"]) == (row["truth"] == "same")
 
 
 @pytest.mark.parametrize(
@@ -128,7 +145,7 @@ def test_a_real_sort_by_likeness_is_drawn_as_its_groupings(earwitness, test_data
     sorts = test_data / "listeners/nzilbb_sorting/groupings.csv"
     earwitness("ingest", "responses", sorts, "--study", "s", "--mapping", MAPPINGS / "nzilbb_sorting.toml")
     report = Report(earwitness, tmp_path)
-    assert set(report.rows) == {"co-grouping"} and "% correct" not in report.text
+    assert set(report.rows) - {"every-speaker"} == {"co-grouping"} and "% correct" not in report.text
 
 
 def test_a_copy_of_the_snapshot_is_enough(demo, demo_store, tmp_path):
@@ -144,8 +161,9 @@ def test_a_thousand_speakers_are_ranked_and_all_in_the_csv(voxsim_store, tmp_pat
     assert len(report.rows["speakers"]) == 1142
     assert sum(int(row["hits"]) for row in report.rows["speakers"]) == 11_968
     assert sum(label.startswith("id1") for label in report.labels("speakers")) == 15
+    assert len({name for name, *_ in report.cells["every-speaker"]}) == 1142
     assert "Listeners, EER 19.2%" in report.labels("det")
-    assert len(report.html) < 1_000_000
+    assert len(report.html) < 1_500_000
     assert "simulated" not in report.text
 
 
@@ -213,15 +231,80 @@ def test_names_stay_text_in_the_page_the_drawings_and_the_csv(earwitness, tmp_pa
     assert "-1.0" in {row["likeness"] for row in report.rows["human-machine"]}
 
 
-def test_long_names_that_differ_only_in_the_middle_keep_apart():
-    names = [f"recorded_in_the_booth_{number}_of_the_second_session" for number in (1, 2)]
-    assert len(set(drawing.labels(names))) == 2
+def test_long_names_keep_the_place_where_they_differ():
+    names = [
+        f"recorded_in_the_booth_{n}_of_the_{k}_session_with_a_headset"
+        for n in (1, 2)
+        for k in ("first", "last")
+    ]
+    assert drawing.labels([*names, "short"]) == [
+        *(
+            f"recor…{place}…"
+            for place in ("th_1_of_the_fir", "th_1_of_the_las", "th_2_of_the_fir", "th_2_of_the_las")
+        ),
+        "short",
+    ]
+
+
+@given(st.lists(st.text("ab\x01 ", max_size=4).map(lambda text: f"{'x' * 20}{text}{'y' * 20}"), unique=True))
+def test_no_two_names_share_a_label(names):
+    assert len(set(drawing.labels(names))) == len(names)
+
+
+def test_a_confidence_slider_is_binned_and_joined_by_a_line(earwitness, tmp_path):
+    rows = [
+        {"listener": value % 7, "stimulus_a": f"a{value}", "stimulus_b": f"b{value}", "truth": "same"}
+        | {"response": "same" if value % 10 <= value // 10 else "different", "confidence": value}
+        for value in range(101)
+    ]
+    load(earwitness, tmp_path, rows, "--confidence-scale", "0:100")
+    report = Report(earwitness, tmp_path)
+    bins = [row for row in report.rows["confidence-accuracy"] if row["decision"] == "same"]
+    found = [
+        (float(row["confidence_from"]), float(row["confidence_to"]), int(row["responses"])) for row in bins
+    ]
+    assert found == [(10 * n, 10 * n + 10, n + 1) for n in range(9)] + [(90, 100, 11)]
+    (drawing,) = report.drawings["confidence-accuracy"]
+    assert any(path.get("d", "").count("L") == 9 for path in drawing.findall(".//{*}path"))
+
+
+def test_each_count_of_a_real_lineup_study_is_that_of_its_number(earwitness, test_data, tmp_path):
+    answers = test_data / "listeners/voice_parade/VoiceLineUp.csv"
+    earwitness("ingest", "responses", answers, "--study", "s", "--mapping", MAPPINGS / "voice_parade.toml")
+    report = Report(earwitness, tmp_path)
+    # 18 of the 92 responses have no confidence.
+    assert re.findall(r"Lineup: (\d+) responses", report.text) == ["92", "74", "74", "74"]
+    assert sum(map(int, re.findall(r"\] over (\d+) responses", report.text))) == 74
+    assert {row["confidence_median"] != "" for row in report.rows["confidence-distribution"]} == {True}
+    assert "do not say which recordings were played" in report.text
+
+
+@pytest.mark.slow
+def test_what_a_missing_part_says_to_run_brings_it(earwitness, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    full = [row | {"item": row["speaker_a"]} for row in pairs("aa", "ab", "bb", "bc")]
+    bare = [
+        {name: row[name] for name in ("listener", "stimulus_a", "stimulus_b", "response")} for row in full
+    ]
+    load(earwitness, tmp_path, bare, study="my pilot")
+    (tmp_path / "UTTERANCES.csv").write_text("utterance,speaker\na1,a\na2,a\nb1,b\nb2,b\nc2,c\n")
+    pl.DataFrame(full).drop("speaker_a", "speaker_b").write_csv(tmp_path / "ANSWERS.csv")
+    steps = {
+        "ingest corpus UTTERANCES.csv --corpus 'my pilot'": {"tasks", "speakers", "every-speaker"},
+        "ingest responses ANSWERS.csv --study 'my pilot' --confidence-scale LOW:HIGH": {"items", "det"},
+    }
+    report = Report(earwitness, tmp_path)
+    for command, parts in steps.items():
+        assert f"earwitness {command}" in report.text and not parts & set(report.rows)
+        earwitness(*shlex.split(command.replace("LOW:HIGH", "1:5")))
+        report = Report(earwitness, tmp_path)
+        assert f"earwitness {command}" not in report.text and parts <= set(report.rows)
 
 
 def test_mistakes_are_explained_and_overwrite_nothing(earwitness, tmp_path):
     trial = [{"stimulus_a": "a", "stimulus_b": "b"}]
     load(earwitness, tmp_path, trial, kind="trials")
-    assert "nothing to draw yet" in Report(earwitness, tmp_path).text
+    assert "earwitness ingest responses ANSWERS.csv --study pilot" in Report(earwitness, tmp_path).text
     load(earwitness, tmp_path, trial, kind="trials", study="main")
     out = ("--out", tmp_path / "report.html")
     assert "'main', 'pilot'" in earwitness("report", *out, fails=True).err
@@ -258,6 +341,6 @@ def test_any_small_study_has_a_report(tmp_path_factory, answers, score):
     load(earwitness, folder, list(scores.values()), "--system", "y", kind="scores")
     report = Report(earwitness, folder)
     judged = [row for row in rows if row["response"] and row["speaker_a"] and row["speaker_b"]]
-    counted = [int(row["scored_responses"]) for row in report.rows.get("conditions", [])]
+    counted = [int(row["responses"]) for row in report.rows.get("conditions", [])]
     assert sum(counted) == len(judged)
     assert not re.search(r"\b(None|nan)\b", report.text)
