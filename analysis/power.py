@@ -51,7 +51,10 @@ class Forecast:
         It allows for the pilot's error in the difference too, if that is `estimated` from it.
         """
         # More variance has the effect of a smaller difference. The pilot's own error grows with the variance.
-        ratios = pilot.shares @ self.variances / (pilot.plausible_shares @ self.variances)
+        plausible = (pilot.plausible_shares @ self.variances).clip(
+            self.variances[-1] * pilot.shares[-1] + 1e-30
+        )
+        ratios = pilot.shares @ self.variances / plausible
         return np.quantile(self._powers(difference * ratios**0.5 - estimated * pilot.errors), [0.1, 0.9])
 
 

@@ -119,6 +119,10 @@ class Moments:
         residuals = (values - (self.means @ values)[self.group]) * self._weights[:, None]
         return np.array([((each.T @ residuals) ** 2).sum(0) for each in self.sources])
 
+    def unbounded_shares(self, moments: Floats) -> Floats:
+        """For each column of `of`, the shares that fit it exactly, though some may be negative."""
+        return linalg.cho_solve((self._root, False), moments + self._pull)
+
     def shares(self, moments: Floats) -> Floats:
         """From one column of `of`. They add up to the values' variance."""
         target = linalg.solve_triangular(self._root.T, moments + self._pull, lower=True)
@@ -133,7 +137,10 @@ class Pilot:
     sds: Floats
     shares: Floats
     plausible_shares: Floats
-    """For each simulated pilot, the shares that would give the real pilot's moments with the same luck."""
+    """For each simulated pilot, the shares that would give the real pilot's moments with the same luck.
+
+    Some are negative, as raising each to 0 would overstate their sum.
+    """
     errors: Floats
     """How far each simulated pilot's difference between the groups was from the truth."""
 
@@ -161,5 +168,5 @@ def fit_pilot(rows: pl.DataFrame) -> Pilot:
         errors.append(missed[-1] - missed[0])
     # A moment's ratio to its mean hardly depends on the shares, even where a share is fitted as 0.
     luck = simulated / np.mean(simulated, axis=0)
-    plausible = np.array([moments.shares(each) for each in observed / luck]) / variances.sum()
+    plausible = moments.unbounded_shares((observed / luck).T).T / variances.sum()
     return Pilot(means, sds, shares, plausible, np.concatenate(errors))

@@ -95,7 +95,8 @@ def _differences(scope: Scope, name: str) -> str:
         f"SELECT c.comparison_id, x.utterance_id, y.utterance_id FROM ({compared}) AS c "
         "JOIN raw.trial_item AS x ON x.trial_id = c.trial_id "
         "JOIN raw.trial_item AS y ON y.trial_id = c.trial_id AND y.position > x.position "
-        f"WHERE c.task IN ({_TRIPLET_TASKS}) AND c.target_position IS DISTINCT FROM 6 - x.position - y.position"
+        f"WHERE c.task IN ({_TRIPLET_TASKS}) "
+        "AND c.target_position IS DISTINCT FROM 6 - x.position - y.position"
     )
     heard = f"SELECT * FROM raw.utterance WHERE id IN (SELECT unnest([a_id, b_id]) FROM ({pairs}))"
     measured = (
