@@ -57,12 +57,13 @@ class Report(Page):
         super().__init__((folder / "report.html").read_text(encoding="utf-8"))
 
 
-def load(earwitness, folder, rows, *options, study="pilot", kind="responses"):
-    with (folder / f"{kind}.csv").open("w", newline="", encoding="utf-8") as file:
+def load(earwitness, folder, rows, *options, study="pilot", kind="responses", name=None):
+    path = folder / f"{name or kind}.csv"
+    with path.open("w", newline="", encoding="utf-8") as file:
         writer = csv.DictWriter(file, rows[0])
         writer.writeheader()
         writer.writerows(rows)
-    earwitness("ingest", kind, folder / f"{kind}.csv", "--study", study, *options)
+    earwitness("ingest", kind, path, "--study", study, *options)
 
 
 def pairs(*speakers):

@@ -64,7 +64,7 @@ def test_one_key_in_two_corpora_is_two_speakers(earwitness, tmp_path):
         names = {f"{row[f'stimulus_{side}']},{row[f'speaker_{side}']}\n" for row in rows for side in "ab"}
         (tmp_path / "corpus.csv").write_text(f"utterance,speaker\n{''.join(names)}")
         earwitness("ingest", "corpus", tmp_path / "corpus.csv", "--corpus", corpus)
-        load(earwitness, tmp_path, rows, "--confidence-scale", "1:5", "--corpus", corpus)
+        load(earwitness, tmp_path, rows, "--confidence-scale", "1:5", "--corpus", corpus, name=corpus)
     with client(earwitness.folder) as http:
         for corpus, other in (("north", ["b (north)", "0.33", "3"]), ("south", ["c (south)", "0.33", "6"])):
             assert opened(http, speaker="a", corpus=corpus).cells["confusions-same_different"] == [other]
