@@ -38,6 +38,9 @@ class Connection(Methods):
         self._open: tuple[tuple[int, int], Snapshot] | None = None
         self._lock = threading.Lock()
 
+    def __repr__(self) -> str:
+        return f"connect({str(self.folder)!r})"
+
     def current_snapshot(self) -> Snapshot:
         """The newest snapshot, opened. It stays as it is when a newer one is published."""
         with self._lock:

@@ -1,6 +1,6 @@
 """Asking a view: filtering, sorting and recomputing it for a subset, for Python and GraphQL alike."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 import polars as pl
@@ -30,7 +30,7 @@ OPTIONS = {
 
 def listed(texts: Texts) -> list[str]:
     """One text, several or none, as a list."""
-    return [texts] if isinstance(texts, str) else list(texts or ())
+    return [texts] if isinstance(texts, str) else [] if texts is None else list(texts)
 
 
 @dataclass(frozen=True)
@@ -55,15 +55,18 @@ class Question:
         for condition in filters:
             if name := self._attribute(condition.field):
                 require_attribute(snapshot, *self._whose(name))
+            elif self._owner(condition.field):
+                _require_field(snapshot, condition.field)
         tests = [self._test(condition) for condition in filters]
         source = self.view.name
         if subset or self.group_by:
             if not self.view.by:
                 raise UserError(
-                    f"{self.view.name} is not computed from responses, so it has no subsets or groups."
+                    f"The view {self.view.name} has no subsets or groups, which are for statistics of "
+                    "responses. Pick its rows with `where`."
                 )
             source = f"({selects.select(self.view, *_checked(snapshot, subset, self.groups))})"
-        return f"SELECT * FROM {source} WHERE {' AND '.join(tests) or 'true'}"
+        return f"SELECT * FROM {source} AS asked WHERE {' AND '.join(tests) or 'true'}"
 
     @property
     def groups(self) -> list[str]:
@@ -90,17 +93,19 @@ class Question:
         keys = _equalities(self._keys_and_subset()[0])
         for asked in [*keys, *_parse(self.where)]:
             condition = replace(asked, field=self._name(asked.field))
-            name, is_equality = condition.field, condition.operator == "="
-            if condition.is_numeric or (is_equality and _has_all(found, condition)):
+            name = condition.field
+            if condition.operator != "!=" and _has_all(found, condition):
                 continue
             if attribute := self._attribute(name):
                 require_values(snapshot, condition, fields.attribute_values(*self._whose(attribute)))
-            elif name not in self.view.columns:  # it is a grouping field
+            elif (
+                name not in self.view.columns
+            ):  # it is a grouping field, or one of the row's listener or speaker
                 if stored := fields.field(name).stored:
                     require_values(snapshot, condition, stored)
             elif self.view.columns[name].kind == "text" and name != filters.TIME_FIELD:
                 # `!=` may name what only another study has, so that one filter serves every study.
-                require_in_column(snapshot, self.view, condition, keys if is_equality else ())
+                require_in_column(snapshot, self.view, condition, () if condition.operator == "!=" else keys)
 
     def _keys_and_subset(self) -> tuple[dict[str, Texts], list[str]]:
         keys, subset = dict(self.keys), listed(self.subset)
@@ -120,8 +125,21 @@ class Question:
         return predicate(self._column(name), replace(condition, field=name), kind)
 
     def _column(self, name: str) -> str:
-        attribute = self._attribute(name)
-        return f"attributes[{literal(attribute)}]" if attribute else quote(self._name(name))
+        if attribute := self._attribute(name):
+            return f"attributes[{literal(attribute)}]"
+        if owner := self._owner(name):
+            own = name.partition(".")[2]
+            value = quote(own) if name in fields.FIELDS else f"attributes[{literal(own)}]"
+            same = " AND ".join(f"{key} = asked.{key}" for key in catalog.view(f"{owner}s").keys)
+            return f"(SELECT {value} FROM {owner}s WHERE {same})"
+        return quote(self._name(name))
+
+    def _owner(self, name: str) -> str | None:
+        """`listener` or `speaker`, for a field such as `speaker.sex` where each row has one of those."""
+        owner, _, own = name.partition(".")
+        if owner not in ("listener", "speaker") or own in ("", "key") or name in self.groups:
+            return None
+        return owner if self.view.columns.keys() >= set(catalog.view(f"{owner}s").keys) else None
 
     @property
     def _of_responses(self) -> bool:
@@ -135,7 +153,7 @@ class Question:
 
     def _name(self, name: str) -> str:
         columns = [*self.view.columns, *self.groups]
-        if self._attribute(name):
+        if self._attribute(name) or self._owner(name):
             return name
         # GraphQL renames some columns, spells all in camel case, and shows `speaker` as `speaker { key }`.
         shown = {column.replace("_", ""): column for column in columns}
@@ -151,11 +169,13 @@ class Question:
                 f"There is no column of {self.view.name} called {name!r}. To filter or group the responses "
                 "by it, give it as `subset` or `group_by`."
             )
-        raise unknown(f"column of {self.view.name} called", name, [*columns, *self.view.rename.values()])
+        known = [*columns, *self.view.rename.values(), *(OPTIONS if name in self.keys else ())]
+        known = ["attributes.NAME" if column == "attributes" else column for column in known]
+        raise unknown(f"column of {self.view.name} called", name, known)
 
 
 def _has_all(found: pl.DataFrame, condition: Condition) -> bool:
-    """Whether the rows that passed a test of equality show that each of its values exists."""
+    """Whether the rows that passed a filter show that each of its values exists."""
     if len(condition.values) == 1:
         return not found.is_empty()
     values = found.get_column(condition.field, default=pl.Series())
@@ -227,12 +247,13 @@ def key_conditions(snapshot: Snapshot, keys: Mapping[str, Texts]) -> list[Condit
 
 
 def _equalities(keys: Mapping[str, Texts]) -> list[Condition]:
-    return [
-        Condition(
-            name, "=", tuple(map(str, value if isinstance(value, list | tuple) else [value])), exact=True
+    def values(given: object) -> tuple[str, ...]:
+        return tuple(
+            map(str, given if isinstance(given, Iterable) and not isinstance(given, str) else [given])
         )
-        for name, value in keys.items()
-        if value is not None
+
+    return [
+        Condition(name, "=", values(given), exact=True) for name, given in keys.items() if given is not None
     ]
 
 
@@ -254,7 +275,7 @@ def _checked(
     for name in [*groups, *(condition.field for condition in filters)]:
         _require_field(snapshot, name)
     for condition in filters:
-        if not condition.is_numeric and (stored := fields.field(condition.field).stored):
+        if stored := fields.field(condition.field).stored:
             require_values(snapshot, condition, stored)
     return filters, groups
 

@@ -9,8 +9,8 @@ from dataclasses import replace
 
 import polars as pl
 
-from ..store.errors import unknown
-from ..store.filters import MISSING, Condition, passes, predicate
+from ..store.errors import UserError, unknown
+from ..store.filters import MISSING, Condition, number_sql, passes, predicate
 from ..store.quoting import literal, quote
 from ..store.snapshot import fields
 from ..store.snapshot.catalog import View
@@ -46,6 +46,8 @@ _CORPORA_OF_STUDIES = (
 
 def require_values(snapshot: Snapshot, condition: Condition, stored: str, place: str = "") -> None:
     """Raises UserError, suggesting the nearest, for a value that is no `value` of the SELECT `stored`."""
+    if condition.is_numeric:
+        return _require_numbers(snapshot, condition, stored)
     asked = pl.Series(
         [text for text in condition.values if condition.exact or text.lower() != MISSING], dtype=pl.String
     )
@@ -61,6 +63,17 @@ def require_values(snapshot: Snapshot, condition: Condition, stored: str, place:
         likeness = f"jaro_similarity(lower(value), lower({literal(asked[0][:200])}))"
         nearest = snapshot.frame(f"FROM ({known}) ORDER BY {likeness} DESC, value LIMIT {MOST_SUGGESTIONS}")
         raise unknown(condition.field, asked[0], nearest["value"], place)
+    return None
+
+
+def _require_numbers(snapshot: Snapshot, condition: Condition, stored: str) -> None:
+    known = f"SELECT value FROM ({stored}) WHERE value <> ''"
+    if snapshot.cached_frame(f"{known} AND {number_sql('value')} IS NOT NULL LIMIT 1").is_empty():
+        for word in snapshot.cached_frame(f"{known} LIMIT 1")["value"]:
+            raise UserError(
+                f"The filter {str(condition)!r} needs numbers, but {condition.field} has words such as "
+                f"{word!r}. List those that you want, as in {condition.field}=a|b."
+            )
 
 
 def require_attribute(snapshot: Snapshot, owner: str, name: str, columns: Sequence[str] = ()) -> None:

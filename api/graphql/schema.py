@@ -1,5 +1,6 @@
 """The whole schema, and running a query against a snapshot."""
 
+import re
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from functools import cache, lru_cache
@@ -160,5 +161,7 @@ def refusal(message: str) -> dict[str, Any]:
 def _formatted(error: GraphQLError, private: Path | None) -> dict[str, Any]:
     cause = error.original_error
     if cause is None or isinstance(cause, GraphQLError):
-        return dict(error.formatted)
+        is_of_page = re.fullmatch(r"Cannot query field '\w+' on type '\w+Connection'\.", error.message)
+        hint = " The rows are under `nodes`, as in { nodes { … } }." if is_of_page else ""
+        return {**error.formatted, "message": error.message + hint}
     return {**error.formatted, "message": explain(cause, private)}

@@ -51,10 +51,3 @@ async def _body(request: Request) -> bytearray:
         if len(body) > LARGEST_BODY:
             raise HTTPException(413, f"A request's body can be at most {LARGEST_BODY // 1024} KiB.")
     return body
-
-
-def graphiql() -> Any:
-    """Strawberry's page."""
-    from .explorer import page
-
-    return page("graphiql")

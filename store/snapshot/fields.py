@@ -74,7 +74,7 @@ def field(name: str) -> Field:
     if owner in WITH_ATTRIBUTES and attribute:
         rows = attribute_values(owner, attribute)
         return Field(owner, "value", table=rows, stored=rows)
-    hint = suggestion(name, FIELDS) or (
+    hint = suggestion(f"speaker.{name}" if name in SPEAKER_COLUMNS else name, FIELDS) or (
         f"Use {', '.join(name for name in FIELDS if '.' not in name)}, or an attribute such as "
         "listener.group, speaker.sex, trial.block or response.device."
     )

@@ -98,6 +98,7 @@ def test_groups_name_their_field(demo_store):
         ('taskPerformance(where: "dPrim>1")', "Did you mean 'd_prime'?"),
         ('taskPerformance(where: "hits=many")', "needs numbers"),
         ('listeners(where: "excluded=maybe")', "does not suit its column"),
+        ("speakers { key } speakers", "under `nodes`"),
         ("speakers(first: 10001)", "between 0 and 10,000"),
         ('speakers(after: "x")', "endCursor"),
     ],

@@ -46,6 +46,10 @@ def answers(tmp_path_factory):
         ("listeners", {"where": "attributes.hand=lft"}, "left"),
         ("task_performance", {"group_by": "listener.hand", "where": "listener.hand=rigth"}, "right"),
         ("task_performance", {"subset": "rtMs>200"}, "rt_ms"),
+        ("task_performance", {"group_by": "sex"}, "speaker.sex"),
+        ("task_performance", {"groupby": "condition"}, "group_by"),
+        ("responses", {"where": "listener.hand=lft"}, "left"),
+        ("responses", {"where": "listener.hnd=left"}, "hand"),
     ],
 )
 def test_a_slip_gets_the_value_that_was_meant(answers, view, options, meant):
@@ -75,6 +79,18 @@ def test_an_answer_with_rows_looks_nothing_up(answers, monkeypatch):
     assert len(queries) == 1
 
 
+@pytest.mark.parametrize("option", ["where", "subset"])
+def test_words_are_not_compared_with_a_number(answers, option):
+    with pytest.raises(UserError, match="has words such as"):
+        answers.confidence_by_condition("s", **{option: "condition>3"})
+
+
+def test_a_key_takes_any_collection(answers):
+    keys = answers.speakers("s")["speaker"].head(2)
+    for given in (keys, set(keys), keys.to_numpy()):
+        assert answers.speakers("s", speaker=given)["speaker"].to_list() == ["0461", "1461"]
+
+
 def test_an_analysis_takes_one_study(answers):
     with pytest.raises(UserError, match="takes one study"):
         answers.logistic_model(["s", "other"]).fit()
@@ -83,6 +99,9 @@ def test_an_analysis_takes_one_study(answers):
 def test_where_takes_the_names_that_graphql_shows(answers):
     assert answers.speakers(where="key=0461")["speaker"].to_list() == ["0461"]
     assert answers.studies(where="name!=s", order_by="name")["study"].to_list() == ["other"]
+    assert answers.responses("s", where="listener.hand=right")["stimulus_b"].to_list() == ["c1"]
+    assert answers.listener_performance("s", order_by="-listener.hand")["listener"].to_list() == ["p2", "p1"]
+    assert answers.speaker_sensitivity("s", where="speaker.sex=(missing)").height == 3
     with pytest.raises(UserError, match="give it as `subset`"):
         answers.task_performance(where="listener.hand=left")
 
