@@ -33,8 +33,8 @@ KeepSuspects = Annotated[
 ]
 
 LONG_MINUTES = 30
-# A cue whose AUC is further than this from 0.5 is worth a remedy.
-STRONG = 0.1
+# A cue whose AUC is above this is worth a remedy.
+STRONG = 0.6
 REMEDIES = {
     "noise": "A narrower range of noise weakens that cue, as with --where 'snr>25'.",
     "duration": "--clip-seconds makes the durations equal.",
@@ -75,7 +75,7 @@ def _lines(audit: "Audit") -> Iterator[str]:
     shown = (f"{name} {'unknown' if auc is None else f'{auc:.2f}'}" for name, auc in audit.cues.items())
     yield f"cues to the answer, as AUC (0.50 is none): {', '.join(shown)}"
     for name, auc in audit.cues.items():
-        if name in REMEDIES and auc is not None and abs(auc - 0.5) > STRONG:
+        if name in REMEDIES and auc is not None and auc > STRONG:
             yield f"  {REMEDIES[name]}"
     if audit.cues["noise"] is None:
         yield "  After `earwitness measure`, a design also evens out the noise."

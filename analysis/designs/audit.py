@@ -8,8 +8,8 @@ from math import log
 from statistics import fmean, median
 
 from .cues import Cue, duration_gap, noise_gap, text_gap
-from .layout import Owners, grouped
-from .material import PlannedTrial, Utterance
+from .layout import grouped
+from .material import Owners, PlannedTrial, Utterance
 
 # The time that is allowed for starting each voice, and for answering.
 SECONDS_PER_VOICE, SECONDS_PER_ANSWER = 1, 3

@@ -3,7 +3,9 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from random import Random
+from statistics import fmean
 
 import numpy as np
 
@@ -12,6 +14,9 @@ from .material import Cast, DesignError, MayBeOnePerson, Speaker, never
 
 Distances = Callable[[Speaker, Sequence[Speaker]], Vectors]
 DEFAULT_TARGETS = 10
+REDRAWS = 50  # of targets whose foils are too few once possible doubles are passed over
+# Where noise is matched, foils within these dB of the target come first, among this many times those needed.
+NEAR_NOISE_DB, NOISE_SHORTLIST = 2, 4
 
 
 @dataclass(frozen=True)
@@ -23,6 +28,14 @@ class Needs:
     target_rule: str
     foil_utterances: int = 1
     shares_foils: bool = False  # about as many targets as a target has foils get the same ones
+
+
+class _OnlyDoublesLeftError(DesignError):
+    """The design might be made without this `target`."""
+
+    def __init__(self, message: str, target: Speaker) -> None:
+        super().__init__(message)
+        self.target = target
 
 
 def standardised_distances(speakers: Sequence[Speaker], features: Mapping[int, Sequence[float]]) -> Distances:
@@ -49,17 +62,32 @@ def choose_casts(
     foils: Sequence[Speaker] = (),
     seed: int = 0,
     may_be_one_person: MayBeOnePerson = never,
+    match_noise: bool = False,
 ) -> list[Cast]:
     """Give each target the nearest foils of their own corpus and sex. No target is anyone's foil.
 
     `targets` names them, or says how many to draw, evenly by corpus and sex; by default ten, or as many as
     leave enough foils. `foils` limits who may be one. No two of a cast `may_be_one_person`.
+    With `match_noise`, foils who are near and about as noisy as the target come before the nearest.
     Raises DesignError if the speakers are too few.
     """
     pool = [speaker for speaker in foils or speakers if len(speaker.utterances) >= needs.foil_utterances]
+    assign = partial(_assign_foils, pool, needs, distances, may_be_one_person, match_noise)
     if targets is None or isinstance(targets, int):
-        targets = _draw_targets([s for s in speakers if s not in foils], pool, needs, targets, seed)
-    elif both := [target.key for target in targets if target in foils]:
+        eligible = [speaker for speaker in speakers if speaker not in foils]
+        failures: list[_OnlyDoublesLeftError] = []
+        while len(failures) < REDRAWS:
+            try:
+                return assign(_draw_targets(eligible, pool, needs, targets, seed))
+            except _OnlyDoublesLeftError as failure:
+                failures.append(failure)
+                eligible.remove(failure.target)
+            except DesignError:
+                if not failures:
+                    raise
+                break
+        raise failures[0]
+    if both := [target.key for target in targets if target in foils]:
         raise DesignError(f"speaker {both[0]!r} is named as a target and as a foil")
     for target in targets:
         if not needs.suits_target(target):
@@ -67,6 +95,17 @@ def choose_casts(
                 f"a target needs {needs.target_rule}, but speaker {target.key!r} has "
                 f"{len(target.utterances)} utterance(s)"
             )
+    return assign(targets)
+
+
+def _assign_foils(
+    pool: Sequence[Speaker],
+    needs: Needs,
+    distances: Distances,
+    may_be_one_person: MayBeOnePerson,
+    match_noise: bool,
+    targets: Sequence[Speaker],
+) -> list[Cast]:
     taken, casts = set(targets), {}
     served: Counter[Speaker] = Counter()
     for team in _teams(targets, needs.foils, distances) if needs.shares_foils else ([t] for t in targets):
@@ -78,12 +117,22 @@ def choose_casts(
         away = np.array([distances(target, others) for target in team])
         # A foil of two teams would be heard twice as often as a target, so those of no team come first.
         order = np.lexsort((away.mean(axis=0), [served[other] for other in others]))
-        chosen, passed_over = _distinct(team, (others[i] for i in order), needs.foils, may_be_one_person)
+        ranked, few = [others[index] for index in order], NOISE_SHORTLIST * needs.foils
+        if match_noise:
+            noise = fmean(map(_usual_snr, team))
+            ranked[:few] = sorted(
+                ranked[:few], key=lambda other: max(abs(_usual_snr(other) - noise), NEAR_NOISE_DB)
+            )
+        chosen, passed_over = _distinct(team, ranked, needs.foils, may_be_one_person)
         served.update(chosen if needs.shares_foils else ())
         for target, row in zip(team, away[:, [others.index(foil) for foil in chosen]], strict=True):
             nearest = np.argsort(row, kind="stable")
             casts[target] = Cast(target, [chosen[i] for i in nearest], row[nearest].tolist(), passed_over)
     return [casts[target] for target in targets]
+
+
+def _usual_snr(speaker: Speaker) -> float:
+    return fmean([utterance.snr for utterance in speaker.utterances if utterance.snr is not None] or [0])
 
 
 def _teams(targets: Sequence[Speaker], size: int, distances: Distances) -> Iterator[list[Speaker]]:
@@ -112,9 +161,10 @@ def _distinct(
         if len(foils) == count:
             return foils, passed_over
     candidate, double = passed_over[0]
-    raise DesignError(
+    raise _OnlyDoublesLeftError(
         f"target {targets[0].key!r} needs {count} foils, and only {len(foils)} are surely other people: "
-        f"{candidate.key!r} may be one person with {double.key!r}. If you know better, give --keep-suspects"
+        f"{candidate.key!r} may be one person with {double.key!r}. If you know better, give --keep-suspects",
+        double if double in targets else targets[-1],
     )
 
 

@@ -1,15 +1,13 @@
 """Sharing a design's trials out among lists, of which each listener gets one, and then among blocks."""
 
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import replace
 from random import Random
 
 import numpy as np
 
-from .material import DesignError, PlannedTrial, Speaker
-
-Owners = Mapping[int, Speaker]  # by the id of each utterance
+from .material import DesignError, Owners, PlannedTrial
 
 
 def in_lists(trials: Sequence[PlannedTrial], count: int, owners: Owners) -> list[PlannedTrial]:

@@ -1,6 +1,6 @@
 """What a design is made from, and what it makes."""
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -68,6 +68,16 @@ class PlannedTrial:
 
 
 MayBeOnePerson = Callable[[Speaker, Speaker], bool]
+Owners = Mapping[int, Speaker]  # by the id of each utterance
+
+
+def heard_in(
+    trials: Sequence[PlannedTrial], speakers: Sequence[Speaker]
+) -> tuple[dict[int, Utterance], Owners]:
+    """The trials' utterances and their speakers, both by the utterance's id."""
+    heard = {stimulus for trial in trials for stimulus in trial.stimuli}
+    said = [(u, speaker) for speaker in speakers for u in speaker.utterances if u.id in heard]
+    return {u.id: u for u, _ in said}, {u.id: speaker for u, speaker in said}
 
 
 def never(a: Speaker, b: Speaker) -> bool:

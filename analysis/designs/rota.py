@@ -12,8 +12,9 @@ from .material import Utterance, same_source, same_text
 T = TypeVar("T")
 Pair = tuple[Utterance, Utterance]
 
-# To even out a cue, an utterance may be chosen although it has been heard this much more than another.
-EXTRA_USES = 1
+# An utterance may be chosen although it has been heard this much more than another of its speaker's:
+# to even out a cue, and to get the length that is wanted.
+EXTRA_USES, EXTRA_USES_FOR_LENGTH = 1, 2
 # Lengths within this log ratio of the one that is wanted are as good as each other.
 LENGTH_STEP = 0.15
 # Of options that are otherwise as good, this many of the least used are weighed for their cues.
@@ -40,14 +41,15 @@ class Rota:
         """
         others = beside or {}
         uses = {option: self.uses[option.id] for option in options if option not in others}
-        most = min(uses.values()) + EXTRA_USES
+        least = min(uses.values())
 
         def faults(option: Utterance) -> tuple[float, ...]:
             return (
                 any(same_text(option, other) for other in others),
                 any(same_source(option, other) for other in others),
+                uses[option] > least + EXTRA_USES_FOR_LENGTH,
                 abs(log(option.seconds / seconds)) // LENGTH_STEP if seconds and option.seconds else 0,
-                uses[option] > most,
+                uses[option] > least + EXTRA_USES,
             )
 
         chosen = self._choose(uses, faults, lambda u: [(u, other, same) for other, same in others.items()])

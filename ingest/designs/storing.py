@@ -10,7 +10,7 @@ import polars as pl
 
 from ...analysis.designs.audit import Audit, audit, block_size_for
 from ...analysis.designs.layout import in_blocks, in_lists
-from ...analysis.designs.material import DesignError, PlannedTrial, Speaker
+from ...analysis.designs.material import DesignError, PlannedTrial, Speaker, heard_in
 from ...store import schema
 from ...store.batch import Batch
 from ...store.errors import UserError
@@ -86,9 +86,7 @@ def store_design(
 
     Raises UserError if the study holds a different design of that name or other lists, or for unusable audio.
     """
-    heard = {stimulus for trial in plan for stimulus in trial.stimuli}
-    utterances = {u.id: u for speaker in speakers for u in speaker.utterances if u.id in heard}
-    owners = {u.id: speaker for speaker in speakers for u in speaker.utterances if u.id in heard}
+    utterances, owners = heard_in(plan, speakers)
     size = (
         block_size_for(BLOCK_MINUTES, plan, utterances) if request.block_size is None else request.block_size
     )
@@ -98,7 +96,7 @@ def store_design(
     random = Random(request.seed)
     plan.sort(key=lambda trial: (trial.list_number or 0, trial.block or 0, random.random()))
     with store.reading() as reader:
-        clips = cut_clips(reader, sorted(heard), request.clip_seconds)
+        clips = cut_clips(reader, sorted(utterances), request.clip_seconds)
     with batch.transaction() as transaction:
         study_id = study_of(transaction, request)
         cut = transaction.put(schema.utterance, clips)
