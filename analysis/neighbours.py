@@ -4,10 +4,11 @@ The distance between two utterances is 1 - cosine. Between two speakers it is th
 their utterances, which the speakers' mean unit vectors give without visiting the pairs.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from .similarity import Indices, Vectors, add_by_group, blocks, unit
 
@@ -48,6 +49,25 @@ def nearest(distances: Vectors, count: int) -> Indices:
     limit = np.partition(distances, count - 1)[count - 1] if 0 < count < len(distances) else np.inf
     within = np.flatnonzero(np.isfinite(distances) & ~(distances > limit))
     return within[np.argsort(distances[within], kind="stable")[:count]]
+
+
+def mutual_neighbours(
+    ids: Indices, distances: Callable[[ArrayLike, ArrayLike], Vectors]
+) -> list[tuple[int, int, float]]:
+    """The pairs of `ids` who are each other's nearest, with their distance, which must be symmetric."""
+    best, neighbour = np.full(len(ids), np.inf), np.arange(len(ids))
+    for place in range(len(ids) - 1):
+        later = np.arange(place + 1, len(ids))
+        away = distances(ids[place], ids[later])
+        if away.min() < best[place]:
+            best[place], neighbour[place] = away.min(), later[away.argmin()]
+        nearer = away < best[later]
+        best[later[nearer]], neighbour[later[nearer]] = away[nearer], place
+    return [
+        (int(ids[a]), int(ids[b]), float(best[a]))
+        for a, b in enumerate(neighbour)
+        if a < b and neighbour[b] == a
+    ]
 
 
 def closest_pairs(speakers: SpeakerMeans, count: int) -> tuple[Indices, Indices]:

@@ -13,6 +13,7 @@ from earwitness.analysis.designs.material import Cast, PlannedTrial, Speaker, Ut
 from earwitness.analysis.designs.same_different import same_different_trials
 from earwitness.analysis.designs.sort import FOILS, sort_trials
 from earwitness.analysis.designs.twins import Twins, twin_trials
+from earwitness.analysis.similarity import unit
 
 SPEAKERS, UTTERANCES, TARGETS, TWIN_PAIRS = 128, 20, 10, 15
 """Utterance u is of speaker u // UTTERANCES, and speakers with even numbers are female."""
@@ -60,7 +61,11 @@ def sort(random: np.random.Generator, corpus: int = SPEAKERS) -> pl.DataFrame:
 def twins(random: np.random.Generator) -> pl.DataFrame:
     speakers = _speakers()
     pairs = [Twins(speakers[n], speakers[n + 16], 0.1) for n in range(TWIN_PAIRS)]
-    return _frame(twin_trials(pairs, speakers[32:], lambda _: random.normal(size=(UTTERANCES, 4))))
+
+    def likeness(*_: Speaker) -> np.ndarray:
+        return unit(random.normal(size=(UTTERANCES, 4))) @ unit(random.normal(size=(UTTERANCES, 4))).T
+
+    return _frame(twin_trials(pairs, speakers[32:], likeness))
 
 
 def random_pairs(random: np.random.Generator, speakers: int) -> pl.DataFrame:

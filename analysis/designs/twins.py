@@ -7,9 +7,12 @@ from random import Random
 
 import numpy as np
 
-from ..similarity import Vectors, unit
+from ..similarity import Vectors
 from .material import DesignError, MayBeOnePerson, PlannedTrial, Speaker, Utterance, never, same_source
 from .rota import Rota
+
+# How alike each utterance of one speaker is to each of another's, with a row for each of the first's.
+Likeness = Callable[[Speaker, Speaker], Vectors]
 
 
 @dataclass(frozen=True)
@@ -40,13 +43,13 @@ def choose_twins(candidates: Sequence[Twins], per_group: int, seed: int = 0) -> 
 def twin_trials(
     pairs: Sequence[Twins],
     strangers: Sequence[Speaker],
-    vectors: Callable[[Speaker], Vectors],
+    likeness: Likeness,
     seed: int = 0,
     may_be_one_person: MayBeOnePerson = never,
 ) -> list[PlannedTrial]:
     """Make two trials each of `VT`, `SS` and `DS` for each pair, which share an `item`.
 
-    `strangers` are in no twin pair, and `vectors` gives a row for each of a speaker's utterances.
+    `strangers` are in no twin pair.
     Raises DesignError if a pair has no stranger of its corpus, sex and variety.
     """
     rota = Rota(Random(seed))
@@ -54,8 +57,7 @@ def twin_trials(
     heard: Counter[Speaker] = Counter()
     for pair in sorted(pairs, key=lambda pair: (pair.first.corpus, pair.first.sex or "")):
         a, b = pair.first, pair.second
-        cosines = unit(vectors(a)) @ unit(vectors(b)).T
-        ours, theirs = _best_utterances(a, b, cosines)
+        ours, theirs = _best_utterances(a, b, likeness(a, b))
         x, y = (_stranger(twin, strangers, heard, rota.random, may_be_one_person) for twin in (a, b))
         # Each twin is heard first in one twin trial, and comes first in only one of the pair's two DS trials.
         plan = [
@@ -77,16 +79,16 @@ def twin_trials(
     return trials
 
 
-def _best_utterances(a: Speaker, b: Speaker, cosines: Vectors) -> tuple[list[Utterance], list[Utterance]]:
+def _best_utterances(a: Speaker, b: Speaker, scores: Vectors) -> tuple[list[Utterance], list[Utterance]]:
     """Up to three utterances of each twin: the best-scoring pair, then the best of the rest, and so on.
 
     The second pair comes from other sessions or recordings than the first, where a speaker has them.
     """
     ours: list[Utterance] = []
     theirs: list[Utterance] = []
-    for _ in range(min(3, *cosines.shape)):
+    for _ in range(min(3, *scores.shape)):
         allowed = np.outer(_unused(a.utterances, ours), _unused(b.utterances, theirs))
-        row, column = divmod(int(np.where(allowed, cosines, -np.inf).argmax()), cosines.shape[1])
+        row, column = divmod(int(np.where(allowed, scores, -np.inf).argmax()), scores.shape[1])
         ours.append(a.utterances[row])
         theirs.append(b.utterances[column])
     return ours, theirs

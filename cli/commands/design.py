@@ -25,6 +25,8 @@ if TYPE_CHECKING:
     from ...analysis.designs.foils import Needs
     from ...analysis.designs.material import Cast, PlannedTrial
 
+DOUBLES_SHOWN = 5
+
 Targets = Annotated[
     list[str] | None, typer.Option("--target", metavar="KEY", help="A target speaker; repeat it.")
 ]
@@ -36,6 +38,12 @@ Foils = Annotated[
 ]
 FoilModel = Annotated[
     str | None, typer.Option("--model", metavar="M", help="Choose the foils by this model's vectors.")
+]
+Backend = Annotated[
+    str | None,
+    typer.Option(
+        "--backend", metavar="NAME", help="Choose the voices that people confuse, by `train listeners`."
+    ),
 ]
 Match = Annotated[
     list[str] | None,
@@ -69,6 +77,7 @@ def twins(
     corpus: Corpora,
     study: Study,
     model: Annotated[str, typer.Option(metavar="M", help="The model that `twins` searched with.")] = "ecapa",
+    backend: Backend = None,
     pairs: Annotated[int, typer.Option(min=1, help="The most twin pairs from each corpus and sex.")] = 3,
     keep_suspects: KeepSuspects = False,
     lists: Lists = 1,
@@ -88,11 +97,11 @@ def twins(
     from ...ingest.designs.twins import design_twins
 
     with writing(context, create=False) as (opened, batch):
-        chosen, done = design_twins(opened, batch, request_of(context), model, pairs)
+        chosen, done = design_twins(opened, batch, request_of(context), model, pairs, backend)
+    measure = "distance" if backend else "epsilon"
     for pair in chosen:
-        print(
-            f"twins {pair.first.key} and {pair.second.key} of {pair.first.corpus}: epsilon {pair.epsilon:g}"
-        )
+        a, b = pair.first, pair.second
+        print(f"twins {a.key} and {b.key} of {a.corpus}: {measure} {pair.epsilon:.3g}")
     report_design(batch, done)
 
 
@@ -116,6 +125,7 @@ def same_different(
     foil: Foils = None,
     model: FoilModel = None,
     match: Match = None,
+    backend: Backend = None,
     keep_suspects: KeepSuspects = False,
     lists: Lists = 1,
     block_size: BlockSize = None,
@@ -151,6 +161,7 @@ def lineup(
     foil: Foils = None,
     model: FoilModel = None,
     match: Match = None,
+    backend: Backend = None,
     keep_suspects: KeepSuspects = False,
     lists: Lists = 1,
     block_size: BlockSize = None,
@@ -184,6 +195,7 @@ def sort(
     foil: Foils = None,
     model: FoilModel = None,
     match: Match = None,
+    backend: Backend = None,
     keep_suspects: KeepSuspects = False,
     lists: Lists = 1,
     block_size: BlockSize = None,
@@ -217,6 +229,7 @@ def _cast_and_store(
         given["foil"] or (),
         given["model"],
         given["match"] or (),
+        given["backend"],
     )
     with writing(context, create=False) as (opened, batch):
         casts, done = design_task(opened, batch, request_of(context), casting, task, needs, plan)
@@ -224,6 +237,9 @@ def _cast_and_store(
         distances = ", ".join(f"{distance:.2f}" for distance in cast.distances if not isnan(distance))
         foils = ", ".join(foil.key for foil in cast.foils)
         print(f"target {cast.target.key}: foils {foils}" + f" at distances {distances}" * bool(distances))
-    for foil, double in dict.fromkeys(pair for cast in casts for pair in cast.passed_over):
+    passed_over = list(dict.fromkeys(pair for cast in casts for pair in cast.passed_over))
+    for foil, double in passed_over[:DOUBLES_SHOWN]:
         print(f"passed over {foil.key}, who may be one person with {double.key}")
+    if len(passed_over) > DOUBLES_SHOWN:
+        print(f"  and {len(passed_over) - DOUBLES_SHOWN:,} more, which a better model may tell apart")
     report_design(batch, done)

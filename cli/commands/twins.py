@@ -4,10 +4,12 @@ from typing import Annotated
 
 import typer
 
+from ...store.errors import UserError
 from ..app import COMPUTE, DryRunOption, StoreOption, WhereOption, app
-from ..writing import report, writing
+from ..writing import open_store, report, writing
 
 PAIRS_SHOWN = 20
+DOUBT = ", may be one person"
 
 
 @app.command(rich_help_panel=COMPUTE)
@@ -18,6 +20,10 @@ def twins(
     epsilon: Annotated[
         list[float] | None,
         typer.Option(metavar="E", help="A radius in cosine distance; repeat it. Default: from the data."),
+    ] = None,
+    backend: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help="List the pairs that people would confuse, by `train listeners`."),
     ] = None,
     where: WhereOption = None,
     replace: Annotated[
@@ -30,16 +36,20 @@ def twins(
 
     Example: earwitness twins --corpus voices --model ecapa --where 'snr>18'
     """
+    if backend:
+        if epsilon or replace:
+            raise UserError("With --backend there is no radius, and nothing is stored to --replace.")
+        _list_confusable(context, corpus, backend, where or [])
+        return
     from ...ingest.compute.twins import search_twins
 
     with writing(context, create=False) as (opened, batch):
         done = search_twins(opened, batch, corpus, model, epsilon or (), where or ())
     print(f"epsilon: {', '.join(f'{value:g}' for value in done.epsilons)}")
     for pair in done.pairs.head(PAIRS_SHOWN).iter_rows(named=True):
-        doubt = ", may be one person" if pair["suspect"] else ""
         print(
             f"  {pair['speaker_a']} and {pair['speaker_b']}: epsilon {pair['epsilon']:g}, "
-            f"distance {pair['distance']:.3f}{doubt}"
+            f"distance {pair['distance']:.3f}{DOUBT * pair['suspect']}"
         )
     if done.pairs.height > PAIRS_SHOWN:
         print(f"  and {done.pairs.height - PAIRS_SHOWN:,} more, in the view voice_twins")
@@ -48,3 +58,14 @@ def twins(
             "  No twins at these radii." + (" Without --epsilon, they come from the data." if epsilon else "")
         )
     report(batch, "twin pairs", done.added, done.unchanged, done.updated)
+
+
+def _list_confusable(context: typer.Context, corpus: str, backend: str, where: list[str]) -> None:
+    from ...ingest.designs.confusable import list_confusable
+
+    pairs = list_confusable(open_store(context), corpus, backend, where)
+    for pair, suspect in pairs[:PAIRS_SHOWN]:
+        print(f"  {pair.first.key} and {pair.second.key}: distance {pair.epsilon:.3f}{DOUBT * suspect}")
+    print(
+        f"{len(pairs):,} pairs are each other's nearest. `design twins --backend` takes the closest of them."
+    )

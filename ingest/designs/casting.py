@@ -2,13 +2,16 @@
 
 import logging
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import polars as pl
 
+from ...analysis.designs.audit import audit
 from ...analysis.designs.foils import Distances, Needs, choose_casts, standardised_distances
-from ...analysis.designs.material import Cast, PlannedTrial, Speaker, never
+from ...analysis.designs.material import Cast, DesignError, PlannedTrial, Speaker, heard_in, never
 from ...analysis.neighbours import speaker_means
 from ...analysis.similarity import Vectors
 from ...store import schema
@@ -28,17 +31,19 @@ log = logging.getLogger(__name__)
 
 # F0 and tempo: for each, a supplied value is preferred to the one that `measure` estimates.
 DEFAULT_FEATURES = (("f0", "f0_median"), ("tempo", "syllable_rate"))
+MOST_NOISE_CUE = 0.55  # as an AUC
 
 
 @dataclass(frozen=True)
 class Casting:
-    """Who takes part: named speakers, or a number of targets. Foils are the nearest by `model` or `match`."""
+    """Who takes part: named speakers, or a number of targets. The last three can say which foils are near."""
 
     targets: Sequence[str] = ()
     target_count: int | None = None
     foils: Sequence[str] = ()
     model: str | None = None
     match: Sequence[str] = ()
+    backend: str | None = None
 
 
 def design_task(
@@ -54,18 +59,21 @@ def design_task(
 
     Raises UserError, saying what is missing, if the corpora cannot fill the design.
     """
-    if casting.model and casting.match:
-        raise UserError("Foils are matched either by --model or by --match. Give one of them.")
+    if sum(map(bool, (casting.model, casting.match, casting.backend))) > 1:
+        raise UserError("Foils are matched by --model, --match or --backend. Give one of them.")
     if casting.targets and casting.target_count:
         raise UserError("Either name the targets with --target, or draw them with --target-count.")
     with store.reading() as reader, planning():
         utterances = playable(reader, request)
         if casting.model:
             speakers, distances = _by_embedding(reader, utterances, casting.model)
+        elif casting.backend:
+            speakers, distances = _by_listeners(reader, utterances, casting.backend)
         else:
             speakers, distances = _by_measurements(reader, utterances, casting.match, needs)
         speakers = [speaker.without_copies() for speaker in speakers]
-        casts = choose_casts(
+        choose = partial(
+            choose_casts,
             speakers,
             needs,
             distances,
@@ -74,7 +82,20 @@ def design_task(
             seed=request.seed,
             may_be_one_person=never if request.keep_suspects else doubles(reader, speakers, casting.model),
         )
-        trials = plan(casts)
+
+        def noise_cue(trials: Sequence[PlannedTrial]) -> float:
+            return audit(trials, *heard_in(trials, speakers), has_probe=task.has_probe).cues["noise"] or 0.5
+
+        trials = plan(casts := choose())
+        if (nearest := noise_cue(trials)) > MOST_NOISE_CUE:
+            # A foil who is less near is the price, so it is paid only where the choice of utterances fails.
+            with suppress(DesignError):
+                others = plan(matched := choose(match_noise=True))
+                if abs(noise_cue(others) - 0.5) < nearest - 0.5:
+                    log.info(
+                        f"With the nearest foils, noise had an AUC of {nearest:.2f}, so these match in noise."
+                    )
+                    casts, trials = matched, others
     return casts, store_design(store, batch, request, task, pieces(task.name).stem, trials, speakers)
 
 
@@ -89,6 +110,13 @@ def _by_embedding(reader: Reader, utterances: pl.DataFrame, model: str) -> tuple
         )
 
     return as_speakers(utterances), distances
+
+
+def _by_listeners(reader: Reader, utterances: pl.DataFrame, backend: str) -> tuple[list[Speaker], Distances]:
+    from ..compute.listener_backend import speaker_distances  # which would make other designs slower to start
+
+    utterances, distances = speaker_distances(reader, backend, utterances)
+    return as_speakers(utterances), lambda target, others: distances(target.id, [each.id for each in others])
 
 
 def _by_measurements(

@@ -2,9 +2,12 @@ from itertools import combinations
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.cluster.hierarchy import linkage
 from scipy.spatial.distance import cdist, pdist
 
-from earwitness.analysis.neighbours import closest_pairs, nearest, speaker_means
+from earwitness.analysis.neighbours import closest_pairs, mutual_neighbours, nearest, speaker_means
 
 RANDOM = np.random.default_rng(0)
 SPEAKERS = np.repeat(np.arange(300), np.arange(300) % 4 + 1)
@@ -42,3 +45,11 @@ def test_nearest_skips_the_undefined_and_keeps_ties_in_order():
     distances = np.array([0.5, np.nan, 0.1, np.inf, 0.5, 0.5])
     assert nearest(distances, 3).tolist() == [2, 0, 4]
     assert nearest(distances, 5).tolist() == nearest(distances, 9).tolist() == [2, 0, 4, 5]
+
+
+@given(st.integers(0, 999), st.integers(2, 30))
+def test_mutual_neighbours_are_the_pairs_that_single_linkage_joins_before_any_other(seed, count):
+    points = np.random.default_rng(seed).normal(size=(count, 3))
+    found = mutual_neighbours(np.arange(count), lambda a, b: np.linalg.norm(points[a] - points[b], axis=1))
+    expected = [(a, b, distance) for a, b, distance, size in linkage(points, "single") if size == 2]
+    assert np.array(sorted(found)) == pytest.approx(np.array(sorted(expected)))

@@ -117,11 +117,11 @@ def test_twins(seed, per_group):
     assert len(set(twins)) == len(twins) and all(pair.first.variety == pair.second.variety for pair in pairs)
     assert 0 < max(Counter(pair.first.sex for pair in pairs).values()) <= per_group
 
-    def vectors(speaker):
-        return np.random.default_rng(speaker.id).normal(size=(len(speaker.utterances), 6))
+    def likeness(a, b):
+        return np.random.default_rng(a.id).normal(size=(len(a.utterances), len(b.utterances)))
 
-    trials = twin_trials(pairs, speakers[24:], vectors, seed)
-    assert trials == twin_trials(pairs, speakers[24:], vectors, seed)
+    trials = twin_trials(pairs, speakers[24:], likeness, seed)
+    assert trials == twin_trials(pairs, speakers[24:], likeness, seed)
     assert list(Counter((trial.item, trial.condition) for trial in trials).values()) == [2] * 3 * len(pairs)
     assert len({frozenset(trial.stimuli) for trial in trials}) == len(trials)
     for trial in trials:
@@ -135,14 +135,14 @@ def test_twins(seed, per_group):
 def test_twin_trials_use_the_best_scoring_utterances_and_the_lowest_epsilon():
     a, _, _, _, b, _, _, _, c, _, _, _, stranger = corpus(0, size=13, sizes=(4, 4))
     pairs = choose_twins([Twins(a, c, 0.3), Twins(a, b, 0.2)], 3)
-    vectors = {
-        a: np.eye(8)[:4],
-        b: np.eye(8)[4:] + np.outer([0, 9, 0, 0], np.eye(8)[3]) + np.outer([0, 0, 2, 0], np.eye(8)[0]),
-    }
-    trials = twin_trials(pairs, [stranger], vectors.get)
+
+    def likeness(*_):
+        return np.array([[0, 0, 0.8, 0], [0, 0, 0, 0], [0, 0, 0, 0], [0, 0.9, 0, 0]])
+
+    trials = twin_trials(pairs, [stranger], likeness)
     assert [trial.stimuli for trial in trials if trial.condition == "VT"] == [(3, 401), (402, 0)]
     with pytest.raises(DesignError, match="in no twin pair"):
-        twin_trials(pairs, [], vectors.get)
+        twin_trials(pairs, [], likeness)
 
 
 def test_the_tasks_draw_the_same_targets_evenly_by_sex():

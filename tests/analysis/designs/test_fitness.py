@@ -129,6 +129,18 @@ def test_no_cast_holds_two_speakers_who_may_be_one_person(seed, needs):
         Corpus(seed).casts(needs, may_be_one_person=lambda a, b: a.id // 30 == b.id // 30)
 
 
+@pytest.mark.parametrize("needs", [lineup_needs(5), same_different_needs(5)])
+@pytest.mark.parametrize("seed", range(4))
+def test_a_small_corpus_with_a_double_gets_as_many_targets_as_it_has_room_for(needs, seed):
+    def doubles(a, b):
+        return {a.id, b.id} == {0, 2}
+
+    casts = choose_casts(Corpus(0).speakers[:20], needs, by_number, seed=seed, may_be_one_person=doubles)
+    sexes = Counter(cast.target.sex for cast in casts)
+    assert sexes["m"] == 5 and sexes["f"] >= 4
+    assert not any({0, 2} <= {each.id for each in (cast.target, *cast.foils)} for cast in casts)
+
+
 @few
 @given(seeds)
 def test_five_lists_of_pairs_each_have_every_voice_in_one_bundle(seed):
@@ -159,7 +171,9 @@ def test_lists_and_blocks_of_lineups_are_even_in_size_and_in_answers(seed, lists
 def test_a_twin_pair_stays_in_one_list_and_block_and_its_strangers_are_other_people():
     corpus = Corpus(3)
     pairs = [Twins(corpus.speakers[n], corpus.speakers[n + 12], 0.1) for n in range(12)]
-    planned = twin_trials(pairs, corpus.speakers[24:], lambda _: np.eye(8), 0, lambda _, other: other.id < 50)
+    planned = twin_trials(
+        pairs, corpus.speakers[24:], lambda *_: np.eye(8), 0, lambda _, other: other.id < 50
+    )
     trials = in_blocks(in_lists(planned, 2, corpus.owners), 18, corpus.owners)
     assert list(Counter((trial.list_number, trial.block) for trial in trials).values()) == [18] * 4
     assert len({(trial.item, trial.list_number, trial.block) for trial in trials}) == 12

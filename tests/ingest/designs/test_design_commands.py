@@ -3,6 +3,7 @@ from collections import Counter
 import numpy as np
 import pytest
 from commands import Commands
+from lab import table
 from simulated_voices import VECTORS, load_voices
 
 from earwitness.ingest.designs.clips import best_start
@@ -149,6 +150,24 @@ def test_one_person_under_two_names_is_no_foil_of_the_target_or_beside_themselve
     assert "foils s02, " in earwitness(*lineup, "s00", "--keep-suspects").out
     too_many = earwitness("design", "lineup", *ON, *chosen_by, "--size", 11, "--target", "s00", fails=True)
     assert "--keep-suspects" in too_many.err
+
+
+def test_foils_match_in_noise_where_the_nearest_would_let_it_tell_the_answer(earwitness, tmp_path):
+    # The nearest two in age are in a room of another kind, and the two beyond them in the same kind.
+    rows = [
+        {
+            "utterance": f"{age}/{take}",
+            "speaker": age,
+            "sex": "f",
+            "age": age,
+            "snr": 20 + 10 * (age % 2) + take / 9,
+        }
+        for age in range(20, 41)
+        for take in range(4)
+    ]
+    earwitness("ingest", "corpus", table(tmp_path / "c.csv", rows), "--corpus", "voices")
+    done = earwitness("design", "lineup", *ON, "--target", 30, "--size", 2, "--match", "age")
+    assert "foils 28, 32 at" in done.out and "noise had an AUC of 1.00" in done.err
 
 
 def test_lists_and_blocks_are_stored_and_reported_and_a_study_has_one_set_of_lists(voices):
