@@ -22,7 +22,8 @@ Floats = NDArray[np.float64]
 Matrix = Any  # a NumPy array or a SciPy sparse array, with a column for each statistic
 
 _ALL = 1 - 1e-9
-# With two or three speakers, almost all trials are tied, and dividing by the rest would only magnify noise.
+# The speakers' term is divided by the share of pairs of trials that have no speaker in common. With two or
+# three speakers that share is near 0, and would magnify noise, so it is raised to this.
 _LEAST_UNTIED = 0.25
 _MOST_DENSE_CELLS = 5_000_000
 

@@ -56,7 +56,7 @@ def effective_size(picks: Floats) -> float:
 
 @dataclass(frozen=True)
 class SuspectPicks:
-    """Lineup responses. `confidence` is minus infinity where none was given."""
+    """Lineup responses. A missing `confidence` is minus infinity, so that it sorts below every other."""
 
     present: Flags
     suspect: Floats

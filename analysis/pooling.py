@@ -88,7 +88,8 @@ def _listeners(speaker: np.ndarray, listener: np.ndarray, value: Floats) -> tupl
     pairs = (answers @ answers - len(value)) * (1 - shares @ shares)
     products = (np.bincount(listener, residual) ** 2).sum() - residual @ residual
     variance = max(products / pairs, 0) if pairs > 1e-9 else 0.0
-    # Listeners who hear every speaker move all rates alike. The rest is the gap between two sets of shares.
+    # Listeners who hear every speaker move all rates alike. They move one speaker's rate apart from the rest
+    # as far as their shares of that speaker's answers differ from their shares of all answers.
     both = crossed(speaker, listener)
     own = np.bincount(both)[both] / of_speaker[speaker]
     apart = np.bincount(speaker, own - 2 * shares[listener]) / of_speaker + shares @ shares

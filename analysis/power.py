@@ -77,7 +77,7 @@ class Plan:
         scaled = weights * sds
         self._variances = np.array([((each.T @ (scaled @ [-1, 1])) ** 2).sum() for each in sources])
 
-        # The estimator only ever adds up the rows that share all of these.
+        # Rows that agree on these four are in the same clusters, so one unit can stand for their total.
         unit = keyed(rows, "listener", "item", "speakers", "group")
         units, by_unit = rows[np.unique(unit, return_index=True)[1]], members(unit).T
         self._clusters, self._weights = Clusters(units.select("item", "speakers")), by_unit @ weights
@@ -118,7 +118,8 @@ class Plan:
             means = shared + own / each**0.5
             influence = (means[:, :, None] * self._in_group[:, None]).reshape(weights.shape)
             voices = self._clusters.uncertainty(influence, weights)
-            # Squared totals over listeners, or cells, are those of their list's mean plus those about it.
+            # The test squares each listener's total, and each cell's. Their sum has two parts: the square of
+            # the list's mean, and the squares of its listeners' departures from that mean.
             apart = departures[: each - 1].reshape(-1, weights.shape[1])
             about_lists = apart.T @ apart * self.lists / len(apart)
             by_listener, by_cell = (

@@ -102,7 +102,8 @@ class Moments:
         centres = [(self.means @ each).toarray() for each in self.sources]
         expected = np.zeros((len(SOURCES),) * 2)
         for a, b in combinations_with_replacement(range(len(SOURCES)), 2):
-            # The squared norm of `met` less the centres' product, which is too large to write out.
+            # An entry is the squared norm of `met` less `one.T @ other`. That product would not fit in
+            # memory, so the square is expanded into three terms.
             met, one, other = weighted[a] @ self.sources[b], centres[a], centres[b]
             expected[a, b] = expected[b, a] = (
                 (met * met).sum()

@@ -164,7 +164,7 @@ class Search(Generic[E]):
         root, turn = np.diag(np.sqrt(prior.variances)), self._turn(prior.axes)
         chosen = np.concatenate([prior.variances[self._columns] > SINGULAR, np.full(len(self.free), in_free)])
         stretch = np.concatenate([2 / self._copies * root.diagonal()[self._columns], np.ones(len(self.free))])
-        guess = stretch**2 * (turn * (self._hessian @ turn)).sum(0)
+        guess = stretch**2 * (turn * (self.best.curvature() @ turn)).sum(0).clip(0)
         guess[:count] += 1 / np.maximum(prior.variances[self._columns], SINGULAR)
 
         def gradient(evaluation: E, root: Floats) -> Floats:

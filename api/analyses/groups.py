@@ -8,6 +8,7 @@ import polars as pl
 
 from ...analysis.undefined import Undefined
 from ..snapshot import Snapshot
+from .printing import PrintsTables
 from .scope import (
     MEASURE_NAMES,
     MEASURES,
@@ -68,8 +69,10 @@ PAIRS = Table(
 )
 
 
-class GroupComparison:
+class GroupComparison(PrintsTables):
     """A comparison of groups of responses."""
+
+    _printed = ("summaries", "test", "pairs")
 
     def __init__(self, scope: Scope, by: str, measure: str, method: str) -> None:
         self.scope, self._options = scope, (by, measure, choose("method", method, METHODS))

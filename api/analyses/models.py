@@ -17,6 +17,7 @@ from .model_formulas import CELLS, UNITS, Model, factorial, formula_errors
 from .model_rows import ModelRows
 from .model_tables import COEFFICIENTS, CONTRASTS, CORRELATIONS, FIT, MEANS, TESTS, VARIANCES
 from .model_variables import RESPONSE_TYPE, is_of_speaker
+from .printing import printed
 from .scope import MEASURE_NAMES, GroupBy, Part, Scope, Study, Subset, Table, Task, choose
 
 if TYPE_CHECKING:
@@ -103,15 +104,16 @@ class MixedModel:
             about = ", ".join([self.scope.study, *(str(fit[key]) for key in keys if fit[key] is not None)])
             lines.append(f"{about}: {self._model.family} model of {fit['responses']:,} responses")
             lines += [f"  {fit[name]}" for name in ("formula", "warning", "reason") if fit[name]]
-        for title, table, columns in (
-            ("Random effects", self.variances(), "unit effect levels variance"),
-            ("Coefficients", self.coefficients(), "term estimate se estimate_low estimate_high df p"),
-            ("Type II tests", self.tests(), "term f df denominator_df p"),
+        for name, columns in (
+            ("variances", "unit effect levels variance"),
+            ("coefficients", "term estimate se estimate_low estimate_high df p"),
+            ("tests", "term f df denominator_df p"),
         ):
+            table = getattr(self, name)()
             varied = [key for key in keys if table[key].n_unique() > 1]
             rows = table.select(*varied, *columns.split()).drop_nulls(columns.split()[0])
             if rows.height:
-                lines += ["", title, _printed(rows)]
+                lines += ["", printed(name, rows)]
         return "\n".join(lines)
 
     def _factors(self, *lists: Texts) -> list[list[str]]:
@@ -227,21 +229,6 @@ class MixedModel:
         return self._table(CONTRASTS, compute, factors, strata, asymptotic)
 
 
-@pl.Config(
-    tbl_formatting="NOTHING",
-    tbl_rows=-1,
-    tbl_cols=-1,
-    tbl_width_chars=-1,
-    fmt_str_lengths=200,
-    tbl_cell_numeric_alignment="RIGHT",
-    tbl_hide_column_data_types=True,
-    tbl_hide_dataframe_shape=True,
-    apply_on_context_enter=True,
-)
-def _printed(rows: pl.DataFrame) -> str:
-    return str(rows.with_columns(pl.col(pl.Float64).round_sig_figs(4), pl.col(pl.String).fill_null("")))
-
-
 def _cautions(fit: "MixedFit", responses: int) -> list[str]:
     found = [
         f"With under five responses for each {name}, Laplace's approximation is biased."
@@ -268,7 +255,22 @@ def regression(
     subset: Subset = None,
     group_by: GroupBy = None,
 ) -> MixedModel:
-    """A model with any covariates and random slopes, fitted as R's `lmer`, `glmer` and `clmm` do."""
+    """A model with any covariates and random slopes, fitted as R's `lmer`, `glmer` and `clmm` do.
+
+    A formula has `+`, `:`, `*`, `/`, `^2`, `-` and `0 +` as in R. `(1 + a || listener)` makes slopes
+    uncorrelated, also between a factor's levels. `(1 | listener:a)` and `(1 | item / trial)` combine and nest
+    units, and any variable can be one, as can `listener_cell` and `item_cell`: each listener or item in each
+    combination of the predictors. Put a name that holds spaces or signs in backticks.
+
+    The functions are `log`, `sqrt`, `abs`, `square`, `center`, `scale`, `factor`, which gives a number a
+    level for each value, and `effect`, which codes two levels as −0.5 and +0.5. Levels are sorted, and the
+    first is the reference. A response that lacks a variable is left out. A pair that names no target counts
+    half for each of its speakers' levels. A sort's time, confidence and listens count once.
+
+    A formula may have 4,000 characters, 64 terms and 40 random terms. A model may have 2,500 coefficients
+    (300 outside `gaussian`), 12 effects for each unit, 100 variances and correlations, and 6,000 random
+    effects besides those of its largest unit. An `ordinal` outcome may have 20 values.
+    """
     return MixedModel(Scope(snapshot, study, task, subset, group_by), Model(formula, family))
 
 
@@ -287,7 +289,12 @@ def linear_model(
     subset: Subset = None,
     group_by: GroupBy = None,
 ) -> MixedModel:
-    """A `gaussian` regression on factors, with the random effects that the design calls for."""
+    """A `gaussian` regression on factors, with the random effects that the design calls for.
+
+    Up to four effects of a unit are correlated. Beyond that, it gets a variance for each factor and one for
+    their cells. Besides those of the largest unit, 2,500 effects are fitted, or fewer above 120,000
+    responses. The largest terms past that are left out, and cluster-robust errors allow for them.
+    """
     units = None if random is None else listed(random)
     model = factorial(outcome, "gaussian", listed(factors), units, interactions, obrien_sorts=obrien_sorts)
     return MixedModel(Scope(snapshot, study, task, subset, group_by), model)
@@ -305,7 +312,11 @@ def logistic_model(
     subset: Subset = None,
     group_by: GroupBy = None,
 ) -> MixedModel:
-    """A `logit` regression on factors, with the random effects that the design calls for."""
+    """A `logit` regression on factors, with the random effects that the design calls for.
+
+    They are chosen as in `linear_model`, up to 1,500 effects, or fewer above 66,000 responses. A unit with
+    under 2.5 responses a level is left out too. Coefficients are averages over whatever is left out.
+    """
     units = None if random is None else listed(random)
     model = factorial(outcome, "logit", listed(factors), units, interactions)
     return MixedModel(Scope(snapshot, study, task, subset, group_by), model)

@@ -13,6 +13,7 @@ from ..declared import RowType
 from ..questions import Texts, listed
 from ..snapshot import Snapshot
 from .power_design import MOST_DECISIONS, is_of_listeners, piloted, planned
+from .printing import PrintsTables
 from .scope import MEASURE_NAMES, MEASURES, Scope, Subset, Task, choose
 
 if TYPE_CHECKING:
@@ -45,8 +46,10 @@ ASSUMPTIONS = RowType(
 )
 
 
-class PowerAnalysis:
+class PowerAnalysis(PrintsTables):
     """Forecasts of a comparison between two groups, and what they assume."""
+
+    _printed = ("forecasts", "assumptions")
 
     def __init__(
         self,
@@ -212,7 +215,15 @@ def power(
     task: Task = None,
     subset: Subset = None,
 ) -> PowerAnalysis:
-    """How many listeners and voices a design needs, for `compare_groups` to find a difference."""
+    """How many listeners and voices a design needs, for `compare_groups` to find a difference.
+
+    The forecast is for two groups at the 5% level, with nobody excluded and every trial answered. All lists
+    and copies together may have 100,000 decisions, and a larger pilot is thinned to about that many.
+
+    The sources of variance are `speaker`, `item`, `trial`, `listener`, `listener_item` and the `residual`.
+    All but `trial` and `residual` also have a `_slope`: how much the difference between the groups varies
+    with them. Half of `speaker` is the first speaker's, such as a lineup's probe.
+    """
     given = {"difference": difference, "baseline": baseline, "sd": sd}
     stated = {name: value for name, value in given.items() if value is not None}
     if not all(map(isfinite, stated.values())) or stated.get("sd", 1) <= 0:

@@ -7,6 +7,7 @@ import polars as pl
 
 from ...store.quoting import literal
 from ...store.tasks import LINEUP
+from ..analyses.printing import PrintsTables
 from ..analyses.scope import GroupBy, Part, Scope, Study, Subset, Table, interval, spread
 from ..snapshot import Snapshot
 
@@ -75,8 +76,10 @@ ORDER BY trial_id, position
 """
 
 
-class LineupFairness:
+class LineupFairness(PrintsTables):
     """The fairness of each lineup. Rejections of a whole lineup play no part."""
+
+    _printed = ("sizes",)
 
     def __init__(self, scope: Scope, mock: bool) -> None:
         self.scope, self._mock = scope, mock
@@ -163,5 +166,9 @@ def lineup_fairness(
     subset: Subset = None,
     group_by: GroupBy = None,
 ) -> LineupFairness:
-    """Whether each lineup's members are picked evenly by listeners who cannot have recognised one."""
+    """Whether each lineup's members are picked evenly by listeners who cannot have recognised one.
+
+    Trials with the same target, members and suspect are one lineup, whatever their order and recordings.
+    Where the voices are not identified, each trial is a lineup, and its positions are its members.
+    """
     return LineupFairness(Scope(snapshot, study, LINEUP.name, subset, group_by), mock_witnesses)

@@ -7,6 +7,7 @@ import polars as pl
 
 from ...analysis.undefined import Undefined
 from ...store.tasks import LINEUP
+from ..analyses.printing import PrintsTables
 from ..analyses.scope import GroupBy, Part, Scope, Study, Subset, Table, interval, spread
 from ..snapshot import Snapshot
 
@@ -29,8 +30,10 @@ TREND = Table(
 )
 
 
-class LineupPositions:
+class LineupPositions(PrintsTables):
     """Position effects, in the lineups where the target's position or absence is known."""
+
+    _printed = ("rates", "trend")
 
     def __init__(self, scope: Scope) -> None:
         self.scope = scope

@@ -12,6 +12,7 @@ from ...analysis.lineups import Floats, SuspectPicks
 from ...analysis.undefined import Undefined
 from ...store.errors import UserError
 from ...store.tasks import LINEUP
+from ..analyses.printing import PrintsTables
 from ..analyses.scope import GroupBy, Part, Scope, Study, Subset, Table, interval, spread
 from ..snapshot import Snapshot
 
@@ -135,8 +136,10 @@ def _default_cuts(scope: Scope) -> list[float]:
     return given if len(given) <= MOST_LEVELS else np.linspace(given[0], given[-1], 4)[1:3].tolist()
 
 
-class LineupRoc:
+class LineupRoc(PrintsTables):
     """The ROC of suspect picks, for each value of `by`."""
+
+    _printed = ("areas", "differences")
 
     def __init__(self, scope: Scope, by: str | None, up_to: float | None) -> None:
         self.scope, self._by, self._up_to = scope, by, up_to

@@ -268,6 +268,13 @@ def test_a_study_too_large_for_its_speakers_effects_still_allows_for_them(voices
     assert cut.coefficients()["se"][1] > 1.3 * careless["se"][1]
 
 
+def test_a_comparison_prints_its_tables(db):
+    comparison = db.compare_groups("rated", by="truth", measure="rating")
+    pair = str(comparison).splitlines()[-1].split()
+    assert pair[1:3] == ["different", "same"]
+    assert float(pair[3]) == approx(comparison.pairs()["estimate"].item(), rel=1e-3)
+
+
 def test_a_model_prints_its_summary(voices):
     model = connect(voices.folder).regression("rated", "rating ~ truth + (1 | listener)")
     lines = [line.split() for line in str(model).splitlines()]
