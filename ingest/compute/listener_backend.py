@@ -22,6 +22,9 @@ from .trained import load_trained
 
 log = logging.getLogger(__name__)
 
+# Who a stimulus stands for: its speaker or, as a negative number, the utterance that it is or was cut from.
+_VOICE = pl.coalesce("speaker_id", -pl.coalesce("source_id", "id"))
+
 
 @dataclass(frozen=True)
 class ListenerBackend:
@@ -42,38 +45,36 @@ class ListenerBackend:
         return cls(name, settings["study"], Cues(**settings["cues"]), ListenerModel(**arrays), folds)
 
     def folds_of(self, reader: Reader, stimuli: Stimuli) -> Indices:
-        """The fold to leave out for each stimulus, whichever study it is in.
+        """The fold to leave out for each stimulus, whichever study it is in."""
+        voices = stimuli.rows.select("corpus_id", "speaker_id", voice=_VOICE)
+        heard = reader.read(schema.speaker, ["id", "corpus_id", "key"], id=self.folds["speaker_id"])
+        heard = heard.join(self.folds, left_on="id", right_on="speaker_id")
+        found = heard.select(voice="id", fold="fold")
+        elsewhere = pl.col("speaker_id").is_null() | ~pl.col("corpus_id").is_in(heard["corpus_id"].implode())
+        if len(others := voices.filter(elsewhere)["voice"].unique()):
+            found = pl.concat([found, *_namesakes(reader, heard, others)]).unique("voice", keep="first")
+        return voices["voice"].replace_strict(*found, default=UNHEARD, return_dtype=pl.Int64).to_numpy()
 
-        A person can be in several corpora, so a speaker with the same key or audio has that fold too.
-        """
 
-        def speakers(ids: pl.Series) -> pl.DataFrame:
-            rows = reader.read(schema.speaker, ["id", "corpus_id", "key"], id=ids.drop_nulls().unique())
-            return rows.rename({"id": "speaker_id"})
+def _namesakes(reader: Reader, heard: pl.DataFrame, voices: pl.Series) -> list[pl.DataFrame]:
+    """Each `voice` that may be a `heard` speaker loaded again, with their `fold`, from the surest sign.
 
-        def audio(rows: pl.DataFrame) -> pl.DataFrame:
-            spans = with_audio(reader, reader.among(schema.utterance.c.speaker_id, rows["speaker_id"]))
-            return spans.select("speaker_id", "checksum", "start_s", "end_s", pl.col("channel").fill_null(0))
-
-        heard = speakers(self.folds["speaker_id"]).join(self.folds, on="speaker_id")
-        asked = speakers(stimuli.rows["speaker_id"])
-        found = asked.join(heard, on="key").select("speaker_id", "fold")
-        if (
-            others := asked.join(found, on="speaker_id", how="anti").join(heard, on="corpus_id", how="anti")
-        ).height:
-            copies = audio(others).join(
-                audio(heard).join(self.folds, on="speaker_id"), on=["checksum", "channel"]
-            )
-            overlap = (pl.col("start_s") < pl.col("end_s_right")) & (
-                pl.col("start_s_right") < pl.col("end_s")
-            )
-            found = pl.concat([found, copies.filter(overlap).select(found.columns)])
-        found = found.group_by("speaker_id").min()
-        return (
-            stimuli.rows["speaker_id"]
-            .replace_strict(*found, default=UNHEARD, return_dtype=pl.Int64)
-            .to_numpy()
-        )
+    The signs are the same stretch of the same audio, the same speaker's key, and the same utterance's key.
+    """
+    utterance, whole = schema.utterance.c, pl.col("channel").fill_null(0)
+    theirs = with_audio(reader, reader.among(utterance.speaker_id, heard["id"])).with_columns(whole)
+    theirs = theirs.join(heard.select("fold", speaker_id="id"), on="speaker_id")
+    ours = with_audio(
+        reader, reader.among(utterance.speaker_id, voices) | reader.among(utterance.id, -voices)
+    )
+    ours = ours.with_columns(whole, voice=pl.coalesce("speaker_id", -pl.col("id")))
+    overlap = (pl.col("start_s") < pl.col("end_s_right")) & (pl.col("start_s_right") < pl.col("end_s"))
+    signs = (
+        ours.join(theirs, on=["checksum", "channel"]).filter(overlap),
+        reader.read(schema.speaker, ["id", "key"], id=voices).rename({"id": "voice"}).join(heard, on="key"),
+        ours.join(theirs, on="key"),
+    )
+    return [each.select("voice", "fold").sort("fold") for each in signs]
 
 
 def speaker_distances(

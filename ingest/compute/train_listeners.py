@@ -68,7 +68,7 @@ def train_listeners(store: Store, batch: Batch, name: str, fitting: Fitting) -> 
     with store.reading() as reader:
         stimuli = Stimuli.read(reader, answers["low"], answers["high"])
         speakers = reader.read(schema.speaker, ["id", "key"], id=stimuli.rows["speaker_id"].drop_nulls())
-    if not batch.dry_run and not fitting.measurements:
+    if not batch.dry_run:
         measure_stimuli(store, batch, stimuli)
     with store.reading() as reader:
         cues = choose_cues(reader, stimuli, fitting.models, fitting.measurements)

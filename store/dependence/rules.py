@@ -10,7 +10,7 @@ import sqlalchemy as sa
 from .. import schema
 from ..pairs import UNORDERED, needed_pairs
 from ..schema import embedding, enrolment_member, measurement, score, trial, twin, utterance
-from .answers import results_of_answers
+from .answers import LISTENERS, fitted_systems, results_of_answers
 from .footprint import Footprint, Reliance
 
 # The tables whose deleted rows the rules look at.
@@ -132,6 +132,8 @@ def training(written: Footprint) -> Iterator[Reliance]:
             trained.c.model_id == model,
         )
     yield score.c.system_id, _using(written, "plda", written.created(trained))
+    for name in written.values(trained, "name", id=written.created(trained), kind=LISTENERS):
+        yield score.c.system_id, fitted_systems(written.reader, name=name)
     networks = written.values(trained, "name", id=written.created(trained), model_id=None)
     yield embedding.c.model_id, written.values(schema.model, "id", name=networks)
 

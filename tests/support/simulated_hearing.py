@@ -55,10 +55,10 @@ def ratings(hear=likeness, seed=1):
     return pl.DataFrame(rows, ["listener", "stimulus_a", "stimulus_b", "rating"], orient="row")
 
 
-def load_corpus(earwitness, folder, corpus="c"):
+def load_corpus(earwitness, folder, corpus="c", columns=("utterance", "speaker")):
     named = ("--corpus", corpus)
     rows = pl.DataFrame({"utterance": STIMULI, "speaker": list(map(speaker, STIMULI))})
-    rows.write_csv(folder / "utterances.csv")
+    rows.select(columns).write_csv(folder / "utterances.csv")
     earwitness("ingest", "corpus", folder / "utterances.csv", *named)
     for model, vectors in VECTORS.items():
         np.savez(folder / f"{model}.npz", **vectors)

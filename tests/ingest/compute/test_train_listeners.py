@@ -60,7 +60,8 @@ def test_listeners_who_guess_give_no_back_end(rated, sqlite_only, tmp_path):
 
 def test_the_same_answers_in_another_study_or_corpus_are_held_out_too(rated, sqlite_only, tmp_path):
     hearing.load_corpus(rated, tmp_path, "again")
-    for study, corpus in (("copy", "c"), ("elsewhere", "again")):
+    hearing.load_corpus(rated, tmp_path, "anonymous", ["utterance"])
+    for study, corpus in (("copy", "c"), ("elsewhere", "again"), ("unnamed", "anonymous")):
         hearing.load_ratings(rated, tmp_path / f"{study}.csv", hearing.ratings(), study, corpus)
         rated("score", "--study", study, "--backend", "ears")
         assert scores(rated, study) == pytest.approx(scores(rated, "rated"), abs=1e-7)

@@ -100,11 +100,13 @@ def test_further_answers_leave_it_standing_and_a_refit_stands_in_the_way_of_thei
     assert f"{loaded + 1} (train listeners)" in fused("undo", loaded, "--yes", fails=True).err
 
 
-def test_an_exclusion_cannot_be_undone_under_a_fit_that_heeded_it(fused):
+def test_an_exclusion_cannot_be_undone_under_a_fit_nor_the_fit_under_its_scores(fused):
     exclusion(fused, None)
     excluded = lab.last_batch(fused)
-    fused("train", "listeners", *STUDY, "--name", "later")
-    assert "(train listeners)" in fused("undo", excluded, "--yes", fails=True).err
+    fused("train", "listeners", *STUDY, "--name", "ears")
+    fused("score", *STUDY, "--backend", "ears")
+    assert f"{excluded + 1} (train listeners)" in fused("undo", excluded, "--yes", fails=True).err
+    assert f"{excluded + 2} (score)" in fused("undo", excluded + 1, "--yes", fails=True).err
 
 
 @pytest.mark.parametrize("person", [("--listener", LISTENERS[3]), ("--speaker", SPEAKERS[3])])
