@@ -34,7 +34,8 @@ def _pearson(responses: pl.DataFrame, first: str, second: str) -> tuple[float, F
         offsets.append((values - means[trial]) / means.std())
     (x, y), weight = points, 1 / (len(sizes) * sizes[trial])
     r = float(weight @ (x * y))
-    # A response moves r through its trial's presence, and through its pull on the trial's means.
+    # The first terms are the influence of the whole trial on r. The last two are that of this response's
+    # distance from its trial's means.
     return r, weight * (x * y - r * (x**2 + y**2) / 2 + (y - r * x) * offsets[0] + (x - r * y) * offsets[1])
 
 
@@ -43,7 +44,7 @@ def _standard_error(responses: pl.DataFrame, influence: Floats) -> tuple[float, 
     trial = codes(responses["trial"])
     found = Clusters(responses).of_classes(influence, trial * 0, 1 / np.bincount(trial)[trial])
     df = found.of([1])[1].item()
-    # A fitted slope hides one more cluster's worth of the variance.
+    # r is fitted to these same clusters, which takes one degree of freedom from their variance.
     return (max(found.covariance.item(), 0) * (1 + 1 / df)) ** 0.5, df
 
 

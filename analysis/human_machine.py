@@ -66,14 +66,16 @@ def _margin_of_noise(cells: pl.DataFrame, trial: Codes, listener: Codes) -> floa
     values, sizes = cells["value"].to_numpy(), np.bincount(trial)
     means = np.bincount(trial, values) / sizes
     apart, residual = (means - means.mean())[trial], values - means[trial]
-    # A listener's bias is no noise as far as it reaches every trial.
+    # A listener's bias moves all the means that they have a part in alike. The more trials they heard, the
+    # less it adds to the differences between trials, so that share of it is taken out.
     residual -= np.bincount(listener, residual)[listener] / len(sizes)
     weights = 1 / (len(sizes) * sizes[trial])
     noise = residual**2 / (sizes[trial] - 1)
     if weights @ noise < 1e-12 * means.var():
         return np.nan
     influence = weights * (noise / (weights @ noise) - (apart**2 + 2 * apart * residual) / means.var())
-    # The floor is the variance for independent trials, as the pulls within one partly cancel.
+    # The least variance is that of independent trials. Adding up single responses would overstate it, because
+    # their influences partly cancel within a trial.
     floor = (np.bincount(trial, influence) ** 2).sum().reshape(1, 1)
     found = Clusters(cells).of_classes(influence, trial * 0, weights)
     se, df = (each.item() for each in replace(found, independent=floor).of([1]))

@@ -95,13 +95,14 @@ def fit_listeners(
     """Least squares of each pair's mean `likeness`, once without each two folds. Groups count from 0."""
     centre, spread = differences.mean(0), _spread(differences, groups)
     rows = np.column_stack([(centre - differences) / spread, np.eye(groups.max() + 1)[groups], likeness])
-    # The sums of products are found once for each two folds, and every fit adds up those that it may use.
+    # Least squares needs only the sums of products of the columns. They are found once for the pairs between
+    # each two folds, and a fit adds up those that involve neither of its held-out folds.
     cells = first_folds * FOLDS + second_folds
     present, sizes = np.unique(cells, return_counts=True)
     products = np.array([each.T @ each for each in np.split(rows[cells.argsort()], sizes.cumsum()[:-1])])
     free = np.all([fold != np.arange(FOLDS + 1)[:, None] for fold in np.divmod(present, FOLDS)], axis=0)
     sums = np.tensordot(free[:, None] & free[None], products, 1)
-    # A group's mean is all but unpenalised, and is 0 in a fit that has none of its pairs.
+    # The tiny penalty on the groups' means keeps a fit solvable when all of a group's pairs are held out.
     penalty = np.diag(np.repeat([_RIDGE, 1e-9], [len(centre), groups.max() + 1]))
     solved = np.linalg.solve(sums[..., :-1, :-1] + penalty, sums[..., :-1, -1:])
     return ListenerModel(solved[..., : len(centre), 0] / spread, centre)
@@ -138,7 +139,8 @@ def contributions(
     cues, likeness = -(within(differences, groups) / spread)[:, varies], within(means, groups)
     weights = model.weights[UNHEARD, UNHEARD][varies] * spread[varies]
     pulls = cues @ np.linalg.inv(cues.T @ cues + _RIDGE * np.eye(len(weights)))
-    # A pair draws the fit towards itself, which its leverage undoes.
+    # Residuals are smaller than the true errors, as the fit has seen them. Dividing by one less the leverage
+    # gives the residual that each pair would have if it were left out.
     residuals = (likeness - cues @ weights) / (1 - np.vecdot(cues, pulls))
     influence = pulls[trial] * ((residuals[trial] + values - means[trial]) / sizes[trial])[:, None]
     shares = np.tile(1 / (len(sizes) * sizes[trial, None]), len(weights))

@@ -14,7 +14,7 @@ _PUBLISHED = {
             response_count AS responses, score_count AS scores
         FROM studies AS s ORDER BY study""",
     "Systems": """
-        SELECT system, scale, coalesce(model || ', ' || backend, 'imported') AS source
+        SELECT system, scale, coalesce(model || ', ' || backend, backend, 'imported') AS source
         FROM systems ORDER BY system""",
 }
 _PRIVATE = {

@@ -19,6 +19,7 @@ from ...store.errors import UserError, examples
 from ...store.folder import Store
 from ...store.pairs import UNORDERED
 from ...store.reader import Reader
+from .answers import pair_answers
 from .score import Scored, put_scores
 
 log = logging.getLogger(__name__)
@@ -54,8 +55,6 @@ def calibrate_system(
         systems = [reader.named(schema.system, name) for name in sorted(set(sources.systems))]
         parts = [_turned_scores(reader, study, study_id, each) for each in systems]
     if sources.listeners:
-        from .answers import pair_answers  # It imports DuckDB.
-
         means = pair_answers(store, study).group_by(a_id="low", b_id="high").agg(pl.mean("value").round(9))
         parts.append(means)
     pairs, values, lacking = _side_by_side(parts)
@@ -119,7 +118,7 @@ def _binding(
 ) -> dict[str, Any]:
     """The columns that bind the new system's name. Fusing a system that has listeners in it has them too."""
     if len(systems) == 1 and not listeners:
-        # Under the source's model, these scores go with its own when a vector is replaced.
+        # The system takes its source's model, so that replacing a vector drops the scores of both.
         source = systems[0]
         sources, model_id, backend = (
             source["id"],

@@ -97,7 +97,7 @@ def score_study(store: Store, batch: Batch, study: str, system: str | None, scor
     if not scorable.any():
         raise UserError(f"No trial of study {study!r} can be scored. {lack}")
     scores = pairs.filter(scorable).with_columns(value=scorer.scores(first[scorable], second[scorable]))
-    del scorer  # which frees the vectors
+    del scorer  # It holds the vectors, whose memory the write can use.
     with batch.transaction() as transaction:
         counts = put_scores(transaction, study_id, system, way.binding, scores)
     return replace(counts, unscored=int((~scorable).sum()), lack=lack)
@@ -136,7 +136,8 @@ class _ByListeners:
     """A back end fitted to listeners, which holds the speakers of its training out by itself."""
 
     def __init__(self, reader: Reader, scoring: Scoring) -> None:
-        from .listener_backend import ListenerBackend  # It imports SciPy.
+        # The import is here because it loads SciPy, which would slow the other back ends.
+        from .listener_backend import ListenerBackend
 
         if scoring.model or scoring.cohort:
             raise UserError(

@@ -31,7 +31,8 @@ by_listener AS (
     WHERE raters > 1
     GROUP BY ALL
 )
--- A listener's bias is no noise as far as it reaches every pair.
+-- A listener's bias moves all their pairs alike. The more pairs they heard, the less it adds to the differences between
+-- pairs, so that share of it is taken out of their squares.
 SELECT
     estimate,
     sqrt(greatest(1 - noise_left * sum(squares - total * total / shared * (2 - heard / shared)) / df / variance, 0)) AS ceiling

@@ -81,7 +81,7 @@ moments AS MATERIALIZED (
     )
 ),
 standardised AS MATERIALIZED (
-    -- As in `correlation_intervals`, an answer moves r through its pair's presence, and through its pull on the pair's mean.
+    -- As in `correlation_intervals`, `presence` is a whole pair's influence on r, and `slope` that of one unit of its mean.
     SELECT
         estimate, pair, human, if(rank > 1, leader, estimate) AS leader, 1e0 / (pairs * n) AS share,
         (likeness - machine_mean) / machine_sd AS x, (human - human_mean) / human_sd AS y,
@@ -104,7 +104,7 @@ influence AS (
     JOIN answers USING (pair)
 ),
 errors AS (
-    -- A fitted slope hides one more cluster's worth of the variance. The floors are the variances for independent
+    -- `for_slope` puts back the degree of freedom that fitting r took. The floors are the variances for independent
     -- pairs: Fisher's, and Pearson and Filon's for the difference.
     SELECT
         m.*, best.r AS best_r, t_critical(v.df_a) AS t, 1 + 1 / v.df_a AS for_slope,
