@@ -87,7 +87,8 @@ class Store:
             from .snapshot.attach import read_state
             from .snapshot.publish import require_history
 
-            state = read_state(self.snapshot)  # first, since a writer may publish at any moment
+            # The snapshot is read first, or a writer could publish a revision that the reader cannot see.
+            state = read_state(self.snapshot)
             if self.database.is_blank():
                 raise LostData(self.folder, "is missing or empty")
             with self.reading() as reader:

@@ -10,8 +10,8 @@ from . import schema
 from .database import Database
 from .references import ENTITIES, referrers
 
-MOST_SCANS = 20  # about what building an index costs
-MOST_ROWS_SCANNED = 2_000_000  # a fraction of a second
+MOST_SCANS = 20  # Building an index costs about as much as this many scans of its table.
+MOST_ROWS_SCANNED = 2_000_000  # Scanning so many rows takes a fraction of a second.
 INDEX_PREFIX = "removal_"
 
 

@@ -43,16 +43,18 @@ class Transaction(Reader):
     ) -> None:
         super().__init__(connection)
         self.replace = replace
-        self.revisions: list[int] = []  # more than one after `next_revision`
-        # These two, by table, save publishing from reading the database again.
+        self.revisions: list[int] = []  # There are several after `next_revision`.
+        # For publishing, by table: the new rows, and the ids of rows that were updated, deleted or put back.
         self.inserted: dict[str, list[pl.DataFrame]] = defaultdict(list)
-        self.rewritten: dict[str, list[pl.DataFrame]] = defaultdict(list)  # ids updated, deleted or put back
-        self.updated: set[tuple[str, str]] = set()  # table and column
-        self.deleted: set[str] = set()  # tables
-        self.erased: dict[sa.Table, pl.DataFrame] = {}  # rows deleted for good, on which results may rest
-        self.dropped: Counter[sa.Table] = Counter()  # results that its corrections made stale
-        self.indexes: set[str] = set()  # put up for its deletes, and to be taken down
-        self.ledger: Ledger | None = None  # while it loads files
+        self.rewritten: dict[str, list[pl.DataFrame]] = defaultdict(list)
+        # For finding stale results: each table and column updated, each table deleted from, and the rows
+        # that were deleted without a copy in the history.
+        self.updated: set[tuple[str, str]] = set()
+        self.deleted: set[str] = set()
+        self.erased: dict[sa.Table, pl.DataFrame] = {}
+        self.dropped: Counter[sa.Table] = Counter()  # How many stale results were deleted from each table.
+        self.indexes: set[str] = set()  # The temporary indexes that speed its deletes.
+        self.ledger: Ledger | None = None  # While files load, this notes which of them supplied each row.
         self._open_batch = open_batch
 
     @property

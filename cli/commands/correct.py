@@ -62,12 +62,13 @@ def forget(
     else:
         raise UserError("Give either --listener, with its --study, or --speaker, with its --corpus.")
     opened = open_store(context)
-    if not dry_run and inbox.count_waiting(opened.folder):  # so that the plan counts those answers too
+    # Waiting answers are stored first, so that the plan counts them too.
+    if not dry_run and inbox.count_waiting(opened.folder):
         with opened.batch("run", {"collect": True}) as batch:
             collect(opened, batch)
     if listener and (visited := inbox.study_of(opened.folder, listener)) and study in (None, visited):
         who = ("listener", listener, visited)
-        absent = True  # since the store may have nothing of theirs yet
+        absent = True  # The inbox knows them, though the store may have nothing of theirs yet.
     with opened.reading() as reader:
         plan = forgetting.plan_forgetting(reader, find_person(reader, *who, absent), blank or ())
     _show_forgetting(plan, opened.folder)

@@ -140,7 +140,8 @@ def forget(store: Store, plan: Forgetting) -> Forgetting:
         with store.reading() as reader:
             inbox.drop_withdrawn(store.folder, reader, _as_named(plan))
         vacuum(store.database)
-        store.publish()  # a snapshot that is held open is only a warning to a batch, but it still has them
+        # A batch only warns of a snapshot that it cannot replace. That one has the person, so this must fail.
+        store.publish()
     except BaseException as error:
         if committed:
             error.__notes__ = [UNFINISHED]
@@ -168,7 +169,8 @@ def _trials_of_theirs_alone(reader: Reader, doomed: Doomed) -> pl.Series:
     answers = pl.concat(
         [
             reader.read(schema.response, ["id", "trial_id"], trial_id=trials["id"]),
-            doomed.history(schema.response).select("id", "trial_id"),  # which `undo` may bring back
+            # Deleted answers count too, since `undo` may bring them back.
+            doomed.history(schema.response).select("id", "trial_id"),
         ]
     )
     trials = trials.join(

@@ -69,7 +69,8 @@ class Doomed:
     def _referring(self, column: sa.Column[int], ids: pl.Series) -> pl.Series:
         standing = self._reader.read(column.table, ["id"], **{column.name: ids})["id"]
         if column is schema.trial_item.c.utterance_id:
-            # A deleted item holds only numbers. Kept, it stops `undo` from restoring part of a trial.
+            # The history of a deleted item holds only ids, so it may stay. It then refers to a voice that
+            # is gone, which makes `undo` refuse where it would otherwise restore only part of a trial.
             return standing
         deleted = self.history(column.table).filter("_deleted", pl.col(column.name).is_in(ids.implode()))
         return pl.concat([standing, deleted["id"]])

@@ -132,7 +132,7 @@ def _joined_files(
     starts, previous = defaultdict[Header, list[int]](list, {header: [0]}), -1
     for index, *row, line in found.iter_rows():
         own = tuple(row[: max(_width(row), len(header))])
-        # Listeners A, B and C may well have sorted into groups A, B and C, so short names show little.
+        # Short names such as A and B can be data too, so only longer ones count as signs of a header.
         is_alike = own[:3] == header[:3] or len({c for c in own if c in spellings and len(c) > 2}) > 1
         # Right under a header, a row that repeats only some of its names holds labels, as in Qualtrics.
         if set(header) - {None} <= set(own) or (is_alike and index > previous + 1):

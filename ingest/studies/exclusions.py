@@ -38,7 +38,7 @@ def exclude_named(
     if missing := [key for key in keys if key not in listeners["key"]]:
         raise unknown("listener", missing[0], listeners["key"])
     chosen = _compared(tx, study_id, listeners.filter(pl.col("key").is_in(list(keys))), task, reason)
-    # One who is named must stay so, even if the rule that now gives the same standing ceases to.
+    # A named listener gets an entry even where a rule already covers them, since the rule may be lifted.
     rows = chosen.filter(pl.col("changes") | pl.col("by_rule")).rename({"id": "listener_id"})
     tx.insert(
         schema.exclusion,

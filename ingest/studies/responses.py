@@ -87,7 +87,7 @@ def ingest_responses(
         *parts,
         Tally.of("responses", stored, left_out),
     ]
-    # Blocks have the same columns, so a file that only says more of stored answers is no further block.
+    # A file that only adds details to stored answers is about those answers, and is not a further block.
     enriches = not stored.added and any(tally.added or tally.updated for tally in tallies)
     if not options.merge:
         overlaps.require_evidence(

@@ -46,7 +46,7 @@ def _writers(
     if not also:
         former = changes.filter(pl.col(column.name).is_in(values.implode()))
         rows = pl.concat([rows, former.select(rows.columns)])
-    # An older row that was since pointed here owes that to the change, and not to its own batch.
+    # Where an update gave an older row this value, the update depends on it, and the row's batch does not.
     repointed = pl.col("id").is_in(changes.filter(has(column.name), ~pl.col("_deleted"))["id"].implode())
     inserted = rows.filter(~repointed | (pl.col("revision_id") > footprint.first)).drop_nulls()
     return {*inserted["revision_id"].unique(), *changes.join(rows, on="id", how="semi")["_at"].unique()}
@@ -73,7 +73,7 @@ def _overwriters(footprint: Footprint, table: sa.Table) -> set[int]:
     def among(ids: pl.Series) -> pl.Expr:
         return pl.col("id").is_in(ids.implode())
 
-    # These hold together: a trial's truth is that of its stimuli, and an utterance's span is in its file.
+    # A change to one of these columns changes the meaning of the whole row, as new stimuli do a trial's.
     joint = {schema.trial: ("stimuli",), schema.utterance: ("recording_id", "start_s", "end_s")}.get(
         table, ()
     )

@@ -51,7 +51,8 @@ def fill(
     """Write the file. `written` has what this process wrote, by revision, and saves reading it back."""
     later = schema.revision.c.id > (last.revision if last else 0)
     rewrites = reader.query(sa.select(schema.revision.c.id).where(later, schema.revision.c.rewrites))["id"]
-    if not written.keys() >= set(rewrites):  # only its writer knows which rows a revision rewrote
+    # Only the process that wrote a revision knows which rows it rewrote. Any other must start from empty.
+    if not written.keys() >= set(rewrites):
         last, written = None, {}
     since, revision = last.revision if last else 0, reader.last_revision
     wanted = range(since + 1, revision + 1)

@@ -57,7 +57,8 @@ class _Handover:
             return 0
         changes = read_changes(tx, table, tx.among(schema.change.c.row_id, ids), with_bytes=True)
         changes = changes.filter(pl.col("_at") >= self.revision)
-        # What another kind of command, or a file since replaced, did to a row cannot be told apart.
+        # A row is not handed over if it was deleted since, or changed by anything but a standing file,
+        # because no source then says which of its values to keep.
         ids = without(
             ids, changes.filter(~pl.col("_at").is_in(self.known.implode()) | pl.col("_deleted"))["id"]
         )

@@ -45,7 +45,8 @@ def loading(tx: Transaction, load: Load, checksum: Callable[[Path], str]) -> Ite
         others = others.filter(pl.col("name").is_in(list(by_path)))
     credited = _credited(tx, others.filter(pl.col("same_sitting"), pl.col("name").is_in(list(by_path))))
     if not load.keep_both:
-        unsettled = others.join(old, on="name", how="anti")  # the load has chosen among those of one name
+        # Where --instead-of named one file, the user has already chosen among the files of that name.
+        unsettled = others.join(old, on="name", how="anti")
         versions.require_one_version(tx, load, ledger, unsettled, by_path)
         versions.warn_of_unrecorded_versions(tx, load, ledger, list(files.values()))
     if files and (tx.revision or not all(_is_on_record(ledger, *each, credited) for each in files.items())):
@@ -59,7 +60,8 @@ def _note_the_study(tx: Transaction, ledger: Ledger, table: sa.Table) -> None:
     corpora = tx.read(schema.study_corpus, study_id=studies["id"])
     if corpora.is_empty() and len(ledger.ids(schema.utterance)):
         ledger.note(schema.corpus, tx.read(schema.corpus, name=studies["name"]))
-    if table is schema.response:  # which are read by the scales and corpora that their study remembers
+    # Responses are read by the scales and corpora that their study remembers, so they rely on those too.
+    if table is schema.response:
         ledger.note(schema.study, studies)
         ledger.note(schema.study_corpus, corpora)
 

@@ -149,7 +149,7 @@ def require_one_version(
         what = replacing.describe(tx, table, lacking) if len(lacking) else None
         if not what and tx.replace and name in names and not versions["unedited"].any():
             what = _emptied(tx, table, ledger, versions["id"])
-        # A file that added no row was one of corrections, and the next such may have the same name.
+        # A file that added no row held only corrections. A later file of corrections may reuse its name.
         if not (what and tx.read(table, ["id"], id=had, revision_id=versions["revision_id"]).height):
             continue
         common = shared.filter(name=name)["id"].unique()
