@@ -117,7 +117,8 @@ class Question:
 
     def _whose(self, attribute: str) -> tuple[str, str]:
         """The kind of thing that has one of the view's `attributes`, and the name that it has there."""
-        return attribute.partition(".")[::2] if self._of_responses else (self.view.name[:-1], attribute)
+        owner, _, name = attribute.partition(".")
+        return (owner, name) if self._of_responses else (self.view.name.removesuffix("s"), attribute)
 
     def _test(self, condition: Condition) -> str:
         name = self._name(condition.field)

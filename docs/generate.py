@@ -20,6 +20,7 @@ from earwitness.store.snapshot import catalog
 
 ROOT = Path(__file__).parent.parent
 SHARED_ARGUMENTS = ("study", "task", "system", "subset", "group_by")
+TEXTS = "str | Sequence[str] | None"
 NOTICE = "<!-- Written by docs/generate.py. Change the code, then run it. -->\n"
 
 COMMANDS = """\
@@ -159,10 +160,10 @@ def stubs() -> Iterator[str]:
     """Descriptions stop before the columns, which `help` and the reference pages have."""
     yield STUB
     yield from (f"from {result.__module__} import {result.__name__}" for result in result_classes())
-    yield "\nclass Methods:"
+    yield f"\nTexts = {TEXTS}\n\nclass Methods:"
     for method in map(signatures.method, signatures.names()):
         signature = str(inspect.signature(method)).replace("polars.dataframe.frame.", "pl.")
-        signature = re.sub(r"\b(collections\.abc|earwitness[\w.]*)\.", "", signature)
+        signature = re.sub(r"\b(collections\.abc|earwitness[\w.]*)\.", "", signature).replace(TEXTS, "Texts")
         about = (method.__doc__ or "").rpartition("\n\nReturns ")[0]
         yield f"    def {method.__name__}{signature}:"
         yield textwrap.indent(f'"""{about}\n"""', " " * 8)
