@@ -33,7 +33,7 @@ def test_it_answers_the_three_questions_and_finds_a_field_offline(page, address,
     assert (cells[2], cells[-1]) == (hardest["speaker"], f"{hardest['d_prime']:.3f}")
 
     page.get_by_label("Search the schema").fill("poll generation")
-    expect(page.locator("#fields summary code")).to_have_text(["snapshot"], timeout=60_000)
+    expect(page.locator("#fields summary > code")).to_have_text(["snapshot"], timeout=60_000)
     page.locator("#fields summary").click()
     assert page.evaluate("document.documentElement.scrollWidth") == WIDTHS[width]
     assert page.locator(".rows").evaluate_all("all => all.every(one => one.scrollWidth == one.clientWidth)")
