@@ -39,8 +39,9 @@ class Progress:
 
     @property
     def filled(self) -> pl.DataFrame:
-        """The `listeners` without the columns that are empty."""
-        return self.listeners.select(each for each in self.listeners if each.count())
+        """The `listeners` for reading, with blanks for what is missing, and without the empty columns."""
+        shown = self.listeners.with_columns(excluded=pl.when("excluded").then(pl.lit("yes")))
+        return shown.select(each for each in shown if each.count()).fill_null("")
 
 
 def progress(store: Store, study: str) -> Progress:
@@ -62,13 +63,13 @@ def progress(store: Store, study: str) -> Progress:
     status, idle = pl.col("status"), pl.col("seen_at") < time.time() - 60 * settings.idle_minutes
     at_it = pl.when(idle).then(pl.lit("dropped out")).otherwise(pl.lit("in progress"))
     listeners = visitors.select(
-        *("listener", "recruit", "list"),
+        *("listener", "recruit"),
         pl.when(status == "active").then(at_it).otherwise(status.str.replace("_", " ")).alias("status"),
-        *("headphones", "answered", "trials", "protocol"),
+        status.replace_strict(PAY, default=None, return_dtype=pl.String).alias("pay"),
+        pl.col("listener").is_in(list(excluded(store, answers, study))).alias("excluded"),
+        *("list", "headphones", "answered", "trials", "protocol"),
         started=pl.from_epoch(pl.col("started_at").cast(pl.Int64)).dt.strftime("%Y-%m-%d %H:%M UTC"),
         minutes=((pl.col("seen_at") - pl.col("started_at")) / 60).round(1),
-        pay=status.replace_strict(PAY, default=None, return_dtype=pl.String),
-        excluded=pl.col("listener").is_in(list(excluded(store, answers, study))),
     )
     summary = _summary(listeners, protocols[-1], answers, study)
     summary += (each.describe() for each in inboxes.count_waiting(store.folder) if each.study == study)
@@ -85,9 +86,8 @@ def _summary(listeners: pl.DataFrame, protocol: Protocol, answers: Connection, s
     wanted = f" of {settings.listeners:,}" if settings.listeners else ""
     lines.append(f"Finished and not excluded: {usable.height:,}{wanted}.")
     if names := sorted(listeners["list"].drop_nulls().unique()):
-        lines.append(
-            f"By list: {', '.join(f'{name}: {usable.filter(list=name).height:,}' for name in names)}."
-        )
+        shares = (f"{usable.filter(list=name).height:,} in {name!r}" for name in names)
+        lines.append(f"Those by list: {', '.join(shares)}.")
     if listeners["headphones"].count():
         lines.append(f"Failed the headphone check: {listeners.filter(headphones='failed').height:,}.")
     if settings.interval_width:

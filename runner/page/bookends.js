@@ -20,8 +20,8 @@ export function restarter(outbox) {
   return button(text("next_listener"), { className: "quiet", onclick });
 }
 
-/** `reason` names the text. */
-export function ending(reason, title, { code, address, feedback, listener } = {}, restart = null) {
+/** `reason` names the text, and `action` is a button to offer. */
+export function ending(reason, title, { code, address, feedback, listener } = {}, action = null) {
   show(
     reason,
     title,
@@ -31,7 +31,7 @@ export function ending(reason, title, { code, address, feedback, listener } = {}
     row(
       "actions",
       address && element("a", { href: address, className: "primary" }, text("return")),
-      restart,
+      action,
     ),
     listener && element("p", { className: "hint" }, text("withdraw", { listener })),
   );

@@ -48,6 +48,7 @@ export function show(name, title, ...children) {
   screen.replaceChildren(heading, ...children.flat().filter(Boolean));
   screen.dataset.screen = name;
   screen.inert = false;
+  document.getElementById("title").classList.toggle("repeated", title === document.title);
   shownAt = performance.now();
   heading.focus();
   window.scrollTo(0, 0);

@@ -11,6 +11,7 @@ import { endsCheck, Library, silence, wake } from "./sound.js";
 import * as tasks from "./tasks/index.js";
 
 const GONE = 410;
+const MAY_PASS = ["failed", "full", "other_tab"]; // the refusals that a reload may get past
 const SLOW_MS = 300; // a shorter wait is not worth a screen of its own
 
 const byId = (id) => document.getElementById(id);
@@ -25,10 +26,15 @@ async function waitFor(promise, name) {
   }
 }
 
+/** A task's own instructions, and the rules that the protocol adds. */
+function instructions({ instructions: own, replay, time_limit: seconds }) {
+  return [own, !replay && text("once"), seconds && text("time_limit", { seconds })].filter(Boolean).join("\n\n");
+}
+
 function showNotice({ name, task }, protocol) {
   const [title, prose, label] = {
-    instructions: () => ["instructions", protocol.procedures[task].instructions, "start"],
-    practice_over: () => ["practice", text("practice_over"), "start"],
+    instructions: () => ["instructions", instructions(protocol.procedures[task]), "start"],
+    practice_over: () => ["practice_over_title", text("practice_over"), "start"],
     break: () => ["break_title", text("break"), "next"],
     headphones: () => ["headphones_title", text(protocol.headphones.test), "start"],
     headphones_again: () => ["headphones_title", text("headphones_again"), "start"],
@@ -50,7 +56,12 @@ async function trial(present, hearing, protocol) {
 function showPlace(steps, index) {
   const { kind, number } = steps[index] ?? {};
   const total = Math.max(...steps.filter((step) => step.kind === "trial").map((step) => step.number));
-  byId("place").textContent = kind !== "trial" ? "" : number ? text("trial", { number, total }) : text("practice");
+  const attempt = steps.filter((step) => step.kind === "headphones" && step.number === number);
+  const places = {
+    trial: number ? text("trial", { number, total }) : text("practice"),
+    headphones: text("check", { number: attempt.indexOf(steps[index]) + 1, total: attempt.length }),
+  };
+  byId("place").textContent = places[kind] ?? "";
   Object.assign(byId("progress"), { hidden: false, max: steps.length, value: index });
 }
 
@@ -92,7 +103,7 @@ async function takeSteps({ steps, protocol }, outbox, first, preview) {
     retire();
     outbox.add({ ...given, step: index });
     // Or the trials would run on to the completion code with nobody there.
-    if (given?.timed_out) await notice("too_slow", text("too_slow"), "").then(wake);
+    if (given?.timed_out) await notice("too_slow", text("too_slow_title"), text("too_slow")).then(wake);
     // Only the server knows whether the check was passed, and so what comes next.
     if (endsCheck(steps, index)) {
       const { status, next } = await waitFor(outbox.sent(), "sending");
@@ -107,7 +118,7 @@ async function takeSteps({ steps, protocol }, outbox, first, preview) {
 async function takePart(study, outbox) {
   const restart = () => study.restarts && restarter(outbox);
   const end = (reason, title, standing) => ending(reason, title, standing, restart());
-  let joined = await outbox.join(false);
+  let joined = await waitFor(outbox.join(false), "loading");
   const isNew = joined.status === "new";
   if (isNew) {
     if (!(await consent(study.title, joined.consent))) return end("declined", study.title, joined);
@@ -136,7 +147,8 @@ try {
   await Promise.race([takePart(study, outbox), outbox.failure]);
 } catch (error) {
   const reason = error instanceof Refusal ? error.reason : "failed";
-  ending(reason, study.title, {}, reason === "expired" && study.restarts && restarter(outbox));
+  const reload = MAY_PASS.includes(reason) && button(text("reload"), { className: "primary", onclick: () => location.reload() });
+  ending(reason, study.title, {}, reload || (reason === "expired" && study.restarts && restarter(outbox)));
   freeze();
   silence();
   if (!(error instanceof Refusal)) throw error;

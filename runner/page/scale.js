@@ -10,11 +10,12 @@ export function scale(name, [low, high]) {
   const labelled = (...children) => element("div", { className: "scale", role: "group", "aria-label": text(`${name}_question`) }, ...children);
   if (high - low + 1 > MOST_BUTTONS) {
     const confirm = button(text("confirm"), { className: "primary", disabled: true });
-    const value = element("output", {}, "–");
-    const slider = element("input", { type: "range", min: low, max: high, "aria-label": text(`${name}_question`) });
+    const value = element("output", {}, text("slider"));
+    const slider = element("input", { type: "range", className: "untouched", min: low, max: high, "aria-label": text(`${name}_question`) });
     // The slider's first position is no answer until the listener has touched it.
     slider.oninput = slider.onclick = () => {
       value.textContent = slider.value;
+      slider.className = "";
       confirm.disabled = false;
     };
     return {

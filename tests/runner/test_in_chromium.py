@@ -102,7 +102,10 @@ def test_a_timeout_is_stored_and_the_next_trial_waits_for_the_listener(runnable,
     with serving(runnable, PAIRS_ONLY + "replay = false\ntime_limit = 0.2") as server:
         listener = Scripted(page)
         listener.open(server.address)
-        assert [listener.take_screen() for _ in range(2)] == ["consent", "instructions"]
+        assert listener.take_screen() == "consent"
+        for rule in ("cannot be played again", "you have 0.2 seconds"):
+            page.get_by_text(rule).wait_for()
+        assert listener.take_screen() == "instructions"
         page.wait_for_selector("[data-screen=too_slow]")
         eventually(lambda: lab.rows(runnable, "response").height)
     (late,) = runnable.sql("SELECT response, reason, listens_a FROM responses")
@@ -129,7 +132,7 @@ def test_a_reload_gives_no_replay_and_keeps_a_sorts_groups_and_a_second_tab_take
 
         second = Scripted(page.context.new_page())
         second.open(server.address)
-        page.wait_for_selector("[data-screen=other_tab]")
+        page.locator("[data-screen=other_tab]").get_by_role("button", name="Reload").wait_for()
         assert second.take_part() == "finished"
         assert (second.heard(2), len(second.heard(3))) == ([], 2)
     page.faults.clear()  # the first tab may have been refused

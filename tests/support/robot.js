@@ -13,7 +13,7 @@ setInterval(() => {
     choices[pick].click();
   } else if (screen === "finished") {
     if (!localStorage.lastSitting) document.querySelector("button.quiet").click();
-  } else if (screen) {
+  } else if (screen && screen !== "failed") {
     document.querySelector("button.primary")?.click();
   }
 }, 40);

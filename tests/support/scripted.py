@@ -41,6 +41,10 @@ HURRY = """
         };
     }
 """
+NEXT_KEY = """node => {
+    if (node === document.activeElement) return "Enter";
+    return document.activeElement.compareDocumentPosition(node) & 4 ? "Tab" : "Shift+Tab";
+}"""
 
 
 def contour(samples):
@@ -100,11 +104,11 @@ class Scripted:
         if self.by != "keyboard":
             return (target.tap if self.by == "touch" else target.click)()
         target.and_(self.page.locator(":enabled")).wait_for()
+        node = target.element_handle()
         for _ in range(60):
-            if target.evaluate("node => node === document.activeElement"):
-                return self.page.keyboard.press("Enter")
-            is_ahead = "node => Boolean(document.activeElement.compareDocumentPosition(node) & 4)"
-            self.page.keyboard.press("Tab" if target.evaluate(is_ahead) else "Shift+Tab")
+            self.page.keyboard.press(key := node.evaluate(NEXT_KEY))
+            if key == "Enter":
+                return None
         raise AssertionError(f"{target} cannot be reached by keyboard")
 
     def _button(self, name):
