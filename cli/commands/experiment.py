@@ -32,6 +32,9 @@ def experiment(
 ) -> None:
     """Write WAV files and spreadsheets to DIR/upload, and to DIR a private key and the results' mappings.
 
+    The files are mono and 16-bit, with 5 ms fades and 100 ms of silence at each end. Speech is at -26 dBFS,
+    or lower in all of them if one would clip. Trials without a key get one.
+
     Example: earwitness export experiment --study pilot --out pilot-experiment --platform gorilla
     """
     from shlex import quote

@@ -34,6 +34,8 @@ def twins(
 ) -> None:
     """Find voice twins: pairs of speakers whose utterances cluster together, and with nobody else's.
 
+    Searching again adds pairs, and lowers their epsilon. Time grows with the square of the vectors.
+
     Example: earwitness twins --corpus voices --model ecapa --where 'snr>18'
     """
     if backend:

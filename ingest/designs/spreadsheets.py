@@ -28,6 +28,7 @@ confidence = {{ column = "Response", where = {{ Screen = "confidence" }} }}
 """,
     "psychopy": """\
 # The decision is a Keyboard component called decision, and the confidence a Slider called confidence.
+# The keys are under [answers], or else are the positions. With --answers, the right one is $answer.
 # If you ask no confidence, delete the line that starts with confidence =.
 platform = "psychopy"
 confidence_scale = "{scale}"

@@ -56,6 +56,17 @@ def test_cosine_scores_of_voiceprivacys_enrolments_give_its_published_figures(ea
 
 
 @pytest.mark.slow
+def test_designs_of_real_voices_pass_over_a_double_and_leave_only_weak_cues(speechocean):
+    speechocean("measure", *SO762)
+    on = (*SO762, "--study", "fit", "--model", "ecapa", "--dry-run")
+    foils, *rest = speechocean("design", "lineup", *on, "--target", "1037").out.splitlines()
+    assert "1039" not in foils and "passed over 1039, who may be one person with 1037" in rest
+    for task in ("same-different", "lineup", "sort"):
+        (cues,) = re.findall(r"is none\): (.*)", speechocean("design", task, *on).out)
+        assert [float(auc) for auc in re.findall(r"0\.\d+", cues)] == pytest.approx([0.5] * 4, abs=0.09)
+
+
+@pytest.mark.slow
 def test_from_real_voices_to_twins_an_experiment_and_its_results(speechocean, tmp_path):
     assert re.search(r"would store [1-9]", speechocean("twins", *SO762, "--dry-run").out)
     speechocean("twins", *SO762, *(part for e in (0.1, 0.3, 0.35, 0.4, 0.45) for part in ("--epsilon", e)))
