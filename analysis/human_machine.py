@@ -9,6 +9,7 @@ import numpy as np
 import polars as pl
 from scipy import sparse, special
 
+from . import deadline
 from .cluster_robust import Clusters, Codes, Estimate, codes
 from .correlation import standardise
 from .mixed.laplace import logistic_regression
@@ -46,6 +47,7 @@ def noise_ceiling(responses: pl.DataFrame, seed: int = 0, *, with_interval: bool
     in_first_half = np.arange(len(trial)) - (np.cumsum(sizes) - sizes)[trial] < (sizes // 2)[trial]
     random, correlations = np.random.default_rng(seed), []
     for _ in range(min(_SPLITS, max(10, _ROWS_OVER_ALL_SPLITS // len(trial)))):
+        deadline.check()
         order = np.argsort(trial * listeners + random.permutation(listeners)[listener])
         half = np.bincount(trial, values[order] * in_first_half)
         means = np.array([half / (sizes // 2), (totals - half) / (sizes - sizes // 2)])

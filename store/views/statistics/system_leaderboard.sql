@@ -13,7 +13,7 @@ NULL where r is, and for a system that scored under 90% as many pairs as another
 pairs = "int!: The pairs behind this row. The two orders of a pair are one."
 responses = "int!: The answers about those pairs."
 pearson_r = "float: Pearson's r between likeness and the score, turned so that higher means more alike. NULL below three pairs."
-pearson_low = "float: The lower end of its 95% interval, which allows for listeners, items and speakers."
+pearson_low = "float: The lower end of its 95% interval, which allows for listeners, items and speakers. For lineups it errs on the wide side."
 pearson_high = "float: The upper end."
 behind = "float: The first system's r less this one's. NULL for the first."
 behind_low = "float: The lower end of that difference's 95% interval. Above 0, the first system is really the better one."
