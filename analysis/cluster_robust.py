@@ -120,8 +120,9 @@ class Clusters:
                 foils = SharedFoils(one.tied, two.tied, one.memberships)
                 hidden = foils.hidden(by_voices - cells.variance(cells.varied), items.tied + main.tied)
                 added = one.addition(by_voices, foils.together) + hidden
+                # A variance that is only rounding error counts as all the foils'.
+                part = 1 - by_voices.diagonal() / (by_voices + added).diagonal().clip(1e-22)
                 by_voices += added
-                part = added.diagonal() / by_voices.diagonal().clip(1e-300)
                 inverse_df.append(foils.inverse_df(part, np.max(inverse_df[1:], axis=0).diagonal()))
         covariance = (
             by_voices + listeners.variance(listeners.varied) - cells.variance(listeners.varied & items.varied)

@@ -67,10 +67,11 @@ totals AS (
         with_voices + CASE WHEN by_item IS NULL THEN coalesce(by_listener, 0) ELSE coalesce(by_listener - by_cell, 0) END
             AS total,
         -- The foils' part has a degree of freedom for each set of them, and one for what the targets say of them.
-        1 - with_main / greatest(with_voices, 1e-300) AS foils_part,
+        -- A variance that is only rounding error counts as all theirs.
+        1 - with_main / greatest(with_voices, 1e-22) AS foils_part,
         least(
             whole_df(of_listeners - 1), whole_df(of_voices - 1),
-            CASE WHEN overlap > 1e-9 AND with_voices > 0 THEN whole_df(
+            CASE WHEN overlap > 1e-9 THEN whole_df(
                 1 / (foils_part / whole_df(1 / overlap + 1) + (1 - foils_part) / whole_df(of_voices - 1))
             ) END
         ) AS df
