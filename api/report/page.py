@@ -20,11 +20,11 @@ from ..snapshot import Snapshot
 from . import drawing, speaker, wording
 from .comparisons import comparisons
 from .parts import Section
-from .sections import agreement, confidence, lineups, listening, lookup, sensitivity, voices
+from .sections import agreement, confidence, lineups, listening, lookup, sensitivity, space, voices
 from .study import Study
 
 TEMPLATES = Path(__file__).parent / "templates"
-SECTIONS = (sensitivity, confidence, agreement, lineups, voices, listening, lookup)
+SECTIONS = (sensitivity, confidence, agreement, lineups, space, voices, listening, lookup)
 
 # Gives the address of an utterance's sound, or None if it is not to be played.
 Sounds = Callable[[int], str | None]

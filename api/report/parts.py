@@ -12,6 +12,7 @@ class Panel:
 
     title: str
     svg: bytes
+    spots: Sequence["Spot"] = ()
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,17 @@ class Voice:
     utterance: str | None = None
     playable_id: int | None = None
     corpus: str | None = None
+
+
+@dataclass(frozen=True)
+class Spot:
+    """A part of a panel that plays a voice, if the page has its sound. It is placed in shares of it."""
+
+    left: float
+    bottom: float
+    width: float
+    height: float
+    voice: Voice
 
 
 @dataclass(frozen=True)

@@ -11,6 +11,11 @@ from scripted import Scripted, contour
 TRIPLETS = [f"{A}/1|{B}/1|{A}/2", f"{C}/1|{B}/2|{A}/3"]
 PROTOCOL = "volume = false\nfeedback = true\ntasks = ['odd_one_out']\n[odd_one_out]\npractice = 0\ngap = 0.1"
 
+# A voice plays too briefly for a test on a busy machine to see it.
+NOTE_REPLAY = """voice => new MutationObserver(() => {
+    if (voice.dataset.state === "playing") voice.dataset.replayed = "yes";
+}).observe(voice, { attributeFilter: ["data-state"] })"""
+
 
 @pytest.fixture
 def triplets(runnable, tmp_path):
@@ -26,13 +31,14 @@ def triplets(runnable, tmp_path):
 class Picker(Scripted):
     def _odd_one_out(self):
         picks = self.page.get_by_role("button", name="Choose: Voice")
-        voices = self.page.locator("button.voice")
         assert self.page.evaluate(
             "[...document.querySelectorAll('.card button')].every(each => each.disabled)"
             " || !document.querySelector('[data-state=waiting]')"
         )
-        self._press(voices.nth(1))
-        self.page.locator("[data-state=playing]").wait_for()
+        second = self.page.locator("button.voice:enabled").nth(1)
+        second.evaluate(NOTE_REPLAY)
+        self._press(second)
+        self.page.wait_for_selector("[data-replayed]")
         self.look("odd_one_out")
         self._note(response=str(pick := self.random.randint(1, 3)))
         if self.by == "keyboard":
@@ -56,6 +62,7 @@ def test_by_mouse_keyboard_and_touch(triplets, lab_inputs, chromium):
                 viewport={"width": width, "height": 800}, has_touch=by == "touch"
             ) as new:
                 page = new.new_page()
+                page.set_default_timeout(60_000)
 
                 def look(_, page=page, width=width):
                     assert page.evaluate("document.documentElement.scrollWidth") == width

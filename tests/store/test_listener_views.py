@@ -138,7 +138,10 @@ def test_trials_that_the_two_sides_decide_otherwise_come_first_and_then_the_larg
     assert db.trial_disagreement(system="far", group_by="truth").columns == found.columns
 
 
-@pytest.mark.parametrize("name", [name for name, view in catalog.views().items() if view.by])
+# These studies have no triplets.
+@pytest.mark.parametrize(
+    "name", [name for name, view in catalog.views().items() if view.by and name != "odd_one_out_agreement"]
+)
 def test_groups_of_one_or_two_responses_give_numbers_or_nulls(db, name):
     few = "listener=L00|L01|L02|L35|L36"
     for groups in (["listener", "trial"], ["item"]):

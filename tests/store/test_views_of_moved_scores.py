@@ -26,13 +26,14 @@ ON_THE_SCALE = [
 
 
 def simulated_answers(random):
-    """Six listeners who guess, in all three tasks."""
+    """Six listeners who guess, in every task."""
     pairs = [random.choice(VOICES, 2, replace=False) for _ in range(30)] + [("a0", "a1"), ("b0", "b2")]
     lineups = [
         (f"{speakers[0]}0", "|".join(f"{speaker}{random.integers(1, 3)}" for speaker in speakers[first:][:3]))
         for first in (0, 1) * 8
         for speakers in [random.permutation(list("abcde"))]
     ]
+    triplets = ["|".join(random.choice(VOICES, 3, replace=False)) for _ in range(20)]
     rows = []
     for listener in range(6):
         for a, b in pairs:
@@ -41,6 +42,9 @@ def simulated_answers(random):
         for probe, lineup in lineups:
             pick = random.choice(["absent", "1", "2", "3"])
             rows.append({"listener": listener, "probe": probe, "lineup": lineup, "response": pick})
+        rows += (
+            {"listener": listener, "voices": v, "response": str(random.integers(1, 4))} for v in triplets
+        )
         for voice in VOICES[:9]:
             rows.append({"listener": listener, "trial": "t", "stimulus": voice, "group": random.integers(3)})
     return pl.DataFrame(rows, infer_schema_length=None)

@@ -59,9 +59,10 @@ def half_excluded(tmp_path_factory):
 
 
 def test_every_analysis_is_tried_here():
-    """`power` is about a design and not its responses, so it has tests of its own."""
+    """`power` is about a design, and the others need speakers whom trials link. They have their own tests."""
+    apart = ("power", "voice_space", "likeness_correlation")
     assert sorted(ANALYSES) == [
-        name for name, f in declared.analyses().items() if ".analyses." in f.__module__ and name != "power"
+        name for name, f in declared.analyses().items() if ".analyses." in f.__module__ and name not in apart
     ]
 
 

@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 import pytest
 from commands import Commands
+from polars.testing import assert_frame_equal
 from pytest import approx
 from scipy import stats
 from simulated_space import PATTERN, TASKS, answers, planted, recovered
@@ -57,6 +58,12 @@ def test_guessers_have_no_space(store):
     space = store.db.voice_space("s", subset="listener.kind=guesses")
     assert space.fits().filter("chosen")["dimensions"].to_list() == [0] * 4
     assert space.positions()["reason"].str.contains("no structure").to_list() == [True] * 4
+
+
+def test_a_group_has_the_space_of_its_subset(store):
+    groups = store.db.voice_space("s", task="odd_one_out", group_by="listener.kind").positions()
+    subset = store.db.voice_space("s", task="odd_one_out", subset="listener.kind=hears").positions()
+    assert_frame_equal(groups.filter(pl.col("listener.kind") == "hears").drop("listener.kind"), subset)
 
 
 def test_correlates_are_those_of_the_positions(store):
