@@ -24,6 +24,7 @@ DEFAULT_MEASUREMENTS = ("f0_median", "f0_sd", "f1_mean", "f2_mean", "f3_mean", "
 # A cue is used by default if this share of the stimuli have it, since a pair that lacks one is left out.
 ENOUGH = 0.9
 
+_MEASURABLE = re.compile(r"f[0-4]_(mean|sd)|f0_median|syllable_rate|net_speech|snr")
 _FREQUENCY = re.compile(r"f\d(_mean|_median)?", re.IGNORECASE)
 
 
@@ -45,8 +46,7 @@ class Cues:
             models = [reader.named(schema.model, name) for name in self.models]
         for model in models:
             stimuli.embed(store, batch, model)
-        if self.measurements:
-            measure_stimuli(store, batch, stimuli)
+        measure_stimuli(store, batch, stimuli, self.measurements)
 
     def of(self, reader: Reader, stimuli: Stimuli) -> Traits:
         values = _measured(reader, stimuli, self.measurements)
@@ -70,8 +70,21 @@ class Cues:
         )
 
 
-def measure_stimuli(store: Store, batch: Batch, stimuli: Stimuli) -> None:
-    if added := measure_utterances(store, batch, stimuli.with_members).added:
+def measure_stimuli(store: Store, batch: Batch, stimuli: Stimuli, names: Sequence[str]) -> None:
+    """Measure the stimuli that lack one of these cues, if `measure` can give it.
+
+    A clip is measured although its source has been, but a value that a user supplied stands.
+    """
+    if not (wanted := {name for name in names if _MEASURABLE.fullmatch(name)}):
+        return
+    with store.reading() as reader:
+        settled = _measured(reader, stimuli, list(wanted)).filter("settled")
+    done = settled.filter(pl.len().over("id") == len(wanted))["id"].implode()
+    lacking = Stimuli(
+        stimuli.rows.remove(pl.col("id").is_in(done)),
+        stimuli.members.remove(pl.col("enrolment_id").is_in(done)),
+    )
+    if added := measure_utterances(store, batch, lacking.with_members).added:
         log.info(f"Measured {added:,} stimuli that had no measurements.")
 
 
@@ -127,7 +140,10 @@ def _stand_ins(stimuli: Stimuli) -> pl.DataFrame:
 
 
 def _measured(reader: Reader, stimuli: Stimuli, names: Sequence[str] | None = None) -> pl.DataFrame:
-    """Each stimulus's `value` of each `name`: its own, else its source's or members', else its speaker's."""
+    """Each stimulus's `value` of each `name`: its own, else its source's or members', else its speaker's.
+
+    A value is `settled` if it is the stimulus's own, or was supplied.
+    """
     owners = (
         (schema.measurement, "utterance_id", _stand_ins(stimuli)),
         (schema.speaker_measurement, "speaker_id", stimuli.rows.select("id", "speaker_id", rank=2)),
@@ -140,4 +156,5 @@ def _measured(reader: Reader, stimuli: Stimuli, names: Sequence[str] | None = No
         rows = rows.sort(pl.col("method") != schema.OWN_METHOD, maintain_order=True)
         found.append(ranked.join(rows.unique([owner, "name"], keep="last"), on=owner).drop(owner))
     nearest = pl.concat(found).filter(pl.col("rank") == pl.col("rank").min().over("id", "name"))
-    return nearest.group_by("id", "name").agg(pl.col("value").mean())
+    settled = (pl.col("rank") == 0) | (pl.col("method") != schema.OWN_METHOD)
+    return nearest.group_by("id", "name").agg(pl.col("value").mean(), settled=settled.all())

@@ -23,7 +23,7 @@ from ...store.dependence.commit import drop
 from ...store.errors import UserError, examples
 from ...store.folder import Store
 from .answers import pair_answers
-from .cues import choose_cues, measure_stimuli
+from .cues import DEFAULT_MEASUREMENTS, choose_cues, measure_stimuli
 from .stimuli import Stimuli
 from .trained import Arrays, store_trained
 
@@ -69,7 +69,7 @@ def train_listeners(store: Store, batch: Batch, name: str, fitting: Fitting) -> 
         stimuli = Stimuli.read(reader, answers["low"], answers["high"])
         speakers = reader.read(schema.speaker, ["id", "key"], id=stimuli.rows["speaker_id"].drop_nulls())
     if not batch.dry_run:
-        measure_stimuli(store, batch, stimuli)
+        measure_stimuli(store, batch, stimuli, fitting.measurements or DEFAULT_MEASUREMENTS)
     with store.reading() as reader:
         cues = choose_cues(reader, stimuli, fitting.models, fitting.measurements)
     if not batch.dry_run:

@@ -173,12 +173,13 @@ def test_the_same_audio_under_other_names_is_held_out_too(earwitness, sqlite_onl
         shutil.copytree(lab_inputs / "voices" / old, tmp_path / "renamed" / new)
     for corpus, folder in (("c", lab_inputs / "voices"), ("renamed", tmp_path / "renamed")):
         earwitness("ingest", "corpus", folder, "--corpus", corpus)
-        earwitness("measure", "--corpus", corpus, "--jobs", "1")
+    earwitness("measure", "--corpus", "c", "--jobs", "1")
     f0 = {
         row["utterance"]: row["value"] for row in earwitness.sql("FROM measurements WHERE name = 'f0_median'")
     }
+    felt = [100 * min(f0[a], f0[b]) / max(f0[a], f0[b]) for a, b in pairs(lab.SPEAKERS)]
     for study, corpus, speakers in (("rated", "c", lab.SPEAKERS), ("copy", "renamed", renamed)):
-        rows = [("L", a, b, 100 * min(f0[a], f0[b]) / max(f0[a], f0[b])) for a, b in pairs(speakers)]
+        rows = [("L", *pair, rating) for pair, rating in zip(pairs(speakers), felt, strict=True)]
         frame = pl.DataFrame(rows, ["listener", "stimulus_a", "stimulus_b", "rating"], orient="row")
         hearing.load_ratings(earwitness, tmp_path / f"{study}.csv", frame, study, corpus)
     earwitness(*TRAIN, "ears")
@@ -187,3 +188,12 @@ def test_the_same_audio_under_other_names_is_held_out_too(earwitness, sqlite_onl
         earwitness("score", "--study", study, "--backend", "ears")
         found.append(list(map(scores(earwitness, study).get, pairs(speakers))))
     assert found[1] == pytest.approx(found[0], abs=1e-7)
+
+
+def test_audio_is_not_measured_for_a_cue_that_was_supplied(filled, sqlite_only, tmp_path):
+    rows = [{"speaker": who, "pitch": n, "f0_median": 100 + n} for n, who in enumerate(lab.SPEAKERS)]
+    filled("ingest", "measurements", lab.table(tmp_path / "pitch.csv", rows), *lab.CORPUS)
+    cues = ("--measurement", "pitch", "--measurement", "f0_median")
+    said = filled("train", "listeners", *lab.STUDY, "--name", "ears", *cues, fails=None).out
+    assert list(weights(said)) == ["made", "pitch", "f0_median"]
+    assert lab.rows(filled, "measurement").is_empty()
