@@ -54,8 +54,6 @@ class Connection(Methods):
                 self._open = (file, Snapshot(self.folder, self._path))
             return self._open[1]
 
-    snapshot = current_snapshot
-
     def catch_up(self) -> None:
         """Bring the snapshot up to date, in case a writer was stopped or wrote from another machine.
 

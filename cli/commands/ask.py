@@ -70,7 +70,7 @@ def sql(
 
         _as_data(sys.stdout).write(flat(connection.sql(text)).write_csv())
     else:
-        connection.snapshot().answer(text, _show_first_rows)
+        connection.current_snapshot().answer(text, _show_first_rows)
 
 
 def _show_first_rows(rows: "DuckDBPyRelation") -> None:

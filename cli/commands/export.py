@@ -133,7 +133,7 @@ def kaldi_command(
 def _snapshot(context: typer.Context) -> "Snapshot":
     from ...api import connect
 
-    return connect(chosen_folder(context)).snapshot()
+    return connect(chosen_folder(context)).current_snapshot()
 
 
 def _settings(snapshot: "Snapshot", name: str, study: str | None, system: str | None) -> list[str]:

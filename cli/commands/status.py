@@ -20,7 +20,7 @@ def status(context: typer.Context, store: StoreOption = None) -> None:
 
     folder = chosen_folder(context)
     database = None if is_plainly_current(folder) else open_store(context).database
-    snapshot = connect(folder).snapshot()
+    snapshot = connect(folder).current_snapshot()
     with snapshot.cursor() as cursor:
         [(generation, published)] = cursor.sql("SELECT generation, published_at FROM snapshot").fetchall()
     print(f"Store: {folder} ({database.url if database and not database.is_sqlite else 'SQLite'})")

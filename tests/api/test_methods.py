@@ -59,3 +59,8 @@ def test_pyright_reads_the_stubs_of_an_installed_copy(tmp_path):
     frame, model, mistake = (found["message"] for found in json.loads(output)["generalDiagnostics"])
     assert frame.endswith('is "DataFrame"') and model.endswith('is "MixedModel"')
     assert mistake == 'No parameter named "stduy"'
+
+
+def test_snapshot_is_the_view_of_that_name(demo_store):
+    (published,) = demo_store.sql("SELECT generation FROM snapshot")
+    assert connect(demo_store.folder).snapshot()["generation"].item() == published["generation"]

@@ -98,10 +98,10 @@ def test_a_spoof_of_a_speaker_is_neither_a_target_nor_a_non_target(earwitness, l
         ("spoof", "spoof", None, None)
     ]
     asked = {"study": "s", "system": "y"}
-    spoofs = db.sql(questions.pair_scores(db.snapshot(), **asked, subset="truth=spoof"))
+    spoofs = db.sql(questions.pair_scores(db.current_snapshot(), **asked, subset="truth=spoof"))
     assert sorted(spoofs["score"]) == [1, 3]
     with pytest.raises(UserError, match="Scores have no 'rt_ms'"):
-        questions.pair_scores(db.snapshot(), **asked, subset="rt_ms>1")
+        questions.pair_scores(db.current_snapshot(), **asked, subset="rt_ms>1")
 
 
 def test_each_way_of_writing_a_likelihood_ratio_gives_one_cllr(earwitness, load):

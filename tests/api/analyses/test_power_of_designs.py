@@ -122,7 +122,7 @@ def test_what_cannot_be_forecast_is_refused_with_a_remedy(designs, asked, messag
 
 @pytest.mark.parametrize("task", ["same_different", "lineup", "sort"])
 def test_a_design_has_the_items_speakers_and_groups_that_the_test_will_use(demo_store, task):
-    scope = Scope(connect(demo_store.folder).snapshot(), "demo", task, None, None)
+    scope = Scope(connect(demo_store.folder).current_snapshot(), "demo", task, None, None)
     _, names, design = planned(scope, "speaker.sex", "accuracy")
     tested = piloted(scope, "speaker.sex", "accuracy", names)[1]
     # A pair's speakers may come in either order, whereas a lineup's probe comes first.

@@ -62,7 +62,7 @@ def db(tmp_path_factory):
 
 
 def parts(db, study, groups, columns, join=""):
-    scope = Scope(db.snapshot(), study, None, None, groups)
+    scope = Scope(db.current_snapshot(), study, None, None, groups)
     return [part.rows for part in scope.split(scope.clustered(columns, join))]
 
 

@@ -171,7 +171,7 @@ def test_slow_analyses_are_refused_do_not_pile_up_and_stall_nothing_else(pilot, 
 
 
 def test_threads_that_want_one_answer_compute_it_once(pilot):
-    snapshot, computed = connect(pilot.folder).snapshot(), []
+    snapshot, computed = connect(pilot.folder).current_snapshot(), []
 
     def compute():
         computed.append(1)
