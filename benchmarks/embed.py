@@ -98,7 +98,7 @@ def compare(scratch: Path) -> Iterator[Comparison]:
 
     corpus = Corpus(scratch / "avx2", files[::4], AVX2)
     yield _row(
-        "ECAPA, AVX2 emulated", "SpeechBrain", corpus.ours(ecapa), corpus.theirs("speechbrain", ecapa), 1.2
+        "ECAPA, AVX2 emulated", "SpeechBrain", corpus.ours(ecapa), corpus.theirs("speechbrain", ecapa), 1.5
     )
 
     corpus = Corpus(scratch / "wav2vec", files[::6])

@@ -23,6 +23,8 @@ from .products import Product, product, suits_onednn
 
 #: Weights that only training needs.
 UNUSED = ("masked_spec_embed", "objective.", "classifier.")
+#: A minute's clip takes up to 2 GB as it passes, so a machine with many cores works on few long ones at once.
+LONG_SECONDS, LONG_AT_ONCE = 20, 4
 
 
 class Network:
@@ -46,6 +48,7 @@ class Network:
         )
         self._layers, self._device = layers, device
         self._turn = threading.Lock() if device.type == "cuda" else nullcontext()
+        self._long = threading.Semaphore(LONG_AT_ONCE)
         self._shortest = _least_samples(config, head=not layers)
         self.rate: int = self._front.sampling_rate
         self.width: int = config.hidden_size * len(layers) if layers else config.xvector_output_dim
@@ -59,7 +62,8 @@ class Network:
         samples = np.resize(samples, max(len(samples), self._shortest))
         wave = self._front(samples, sampling_rate=self.rate, return_tensors="pt")["input_values"]
         torch.set_num_threads(1)
-        with self._turn, torch.inference_mode(), explained():
+        room = self._long if len(samples) > LONG_SECONDS * self.rate else nullcontext()
+        with room, self._turn, torch.inference_mode(), explained():
             if not self._layers:
                 return self._model(wave.to(self._device)).embeddings[0].cpu().numpy()
             states = self._model(wave.to(self._device), output_hidden_states=True).hidden_states

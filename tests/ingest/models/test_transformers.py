@@ -3,6 +3,7 @@
 import json
 import os
 import shutil
+import threading
 
 import numpy as np
 import pytest
@@ -95,6 +96,33 @@ def test_score_embeds_what_is_missing_with_the_stored_layer(earwitness, small_co
     earwitness("score", "--study", "pairs", "--model", "mine-layer2")
     assert [len(vectors(earwitness, f"mine-layer{layer}")) for layer in (1, 2)] == [6, 7]
     assert_as_transformers(vectors(earwitness, "mine-layer2"), folder, small_corpus, 2)
+
+
+def test_long_recordings_go_in_windows_and_few_at_once(earwitness, tmp_path, folder, monkeypatch):
+    from transformers import Wav2Vec2Model
+
+    monkeypatch.setattr("earwitness.ingest.models.networks.wav2vec.LONG_AT_ONCE", 1)
+    monkeypatch.setattr("earwitness.ingest.models.registry._latest", {})
+    halves = [np.tile(speech(1, f0), 31) for f0 in (110, 220)]
+    for key, samples in {
+        "s/both": np.concatenate(halves),
+        "s/first": halves[0],
+        "s/second": halves[1],
+    }.items():
+        write(tmp_path / f"audio/{key}.wav", samples)
+    earwitness("ingest", "corpus", tmp_path / "audio", "--corpus", "c")
+    forward, alone = Wav2Vec2Model.forward, threading.Lock()
+
+    def unaccompanied(*given, **options):
+        assert alone.acquire(blocking=False)
+        output = forward(*given, **options)
+        alone.release()
+        return output
+
+    monkeypatch.setattr(Wav2Vec2Model, "forward", unaccompanied)
+    earwitness(*EMBED, folder, "--layer", 1, "--jobs", 3)
+    found = vectors(earwitness, "mine-layer1")
+    assert found["s/both"] == pytest.approx((found["s/first"] + found["s/second"]) / 2, abs=1e-5)
 
 
 def test_options_that_do_not_suit_the_model_are_explained(earwitness, small_corpus, folder):
