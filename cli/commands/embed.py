@@ -110,9 +110,10 @@ def embed(
 ) -> None:
     """Compute a speaker vector for each utterance. A second run does only what is left.
 
-    Audio is resampled to the model's rate. An utterance over 60 s gets the mean vector of equal windows,
-    and one that is too short for a transformers or ONNX network is repeated. Audio that is damaged, silent
-    or under 100 ms is reported, and tried again by the next run.
+    Audio is resampled to the model's rate. An utterance over 60 s gets the mean
+    vector of equal windows, and one that is too short for a transformers or ONNX
+    network is repeated. Audio that is damaged, silent or under 100 ms is
+    reported, and tried again by the next run.
 
     Example: earwitness embed --corpus voices --model ecapa
     """
@@ -141,18 +142,22 @@ def measure(
 ) -> None:
     """Measure each utterance's F0, formants, syllable rate, net speech and SNR.
 
-    net_speech (s): the 10 ms frames within 30 dB of the loudest speech and 8 dB above the background, with
-    gaps under 150 ms filled. Loud music or noise counts too.
+    net_speech (s): the 10 ms frames within 30 dB of the loudest speech and 8 dB
+    above the background, with gaps under 150 ms filled. Loud music or noise
+    counts too.
 
-    f0_median, f0_mean and f0_sd (Hz): YIN (de Cheveigné and Kawahara 2002) from 60 to 600 Hz, over the
-    voiced frames.
+    f0_median, f0_mean and f0_sd (Hz): YIN (de Cheveigné and Kawahara 2002) from
+    60 to 600 Hz, over the voiced frames.
 
-    f1_mean to f4_mean, and f1_sd to f4_sd (Hz): roots of an order-10 linear predictor up to 5,500 Hz, every
-    20 ms of voicing. Narrow-band audio gets a lower ceiling and order.
+    f1_mean to f4_mean, and f1_sd to f4_sd (Hz): roots of an order-10 linear
+    predictor up to 5,500 Hz, every 20 ms of voicing. Narrow-band audio gets a
+    lower ceiling and order.
 
-    syllable_rate (1/s): voiced peaks of level with a 2 dB dip on each side, per second of net speech.
+    syllable_rate (1/s): voiced peaks of level with a 2 dB dip on each side, per
+    second of net speech.
 
-    snr (dB): WADA (Kim and Stern 2008) from -20 to 100, without digital silence. It assumes Gaussian noise.
+    snr (dB): WADA (Kim and Stern 2008) from -20 to 100, without digital silence.
+    It assumes Gaussian noise.
 
     What is undefined, such as the F0 of a whisper, is not stored.
 
@@ -185,8 +190,9 @@ def measurements(
 ) -> None:
     """Load numbers that were measured elsewhere, for utterances or for speakers.
 
-    A row without an utterance describes its speaker. Where a name has values of several methods, a filter
-    prefers a supplied one, and then the one stored last.
+    A row without an utterance describes its speaker. Where a name has values of
+    several methods, a filter prefers a supplied one, and then the one stored
+    last.
 
     Example: earwitness ingest measurements tempo.csv --corpus voices
     """
@@ -232,9 +238,10 @@ def xvector(
 ) -> None:
     """Train SpeechBrain's x-vector network on a corpus's speakers, for `embed --model`.
 
-    It learns from random excerpts, with an additive-margin softmax. There is no augmentation and MFCC means
-    are kept, so train on audio recorded like that which you will test. Features wait in the store's folder,
-    at about 20 MB an hour. Another device or number of cores can give other weights.
+    It learns from random excerpts, with an additive-margin softmax. There is no
+    augmentation and MFCC means are kept, so train on audio recorded like that
+    which you will test. Features wait in the store's folder, at about 20 MB an
+    hour. Another device or number of cores can give other weights.
 
     Example: earwitness train xvector --corpus voices --name mine --where split=train
     """

@@ -101,6 +101,7 @@ def _session(model: bytes, folder: Path, spec: ModelSpec) -> tuple[Any, str]:
         # By default, ONNX Runtime uses TF32, and times every way to convolve at each new length of clip.
         settings = {"use_tf32": int(spec.precision == "tf32"), "cudnn_conv_algo_search": "HEURISTIC"}
         try:
+            onnxruntime.preload_dlls()  # which finds the CUDA libraries that pip installed
             session = on((CUDA, {"device_id": index, **settings}), CPU)
             if CUDA in session.get_providers():
                 return session, f"cuda:{index}"
