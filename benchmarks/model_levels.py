@@ -5,7 +5,7 @@
 
 The studies are those of coverage.py, in which speakers, items and listeners differ, and each differs by
 condition. Each model is fitted with the factor `condition`, which varies within speakers, and with
-`speaker.sex`, which varies between them. Neither has an effect.
+`speaker.sex`, which varies between them. Neither has an effect. All of it takes about an hour of CPU.
 """
 
 import sys
@@ -14,15 +14,17 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
+import polars as pl
 from coverage import EACH, FALSE_POSITIVES, SEED, load
 from simulated_designs import DESIGNS
 from simulated_studies import simulate
 
 FACTORS = ["speaker.sex", "condition"]
+BATCH = 100  # studies, which share one draw of the design
 
 
-def measure(design: str, studies: int, seed: int = SEED) -> Iterator[tuple[str, str, int, float]]:
-    """Each model and factor, the studies that gave an answer, and the share that were significant."""
+def measure(design: str, studies: int, seed: int = SEED) -> Iterator[tuple[str, str, int, int]]:
+    """Each model and factor, and how many studies gave an answer and a significant one."""
     tables = simulate(design, studies, np.random.default_rng([seed, *design.encode()]))
     tables.scores.clear()
     with TemporaryDirectory() as folder:
@@ -30,13 +32,18 @@ def measure(design: str, studies: int, seed: int = SEED) -> Iterator[tuple[str, 
         for factor in FACTORS:
             for name, model in {"linear": db.linear_model, "logistic": db.logistic_model}.items():
                 p = model("s", outcome="accuracy", factors=factor, **EACH).tests()["p"]
-                yield name, factor, p.count(), (p < 0.05).mean()
+                yield name, factor, p.count(), (p < 0.05).sum()
 
 
 def main(studies: str = "1000", *designs: str) -> None:
     print("| Design | Model | Term | Answers | Significant | |\n|---|---|---|---|---|---|")
     for design in designs or DESIGNS:
-        for model, term, answers, share in measure(design, int(studies)):
+        rows = [row for batch in range(int(studies) // BATCH) for row in measure(design, BATCH, SEED + batch)]
+        found = pl.DataFrame(rows, ["model", "term", "answers", "significant"], orient="row")
+        for model, term, answers, significant in (
+            found.group_by("model", "term", maintain_order=True).sum().rows()
+        ):
+            share = significant / answers
             verdict = "" if share <= FALSE_POSITIVES[1] else "MISSED"
             print(f"| {design} | {model} | {term} | {answers} | {share:.1%} | {verdict} |", flush=True)
 

@@ -292,11 +292,11 @@ def test_default_models_keep_their_level(monkeypatch, design):
     """A quick, seeded part of the benchmark, with limits as loose as so few studies need."""
     monkeypatch.syspath_prepend(ROOT / "benchmarks")
     measure = runpy.run_path(str(ROOT / "benchmarks" / "model_levels.py"))["measure"]
-    found = pl.DataFrame(measure(design, 25, seed=0), ["model", "term", "answers", "share"], orient="row")
+    found = pl.DataFrame(measure(design, 25, seed=0), ["model", "term", "answers", "false"], orient="row")
     assert found["answers"].to_list() == [25] * 4
     # At a level of 5%, the binomial gives over 5 of 25, or over 7 of 50, less than once in 300 runs.
     # The two models mostly err on the same studies, so the four shares count as 50 tests.
-    assert found["share"].max() <= 5 / 25 and found["share"].mean() <= 7 / 50
+    assert found["false"].max() <= 5 and found["false"].sum() <= 2 * 7
 
 
 @pytest.mark.slow
