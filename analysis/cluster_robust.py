@@ -79,7 +79,7 @@ class Clusters:
 
     Without `listener`, all rows are one judge's, such as a system's. Without `item`, each row is its own.
     `speakers` is a list of a row's distinct, known speakers: a pair's in any order, or a lineup's with the
-    probe's first.
+    probe's first. A number `point`, which only rows with the same speakers share, is quicker to group by.
     """
 
     def __init__(self, rows: pl.DataFrame) -> None:
@@ -93,8 +93,8 @@ class Clusters:
             # The responses to one item with the same speakers are added up first, which saves work.
             first = everyone
             if "item" in rows.columns:
-                first = rows.select(pl.int_range(pl.len()).alias("row"), "item", "speakers")
-                first = first.select(pl.col("row").first().over("item", "speakers")).to_series().to_numpy()
+                keys = "item", "point" if "point" in rows.columns else "speakers"
+                first = rows.select(*keys, row=everyone).select(pl.first("row").over(keys))["row"].to_numpy()
             is_first = first == everyone
             self._by_trial = _totals((np.cumsum(is_first) - 1)[first])
             self._speakers = [

@@ -23,12 +23,20 @@ def codes(labels: pl.Series) -> Codes:
     deadline.check()  # Every analysis numbers its rows between its longer steps.
     if labels.dtype == pl.String:
         labels = labels.cast(pl.Enum(labels.drop_nulls().unique().sort())).to_physical()
+    shift = len(labels).bit_length()
     if labels.dtype.is_integer() and len(labels) and not labels.has_nulls():
-        offsets = labels.to_numpy().astype(np.intp)
-        offsets -= offsets.min()
+        numbers = labels.to_numpy()
+        span = int(numbers.max()) - int(numbers.min())
+        offsets = numbers.astype(np.intp) - numbers.min().astype(np.intp)
         # Where the numbers lie close together, as ids do, looking them up is much quicker than sorting.
-        if 0 <= offsets.min() <= offsets.max() < 8 * len(offsets):
+        if span < 8 * len(offsets):
             return (np.cumsum(np.bincount(offsets) > 0) - 1)[offsets]
+        # NumPy sorts values several times as fast as it finds their order, so each carries its row in its
+        # lowest bits.
+        if span.bit_length() + shift < 63:
+            ordered = np.sort(offsets << shift | np.arange(len(offsets)))
+            offsets[ordered & (1 << shift) - 1] = np.cumsum(np.diff(ordered >> shift, prepend=0) > 0)
+            return offsets
     return labels.rank("dense").to_numpy().astype(np.intp) - 1
 
 

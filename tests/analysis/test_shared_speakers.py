@@ -10,6 +10,7 @@ from scipy import special, stats
 
 from earwitness.analysis import cluster_robust
 from earwitness.analysis.cluster_robust import Clusters
+from earwitness.analysis.shared_speakers import codes
 from earwitness.analysis.discrimination import auc
 from earwitness.analysis.group_means import GroupMeans
 from earwitness.analysis.pooling import rank_speakers
@@ -142,3 +143,9 @@ def test_a_high_auc_is_covered_though_few_speakers_make_its_errors():
     # Two trials of two speakers, each with an SD of hypot(0.4, 0.35), are 1.4 apart on average.
     true = special.ndtr(1.4 / (2**0.5 * np.hypot(0.4, 0.35)))
     assert 0.92 < np.mean([each.low is not None and each.low < true < each.high for each in found]) < 0.99
+
+
+@given(st.lists(st.integers(-5, 5), min_size=1), st.sampled_from([1, 10**6, 10**18, 0.5, "é"]))
+def test_codes_are_places_among_the_sorted_labels(numbers, scale):
+    labels = [number * scale for number in numbers]
+    assert codes(pl.Series(labels)).tolist() == [sorted(set(labels)).index(label) for label in labels]
