@@ -10,10 +10,10 @@ from scipy import special, stats
 
 from earwitness.analysis import cluster_robust
 from earwitness.analysis.cluster_robust import Clusters
-from earwitness.analysis.shared_speakers import codes
 from earwitness.analysis.discrimination import auc
 from earwitness.analysis.group_means import GroupMeans
 from earwitness.analysis.pooling import rank_speakers
+from earwitness.analysis.shared_speakers import codes
 
 seeds = given(st.integers(0, 2**32))
 quickly = settings(derandomize=True, deadline=None, max_examples=20)
