@@ -12,9 +12,9 @@ TRIPLETS = [f"{A}/1|{B}/1|{A}/2", f"{C}/1|{B}/2|{A}/3"]
 PROTOCOL = "volume = false\nfeedback = true\ntasks = ['odd_one_out']\n[odd_one_out]\npractice = 0\ngap = 0.1"
 
 # A voice plays too briefly for a test on a busy machine to see it.
-NOTE_REPLAY = """voice => new MutationObserver(() => {
-    if (voice.dataset.state === "playing") voice.dataset.replayed = "yes";
-}).observe(voice, { attributeFilter: ["data-state"] })"""
+NOTE_REPLAY = """voice => new MutationObserver(changes => {
+    if (changes.some(change => change.oldValue === "playing")) voice.dataset.replayed = "yes";
+}).observe(voice, { attributeFilter: ["data-state"], attributeOldValue: true })"""
 
 
 @pytest.fixture
