@@ -48,7 +48,8 @@ OF_SPEAKER = RowType(
     sex="text: The speaker's sex.",
     target_mean="float: Their mean same-speaker score.",
     nontarget_mean="float: Their mean different-speaker score.",
-    animal="text: `dove`, `chameleon`, `phantom` or `worm`, for a speaker in an outer quarter on both means.",
+    animal="text: For a speaker in an outer quarter on both means. One most like themselves is a `dove` if "
+    "least like others, and a `chameleon` if most. One least like themselves is a `phantom` or a `worm`.",
 )
 OF_GROUP = RowType(
     "GroupErrorRates",
