@@ -12,7 +12,6 @@ from ...analysis.human_machine import noise_ceiling
 from ...analysis.undefined import Undefined
 from ...store.quoting import literal
 from ...store.tasks import Task
-from .. import deadline
 from ..analyses.scope import MEASURES
 from .study import Study
 
@@ -59,22 +58,20 @@ def _compare(study: Study, systems: Sequence[str]) -> list[Comparison]:
             )
             stored = of_task.filter(system=system).select("subset", "trials", "pearson_r")
             correlations = {
-                subset: {"trials": trials, "r": r, **_interval(subsets[subset].join(scores, on="trial"))}
+                subset: {"trials": trials, "r": r, **_interval(subsets[subset], scores)}
                 for subset, trials, r in stored.iter_rows()
             }
             found.append(Comparison(decisions.task, system, measure, correlations, ceilings))
     return found
 
 
-def _interval(responses: pl.DataFrame) -> dict[str, float | None]:
-    deadline.check()
-    found = {}
+def _interval(responses: pl.DataFrame, scores: pl.DataFrame) -> dict[str, float | None]:
+    score, found = responses["trial"].replace_strict(scores["trial"], scores["score"], default=None), {}
     with suppress(Undefined):
-        found = correlate(responses)
+        found = correlate(responses.with_columns(score=score).drop_nulls("score"))
     return {end: found.get(end) for end in ("r_low", "r_high")}
 
 
 def _ceiling(responses: pl.DataFrame) -> float | None:
-    deadline.check()
     with suppress(Undefined):
         return noise_ceiling(responses.drop("speakers"), with_interval=False).ceiling.value

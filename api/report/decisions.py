@@ -57,7 +57,7 @@ class Decisions:
 
     def clustered(self, *columns: str | pl.Expr) -> pl.DataFrame:
         """The columns, beside those that `Clusters` takes."""
-        rows = self.rows.select("listener", "item", "trial", *columns)
+        rows = self.rows.select("listener", "item", "trial", *columns, point="trial")
         return rows.join(self.speakers, on="trial", how="left")
 
     def means(self, column: str, name: str, *by: str) -> pl.DataFrame:

@@ -2,7 +2,6 @@
 
 import base64
 import hashlib
-import shlex
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextvars import copy_context
@@ -18,7 +17,6 @@ from ...store.spreadsheet_text import spreadsheet_safe
 from .. import deadline, questions
 from ..snapshot import Snapshot
 from . import drawing, speaker, wording
-from .comparisons import comparisons
 from .parts import Section
 from .sections import agreement, confidence, lineups, listening, lookup, sensitivity, space, voices
 from .study import Study
@@ -32,18 +30,17 @@ Sounds = Callable[[int], str | None]
 
 def report(snapshot: Snapshot, name: str, sounds: Sounds | None = None, *, served: bool = False) -> str:
     """A study's report, as HTML. Raises UserError for an unknown study."""
-    study, sections, lacking = Study(snapshot, name), [], []
-    with ThreadPoolExecutor(1) as pool:
-        # The comparisons are the slowest part and use one core, so they run beside the first sections.
+    study = Study(snapshot, name)
+    with ThreadPoolExecutor(1) as pool, drawing.styled():
+        # The agreement's numbers take as long as all else, so a second thread computes them meanwhile.
         if study.decisions:
-            pool.submit(copy_context().run, comparisons, study)
-        with drawing.styled():
-            for module in SECTIONS:
-                deadline.check()
-                if (section := module.section(study)).shown:
-                    sections.append(section)
-                else:
-                    lacking += section.exhibits
+            pool.submit(copy_context().run, agreement.prepare, study)
+        drawn = {}
+        for module in sorted(SECTIONS, key=lambda module: module is agreement):
+            deadline.check()
+            drawn[module] = module.section(study)
+    sections = [drawn[module] for module in SECTIONS if drawn[module].shown]
+    lacking = [part for module in SECTIONS if not drawn[module].shown for part in drawn[module].exhibits]
     if any(lacking):
         sections.append(Section("lacking", "What could more data show?", lacking))
     sound = cache(sounds or (lambda _: None))
@@ -98,10 +95,5 @@ def _environment() -> jinja2.Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters |= {
-        "data_address": data_address,
-        "csv": _csv,
-        "counted": wording.count,
-        "shell_quoted": shlex.quote,
-    }
+    environment.filters |= {"data_address": data_address, "csv": _csv, "counted": wording.count}
     return environment

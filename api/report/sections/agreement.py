@@ -4,10 +4,10 @@ import polars as pl
 from matplotlib.ticker import PercentFormatter
 
 from ....analysis.detection import P_TARGET
-from ....store.tasks import LINEUP
+from ....store.tasks import LINEUP, ODD_ONE_OUT
 from .. import drawing, needs
 from ..comparisons import Comparison, comparisons
-from ..parts import Answer, Exhibit, Lacking, Panel, Section
+from ..parts import Answer, Exhibit, Lacking, Panel, Section, Table
 from ..study import LINEUP_TRUTHS, PAIR_TRUTHS, TRIPLET_TRUTHS, Study
 from ..wording import count, estimate, number, percent
 from .det import det_curves
@@ -21,10 +21,23 @@ _TRUTHS = PAIR_TRUTHS | {"spoof": "spoofs"}
 _LINEUP_SCORES = {"same": "Target's score less the best foil's", "different": "Best foil's score"}
 
 
+def prepare(study: Study) -> None:
+    """Compute the section's slow answers, which the snapshot keeps. This draws nothing, so any thread may."""
+    if len(study.all_systems) > 1:
+        study.view("system_leaderboard")
+    comparisons(study)
+
+
 def section(study: Study) -> Section:
-    compared = comparisons(study)
-    exhibits = [_scatter_plots(study, compared), leaderboard(study), det_curves(study), tippett_plots(study)]
-    if compared:
+    compared, picks = comparisons(study), _picks(study)
+    exhibits = [
+        _scatter_plots(study, compared),
+        picks,
+        leaderboard(study),
+        det_curves(study),
+        tippett_plots(study),
+    ]
+    if compared or picks:
         return Section("agreement", "Do machines agree?", exhibits, _answer(compared))
     if study.systems:
         return Section("errors", "How well do machines tell voices apart?", exhibits, _best_system(study))
@@ -48,6 +61,27 @@ def _best_system(study: Study) -> Answer | None:
     if len(study.all_systems) > 1:
         sentences.append(f"No other of the {len(study.all_systems)} systems has a lower rate.")
     return Answer(percent(best["eer"], 2), f"equal error rate of {best['system']}", sentences)
+
+
+def _picks(study: Study) -> Exhibit | None:
+    if (
+        ODD_ONE_OUT.name not in study.decisions
+        or (found := study.view("odd_one_out_agreement", order_by="-agreement")).is_empty()
+    ):
+        return None
+    rows = [
+        [row["system"], f"{row['responses']:,}", estimate(row, "agreement", rate=True)]
+        for row in found.to_dicts()
+    ]
+    return Exhibit(
+        "odd-one-out",
+        "How often a system picks the listener's odd one",
+        "A system picks the voice outside its most alike pair. Guessing would agree one time in three. "
+        "Brackets hold 95% intervals.",
+        "",
+        found,
+        table=Table(["System", "Responses", "Agreement"], rows),
+    )
 
 
 def _r(comparison: Comparison, subset: str) -> str | None:
@@ -78,7 +112,7 @@ def _answer(compared: list[Comparison]) -> Answer | None:
 def _scatter_plots(study: Study, compared: list[Comparison]) -> Exhibit | Lacking:
     title = "Listeners against machines"
     if not compared:
-        why = "No system has scored a trial that listeners answered."
+        why = "No system has scored a pair, or a choice with a right answer, that listeners answered."
         return needs.lacking(
             study, title, needs.RESPONSES, needs.SCORES, otherwise=why, command=needs.SCORES.command
         )

@@ -31,7 +31,7 @@ _MEASURES = {
     "similarity": _Measure(
         "Similarity (higher is more alike)",
         "similarity_median",
-        " Similarity is confidence above the scale's minimum, negative where the answer was “different”.",
+        " Similarity is confidence above the scale's minimum, negative for “different” or “absent”.",
     ),
     "rating": _Measure("Rating (higher is more alike)", "rating_mean", ""),
 }
@@ -67,22 +67,23 @@ def _answer(study: Study, scale: str) -> Answer:
     bounds = study.sizes[f"{scale}_min"], study.sizes[f"{scale}_max"]
     meaning = f"mean {scale} in the {first.task.title.lower()} task"
     meaning += "" if None in bounds else ", on a scale of {:g} to {:g}".format(*bounds)
+    digits = 2 if abs(high["mean"]) <= 1 or 0 < high["mean"] - low["mean"] < 0.1 else 1
     if means.height == 1:
         sentence = f"Over {count(low['responses'], 'response')} it is {estimate(low, 'mean')}."
-        return Answer(number(low["mean"], 1), meaning, [sentence])
+        return Answer(number(low["mean"], digits), meaning, [sentence])
     sentences = [
         f"It is {end} for “{row['condition']}”, at {estimate(row, 'mean')} "
         f"over {count(row['responses'], 'response')}."
         for end, row in (("lowest", low), ("highest", high))
     ]
-    digits = 1 if abs(high["mean"] - low["mean"]) >= 0.1 else 2
     return Answer(f"{number(low['mean'], digits)} to {number(high['mean'], digits)}", meaning, sentences)
 
 
 def _distribution(study: Study, name: str) -> Exhibit:
     measure, keys = _MEASURES[name], ["task", "condition"]
     centres = study.view("confidence_by_condition").select(*keys, measure.centre)
-    shares = study.view("response_distribution").filter(measure=name).join(centres, keys, nulls_equal=True)
+    shares = pl.concat(_shares(each, name) for each in study.decisions.values())
+    shares = shares.join(centres, keys, nulls_equal=True)
     panels, counts, many = [], [], False
     for title, rows in by_task(shares):
         conditions = rows.unique("condition").sort("condition")
@@ -102,9 +103,9 @@ def _distribution(study: Study, name: str) -> Exhibit:
     return Exhibit(
         f"{name}-distribution",
         f"{name.capitalize()} in each condition",
-        "The thickness of each bar is the share of the condition's responses that gave that value"
-        + (f" or, on a scale this fine, one in that {MOST_LEVELS - 1}th of the range" if binned else "")
-        + f". The white dot is the {measure.centre.rpartition('_')[2]}.{measure.reading}"
+        "The thickness of each bar is the share of the condition's responses that gave that value, and the "
+        f"white dot is the {measure.centre.rpartition('_')[2]}.{measure.reading}"
+        + (f" A fine scale is cut into {MOST_LEVELS - 1} equal bins." if binned else "")
         + (
             " The conditions are chosen evenly from the lowest to the highest. The CSV has all."
             if many
@@ -114,6 +115,12 @@ def _distribution(study: Study, name: str) -> Exhibit:
         shares.sort(*keys, "value"),
         panels,
     )
+
+
+def _shares(decisions: Decisions, measure: str) -> pl.DataFrame:
+    """The rows of the view `response_distribution` for one measure."""
+    counts = _with(decisions, measure).rows.group_by("task", "condition", value=measure).len("responses")
+    return counts.with_columns(share=pl.col("responses") / pl.sum("responses").over("condition"))
 
 
 def _violins(title: str, measure: _Measure, shares: pl.DataFrame, shown: pl.DataFrame) -> Panel:

@@ -2,6 +2,8 @@
 
 import polars as pl
 
+from ....analysis.pooling import rank_speakers
+from ....analysis.undefined import Undefined
 from ....store.quoting import literal
 from .. import dot_plots, needs
 from ..parts import Exhibit, Lacking
@@ -9,7 +11,11 @@ from ..study import Study, by_task
 from ..wording import count, estimate
 
 RATES = ("sensitivity", "specificity")
-_SPEAKER = ["task", "corpus", "speaker"]
+_UNPOOLED = pl.DataFrame(
+    schema={"task": pl.String, "speaker_id": pl.Int64}
+    | dict.fromkeys(("pooled", "pooled_low", "pooled_high"), pl.Float64)
+    | {"below_average": pl.Boolean}
+)
 
 
 def ranked(study: Study) -> pl.DataFrame:
@@ -19,14 +25,33 @@ def ranked(study: Study) -> pl.DataFrame:
 
 def _ranked(study: Study) -> pl.DataFrame:
     speakers = study.view("speaker_sensitivity").drop_nulls("accuracy").drop("^adjusted_.*$")
-    for rate in RATES:
-        pooled = study.analysis("speaker_ranking", measure=rate).select(
-            *_SPEAKER,
-            pl.col("^pooled.*$", "below_average").name.map(lambda name, rate=rate: f"{rate}_{name}"),
-        )
-        speakers = speakers.join(pooled, on=_SPEAKER, how="left")
+    speakers = speakers.join(study.speakers, on=["corpus", "speaker"])
+    for rate, is_target in zip(RATES, (True, False), strict=True):
+        pooled = pl.concat([_UNPOOLED, *(_pooled(study, task, is_target) for task in set(speakers["task"]))])
+        named = pooled.select("task", "speaker_id", pl.nth(range(2, pooled.width)).name.prefix(f"{rate}_"))
+        speakers = speakers.join(named, on=["task", "speaker_id"], how="left")
     order = [*(pl.coalesce(f"{rate}_pooled", rate) for rate in RATES), "name"]
-    return speakers.with_columns(name=study.speaker_name()).sort(order, nulls_last=True)
+    return speakers.drop("speaker_id").with_columns(name=study.speaker_name()).sort(order, nulls_last=True)
+
+
+def _pooled(study: Study, task: str, is_target: bool) -> pl.DataFrame:
+    """What the analysis `speaker_ranking` gives, from the decisions that are read already."""
+    rows = study.decisions[task].having("correct").rows.lazy().filter(is_target=is_target)
+    rows = rows.join(_owners(study).lazy(), on="comparison_id")
+    try:
+        found = rank_speakers(
+            rows.select("listener", "item", speaker="speaker_id", value="correct").collect()
+        )
+    except Undefined:
+        return _UNPOOLED
+    return found.with_columns(task=pl.lit(task), speaker_id="speaker").select(_UNPOOLED.columns)
+
+
+def _owners(study: Study) -> pl.DataFrame:
+    return study.snapshot.cached_frame(
+        "SELECT comparison_id, CAST(speaker_id AS BIGINT) AS speaker_id FROM derived.owner "
+        f"WHERE study = {literal(study.name)}"
+    )
 
 
 def hardest(study: Study, task: str) -> list[str]:
@@ -77,10 +102,7 @@ def exhibit(study: Study) -> Exhibit | Lacking:
 
 def _counts(study: Study, parts: list[tuple[str, pl.DataFrame]]) -> str:
     """A response counts once here, though it can count in the rates of two speakers."""
-    owned = study.snapshot.frame(
-        f"SELECT comparison_id FROM derived.owner WHERE study = {literal(study.name)}"
-    )
-    is_owned = pl.col("comparison_id").is_in(owned["comparison_id"].implode())
+    is_owned = pl.col("comparison_id").is_in(_owners(study)["comparison_id"].implode())
     return " ".join(
         f"{title}: {count(rows.height, 'speaker')}, "
         f"{study.decisions[rows['task'][0]].having('correct').where(is_owned).counted}."
