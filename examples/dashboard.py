@@ -327,12 +327,12 @@ def _(rows, study, task):
     _title, _all = "Do machines agree?", rows("human_machine_correlation", "AND pearson_r IS NOT NULL")
     _names = {"rating": "mean rating", "same_rate": "rate of “same”"}
     _names = _names if task.value in ("same_different", "sort") else {"accuracy": "accuracy"}
-    _measure = next((name for name in _names if name in _all["measure"]), None)
+    _measure = next((name for name in _names if name in _all["measure"]), "")
     _why = "No system has scored three trials of this task on which the listeners' answers vary."
     mo.stop(not _measure, note(_title, _why, "score", "--study", study.value, "--model", "MODEL"))
     headed(
         _title,
-        f"Each system's score against the listeners' {_names.get(_measure)}, over all trials or by truth.",
+        f"Each system's score against the listeners' {_names[_measure]}, over all trials or by truth.",
         named_rows(_all.filter(measure=_measure).sort("system"), "system")
         .mark_point(size=70, filled=True, opacity=0.9)
         .encode(

@@ -19,7 +19,7 @@ class Panel:
 class Voice:
     """A table's cell that names a speaker, an utterance, or both.
 
-    With an id it can be played. With a corpus, a served page links it to the speaker's page.
+    With an id it can be played. With a corpus, a served page links a speaker of the study to their page.
     """
 
     speaker: str | None

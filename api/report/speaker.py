@@ -66,6 +66,13 @@ class Speaker:
         return [Voice(None, key, number) for _, key, number in playable.iter_rows()]
 
     @property
+    def without_audio(self) -> Lacking:
+        why = "Their recordings in this study have no audio. Load the corpus with the paths of its files."
+        return Lacking(
+            "Their voice", why, f"ingest corpus UTTERANCES.csv --corpus {shlex.quote(self.corpus)}"
+        )
+
+    @property
     def _playable(self) -> pl.DataFrame:
         return self.study.snapshot.cached_frame(
             "SELECT speaker_id, key, id FROM raw.utterance "

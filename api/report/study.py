@@ -83,6 +83,11 @@ class Study:
         return not found.is_empty()
 
     @property
+    def unanswered(self) -> int:
+        """The responses that count among its size, but have neither a decision nor a rating."""
+        return self.sizes["included_response_count"] - sum(each.responses for each in self.decisions.values())
+
+    @property
     def left_out(self) -> list[str]:
         """A sentence for each kind of response that no figure counts."""
         listeners, responses, catches = (
@@ -125,6 +130,11 @@ class Study:
     def speakers(self) -> pl.DataFrame:
         """The `speaker_id`, `corpus` and `speaker` of everyone whom its trials play or test."""
         return self._voices.drop_nulls()
+
+    @cached_property
+    def speaker_keys(self) -> set[tuple[str, str]]:
+        """Their corpora and keys. Only these have a page, whereas a voice twin can be anyone of a corpus."""
+        return set(self.speakers.select("corpus", "speaker").iter_rows())
 
     @cached_property
     def corpora(self) -> list[str]:

@@ -97,7 +97,9 @@ def _heard(study: Study, answers: Decisions) -> dict[str, pl.DataFrame]:
         miss_rate=wrong.filter("is_target").mean(),
     ).drop_nulls("false_alarm_rate")
     curves = {
-        f"Listeners' curve: {scaled.counted}.": _swept(LISTENERS, None, *scaled.rows[measure, "is_target"]),
+        f"Listeners' curve: {scaled.counted}.": _swept(
+            LISTENERS, None, scaled.rows[measure], scaled.rows["is_target"]
+        ),
         f"Their decisions: {decided.counted}.": _curve(DECISIONS, None, None, point),
     }
     trials = answers.rows.select(pl.col("comparison_id").unique())

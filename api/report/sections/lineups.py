@@ -175,13 +175,7 @@ def _roc(study: Study) -> Exhibit | Lacking:
         "Lineup ROC",
         reading,
         f"{count(points.unique('group')['responses'].sum(), 'response')}.",
-        points.join(
-            roc.areas().select("group", "up_to", "^partial_auc.*$"),
-            "group",
-            "left",
-            nulls_equal=True,
-            maintain_order="left",
-        ),
+        pl.concat([points, roc.areas(), roc.differences().drop_nulls("estimate")], how="diagonal"),
         [drawing.finish(axes, LINEUP.title, legend, columns=1)],
         Table(["First", "Second", "Partial AUC, first less second", "Test"], tests, labels=2)
         if tests

@@ -12,7 +12,7 @@ from ..wording import UNDEFINED, count, estimate, number, percent, share
 from . import speakers
 
 _SPEAKER = ["corpus", "speaker"]
-RATES_HEADER = ("Sensitivity", "Hits", "Specificity", "Correct rejections", "d′")
+RATES_HEADER = ("Pooled sensitivity", "Hits", "Pooled specificity", "Correct rejections", "d′")
 ERRORS_HEADER = ("Miss rate", "Misses", "False-alarm rate", "False alarms")
 
 

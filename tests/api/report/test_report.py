@@ -57,6 +57,13 @@ def test_its_intervals_are_those_of_the_views_and_analyses(demo, demo_store):
     check(demo.rows["conditions"], conditions, keys, "decisions", *accuracy)
     levels = store.confidence_accuracy_intervals("demo").rename({"confidence": "confidence_from"})
     check(demo.rows["confidence-accuracy"], levels, ["task", "decision"], "confidence_from", *accuracy)
+    shares = store.response_distribution("demo").filter(measure="similarity")
+    check(demo.rows["similarity-distribution"], shares, keys, "value", "responses", "share")
+    for rate in ("sensitivity", "specificity"):
+        pooled = store.speaker_ranking("demo", measure=rate).drop_nulls("pooled")
+        pooled = pooled.with_columns(pl.col("^pooled.*$").name.prefix(f"{rate}_"))
+        drawn = [row for row in demo.rows["speakers"] if row[f"{rate}_pooled"]]
+        check(drawn, pooled, ["task", "speaker"], *(f"{rate}_pooled{end}" for end in ("", "_low", "_high")))
     means = conditions.filter(task="same_different").select("^confidence_mean.*$")
     assert all("{:.2f} [{:.2f}, {:.2f}]".format(*row) in demo.text for row in means.iter_rows())
 
@@ -134,6 +141,21 @@ def test_only_identity_with_both_truths_has_an_accuracy_headline(
     assert ("cannot be right or wrong" in text) == (question == "likeness")
 
 
+def test_triplets_without_a_truth_show_how_often_a_system_picks_as_listeners_do(earwitness, tmp_path):
+    picks = {"P": 3, "Q": 3, "R": 3, "S": 1, "T": ""}
+    load(
+        earwitness,
+        tmp_path,
+        [{"listener": who, "voices": "a|b|c", "response": pick} for who, pick in picks.items()],
+    )
+    scores = [{"stimulus_a": a, "stimulus_b": b, "score": -n} for n, (a, b) in enumerate(("ab", "ac", "bc"))]
+    load(earwitness, tmp_path, scores, "--system", "y", kind="scores")
+    report = Report(earwitness, tmp_path)
+    ((system, responses, agreement),) = report.cells["odd-one-out"]
+    assert (system, responses, agreement.split()[0]) == ("y", "4", "75%")
+    assert "No figure counts the 1 response without an answer" in report.text
+
+
 def test_catch_trials_are_counted_apart(earwitness, tmp_path):
     catch = [row | {"stimulus_b": "a1"} for row in pairs("aa")]
     load(earwitness, tmp_path, pairs("aa", "ab", "bc") + catch, "--confidence-scale", "1:5")
@@ -145,7 +167,9 @@ def test_a_real_sort_by_likeness_is_drawn_as_its_groupings(earwitness, test_data
     sorts = test_data / "listeners/nzilbb_sorting/groupings.csv"
     earwitness("ingest", "responses", sorts, "--study", "s", "--mapping", MAPPINGS / "nzilbb_sorting.toml")
     report = Report(earwitness, tmp_path)
-    assert set(report.rows) - {"every-speaker"} == {"co-grouping"} and "% correct" not in report.text
+    assert (
+        set(report.rows) == {"co-grouping", "voice-space", "every-speaker"} and "% correct" not in report.text
+    )
 
 
 def test_a_copy_of_the_snapshot_is_enough(demo, demo_store, tmp_path):
@@ -157,7 +181,7 @@ def test_a_copy_of_the_snapshot_is_enough(demo, demo_store, tmp_path):
 
 def test_a_thousand_speakers_are_ranked_and_all_in_the_csv(voxsim_store, tmp_path):
     report = Report(voxsim_store, tmp_path)
-    assert set(report.drawings) == {"speakers", "conditions", "rating-distribution", "det"}
+    assert set(report.drawings) == {"speakers", "conditions", "rating-distribution", "det", "voice-space"}
     assert len(report.rows["speakers"]) == 1142
     assert sum(int(row["hits"]) for row in report.rows["speakers"]) == 11_968
     assert sum(label.startswith("id1") for label in report.labels("speakers")) == 15

@@ -1,6 +1,8 @@
 import re
+import shutil
 
 import pytest
+from commands import Commands
 from reports import Page, load, pairs
 from served import client
 
@@ -37,7 +39,7 @@ def test_it_has_the_speakers_own_counts_and_whom_they_are_taken_for(earwitness, 
     assert page.cells["confusions-system-1"] == [["c", "1.50", "1 of 1"], ["b", "7.00", "0 of 2"]]
     assert page.cells["systems-errors"] == [["y", "0.0%", "0 of 1", "33.3%", "1 of 3"]]
     assert page.cells["measured"] == [["f0", "110", "200", "2"]]
-    assert "data-sound=" not in page.html and "no audio for their recordings" in page.text
+    assert "data-sound=" not in page.html and "have no audio" in page.text
 
 
 def test_any_key_is_text_and_every_link_leads_to_its_own_speaker(earwitness, tmp_path):
@@ -74,6 +76,18 @@ def test_one_key_in_two_corpora_is_two_speakers(earwitness, tmp_path):
         for asked, message in (({}, "'north', 'south' each have"), ({"corpus": "west"}, "no speaker")):
             refusal = http.get("/", params={"speaker": "a", **asked})
             assert (refusal.status_code, message in refusal.text) == (404, True)
+
+
+@pytest.mark.slow
+def test_a_twin_whom_the_study_never_plays_has_no_link(demo_store, tmp_path):
+    earwitness = Commands(shutil.copytree(demo_store.folder, tmp_path / "store"))
+    first, *_ = twins = earwitness.sql("FROM voice_twins")
+    trial = {"stimulus_a": f"{first['speaker_a']}/1", "stimulus_b": f"{first['speaker_a']}/2"}
+    load(earwitness, tmp_path, [trial], "--corpus", "demo", kind="trials")
+    with client(earwitness.folder) as http:
+        page = opened(http, study="pilot")
+    assert len(page.cells["twins"]) == len(twins)
+    assert {link.partition("speaker=")[2] for link in page.links} == {"", first["speaker_a"]}
 
 
 @pytest.mark.parametrize("key", ["", "nobody", "<b>", "a\x00", "'"])
