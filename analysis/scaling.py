@@ -11,7 +11,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import polars as pl
 from scipy import optimize, sparse
-from scipy.sparse.linalg import LinearOperator, eigsh
+from scipy.sparse.linalg import eigsh
 
 from .cluster_robust import Floats
 
@@ -82,9 +82,8 @@ class Choices:
             prior = layout.points / (SPREAD**2 * self._weight)
             pull = self._by_voice @ (differences * (layout.power * surplus * far / squares)[:, None])
             slopes = np.array([-surplus.sum(), surplus @ (far * np.log(squares)) / 2]) * rest
-            return loss + np.vdot(prior, layout.points) / 2, np.r_[
-                slopes, ((pull + prior) * self._step).ravel()
-            ]
+            gradient = np.r_[slopes, ((pull + prior) * self._step).ravel()]
+            return loss + float(np.vdot(prior, layout.points)) / 2, gradient
 
         values = np.r_[start.bias / rest, start.power / rest, (start.points / self._step).ravel()]
         free = np.full(start.points.size, np.inf)
@@ -97,13 +96,10 @@ class Choices:
         """Fit one more dimension, starting from the one that best parts the pairs that lie too near."""
         squares = self._squares(self._between @ layout.points)
         _, surplus = self._surplus(layout.bias - squares ** (layout.power / 2))
-        step, voices = self._step[:, 0], len(layout.points)
-        strain = LinearOperator(
-            (voices, voices),
-            lambda x: step * (self._by_voice @ (-surplus * (self._between @ (step * x)))) + x,
-            dtype=np.float64,
-        )
-        _, direction = eigsh(strain, 1, which="LA", v0=np.cos(np.arange(voices)), tol=1e-2)
+        between = self._between @ sparse.diags_array(self._step[:, 0])
+        # The identity changes no direction, and keeps the matrix from being all zeros.
+        strain = sparse.eye_array(len(layout.points)) - between.T @ sparse.diags_array(surplus) @ between
+        _, direction = eigsh(strain, 1, which="LA", v0=np.cos(np.arange(len(layout.points))))
         new = direction * self._step
         new = 0.5 * (new - new.mean()) / np.sqrt(np.mean(new**2))
         return self.fit(replace(layout, points=np.hstack([layout.points, new])))

@@ -134,7 +134,7 @@ class _Fold:
 
     def losses(self, dimensions: int) -> Floats:
         """The loss on each held-out unit."""
-        return np.bincount(self._unit, self._held.losses(self.layouts[dimensions]))
+        return np.bincount(self._unit, self._held.losses(self.layouts[dimensions])).astype(np.float64)
 
 
 def _errors(gained: Floats) -> Floats:

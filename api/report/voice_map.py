@@ -49,7 +49,7 @@ def voice_map(voices: pl.DataFrame, title: str, axis_names: list[str]) -> Panel:
         axes.text(place[0], place[1], name, ha="center", va="center", size=7, bbox=box)
         left, bottom = (LEFT, BOTTOM) + place * SIDE - size / 2
         voice = Voice(voices["name"][row], playable_id=voices["playable_id"][row])
-        spots.append(Spot(left, bottom, *size, voice))
+        spots.append(Spot(left, bottom, size[0], size[1], voice))
     return replace(drawing.finish(axes, title), spots=sorted(spots, key=lambda spot: spot.left))
 
 
