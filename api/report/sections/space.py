@@ -5,7 +5,7 @@ import shlex
 
 import polars as pl
 
-from ....store.tasks import TASKS
+from ....store.tasks import TASKS, Task
 from ...analyses.voice_space import VoiceSpace
 from .. import drawing, needs
 from ..parts import Exhibit, Lacking, Section, Table
@@ -31,18 +31,18 @@ def _exhibits(study: Study) -> list[Exhibit | Lacking | None]:
         if sizes[task] > MOST_DECISIONS:
             asked = f'voiceSpace(study: {json.dumps(study.name)}, task: "{task}")'
             query = f"{{ {asked} {{ positions {{ map speaker dimension1 dimension2 }} }} }}"
-            why = f"The report lays out at most {MOST_DECISIONS:,} decisions. A query takes more."
+            why = f"The report lays out at most {MOST_DECISIONS:,} responses or sorted pairs. A query takes more."
             return [Lacking(TITLE, why, f"query {shlex.quote(query)}")]
         space = study.analysis("voice_space", task=task)
         if space.positions()["speaker"].count():
-            return [_maps(study, space, TASKS[task].title), _correlates(study, space)]
+            return [_maps(study, space, TASKS[task]), _correlates(study, space)]
         reasons.append(space.positions()["reason"][0])
     command = "design odd-one-out --corpus {corpus} --study NEW"
     why = next(iter(reasons), "")
     return [needs.lacking(study, TITLE, needs.RESPONSES, needs.SPEAKERS, otherwise=why, command=command)]
 
 
-def _maps(study: Study, space: VoiceSpace, task: str) -> Exhibit:
+def _maps(study: Study, space: VoiceSpace, task: Task) -> Exhibit:
     placed = space.positions().drop_nulls("speaker")
     playable = study.snapshot.frame(
         "SELECT speaker_id, min(id) AS playable_id FROM raw.utterance "
@@ -51,14 +51,14 @@ def _maps(study: Study, space: VoiceSpace, task: str) -> Exhibit:
     voices = placed.join(playable, on=["corpus", "speaker"], how="left", maintain_order="left")
     maps = voices.with_columns(name=study.speaker_name()).partition_by("map")
     fits = space.fits().filter("chosen").rows_by_key("map", named=True, unique=True)
-    panels, counts = [], []
+    panels, counts, unit = [], [], "pair" if task.many_decisions else "response"
     for own in maps[:MOST_MAPS]:
         fit = fits[number := own["map"][0]]
-        title = f"{task}, map {number}" if len(maps) > 1 else task
+        title = f"{task.title}, map {number}" if len(maps) > 1 else task.title
         panels.append(voice_map(own, title, [_axis_name(space, number, each) for each in (1, 2)]))
         counts.append(
             f"{title}: {count(own.height, 'speaker')} of {study.speakers.height:,}, from "
-            f"{count(fit['responses'], 'decision')}. With {count(fit['dimensions'], 'dimension')}, the space "
+            f"{count(fit['responses'], unit)}. With {count(fit['dimensions'], 'dimension')}, the space "
             f"explains {percent(fit['explained'], 1)} of the deviance of held-out answers."
         )
     notes = {

@@ -46,7 +46,7 @@ def test_triplets_are_drawn_with_true_counts_and_guesses_give_a_reason(earwitnes
         earwitness("ingest", "responses", file, "--study", name, *PATTERN)
     earwitness("report", "--study", "heard", "--out", out := tmp_path / "heard.html")
     page, db = Page(out.read_text(encoding="utf-8")), connect(earwitness.folder)
-    assert "12 speakers of 12, from 500 decisions" in page.text
+    assert "12 speakers of 12, from 500 responses" in page.text
     assert "earwitness measure --corpus heard" in page.text
     assert "data-sound=" not in page.html
     assert {f"v{number:02}" for number in range(12)} < set(page.labels("voice-space"))

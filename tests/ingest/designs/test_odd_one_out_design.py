@@ -9,11 +9,23 @@ ON = ("--corpus", "voices", "--study", "s")
 def test_designed_triplets_come_back_from_a_platform(voices, tmp_path, platform):
     design = ("design", "odd-one-out", *ON, "--speaker-count", 6, "--trials-per-speaker", 5)
     assert "stored 16" in voices(*design).out
-    voices("export", "experiment", "--study", "s", "--out", out := tmp_path / "out", "--platform", platform)
+    voices(
+        "export",
+        "experiment",
+        "--study",
+        "s",
+        "--out",
+        out := tmp_path / "out",
+        "--platform",
+        platform,
+        "--answers",
+    )
     answered, speakers = [], dict(pl.read_csv(out / "key.csv").select("file", "speaker").rows())
-    for row in read_sheet(out / "odd_one_out.csv"):
+    for row in read_sheet(out / "upload/odd_one_out.csv"):
         heard = [speakers[row[f"voice_{place}"].removeprefix("stimuli/")] for place in (1, 2, 3)]
-        answered.append((row, str([heard.count(each) for each in heard].index(1) + 1), 4))
+        odd = str([heard.count(each) for each in heard].index(1) + 1)
+        assert (row["answer"] or None) == (odd if len(set(heard)) == 2 else None)
+        answered.append((row, odd, 4))
     results = (
         psychopy_results({"x": answered})
         if platform == "psychopy"
