@@ -31,7 +31,7 @@ def _exhibits(study: Study) -> list[Exhibit | Lacking | None]:
         if sizes[task] > MOST_DECISIONS:
             asked = f'voiceSpace(study: {json.dumps(study.name)}, task: "{task}")'
             query = f"{{ {asked} {{ positions {{ map speaker dimension1 dimension2 }} }} }}"
-            why = f"The report lays out at most {MOST_DECISIONS:,} responses or sorted pairs. A query takes more."
+            why = f"The report maps at most {MOST_DECISIONS:,} responses or pairs. A query takes more."
             return [Lacking(TITLE, why, f"query {shlex.quote(query)}")]
         space = study.analysis("voice_space", task=task)
         if space.positions()["speaker"].count():
