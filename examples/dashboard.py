@@ -178,6 +178,11 @@ def _(ask, sizes, study, task):
         _unit = "pairs in them" if task.value == "sort" else "responses"
         _note = f"of {_decisions:,} {_unit}; chance is {_task['chance']:.0%}"
         _stats.append(mo.stat(f"{_task['accuracy']:.1%}", "Accuracy", _note))
+    _whole = ask("FROM studies WHERE study = $study", study=study.value).row(0, named=True)
+    _in_all = (
+        "Listeners in all tasks: {included_listener_count:,}, and {excluded_listener_count:,} excluded. "
+        "Responses: {included_response_count:,}, and {excluded_response_count:,} excluded."
+    )
     mo.vstack(
         [
             mo.md(
@@ -185,6 +190,7 @@ def _(ask, sizes, study, task):
             ),
             mo.hstack([study, task], justify="start", wrap=True, gap=2),
             mo.hstack(_stats, justify="start", wrap=True),
+            mo.md(_in_all.format(**_whole) if sizes.height > 1 else ""),
         ]
     )
     return load, rows, without_speakers
@@ -217,7 +223,7 @@ def _(load, rows, speakers, without_speakers):
     _rated = _rated.select(*_details, "sensitivity", "specificity")
     _both = _rated.drop_nulls()
     if _rated.height <= MOST_NAMED:
-        _about = f"{_rated.height:,} speakers, each with a dot for each rate."
+        _about = f"{_rated.height:,} speakers, by their raw rates."
         _chart = (
             named_rows(_rated, "name").transform_fold(["sensitivity", "specificity"]).mark_circle(size=70)
         )

@@ -81,6 +81,7 @@ def test_its_counts_follow_an_exclusion_and_the_chosen_task(page, dashboard, pub
     # Each listener answers 160 pairs, 48 lineups and 16 sorts.
     wait_for(page, "23", "and 1 excluded", f"{23 * 160:,}", "and 160 excluded", "phonetic")
     wait_for(page, f"{23 * 160:,} responses with a confidence.")
+    wait_for(page, "Listeners in all tasks: 23, and 1 excluded. Responses: 5,152, and 224 excluded.")
     check_layout(page, charts=3)
     page.get_by_label("Task").select_option("sort")
     wait_for(page, "23", f"{23 * 16}", "and 16 excluded")

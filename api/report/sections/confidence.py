@@ -139,7 +139,7 @@ def _violins(title: str, measure: _Measure, shares: pl.DataFrame, shown: pl.Data
         axes.bar(centres, thickness, 0.92 * step, place - thickness / 2, color=drawing.COLOURS[0], alpha=0.85)
     axes.plot(shown[measure.centre], range(shown.height), "o", mfc="white", mec=drawing.INK, mew=0.8, ms=5)
     axes.set_xlabel(measure.axis)
-    axes.xaxis.set_major_locator(MaxNLocator(11, integer=True) if step >= 1 else MaxNLocator(6))
+    axes.xaxis.set_major_locator(MaxNLocator(11, integer=True) if step == 1 else MaxNLocator(5))
     axes.grid(False)
     return drawing.finish(axes, title)
 
