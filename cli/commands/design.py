@@ -137,6 +137,8 @@ def same_different(
 ) -> None:
     """Pairs of a target and a similar foil, and as many of one speaker. Targets share their foils.
 
+    The trials name no `target`, so that each counts for both of its speakers, unless you give --targets-only.
+
     Example: earwitness design same-different --corpus voices --study pilot --model ecapa
     """
     from ...analysis.designs.same_different import same_different_needs, same_different_trials

@@ -26,8 +26,8 @@ def doubles(reader: Reader, speakers: Sequence[Speaker], model: str | None = Non
     """
     models = reader.read(schema.model).sort("id").to_dicts()
     sample = speakers[:: -(-len(speakers) // SAMPLED_SPEAKERS)] if speakers else []
-    shares = [(share, row["id"]) for row in models if (share := _suspected(reader, row, sample)) is not None]
-    sharpest = min(shares)[1] if shares else None
+    known = [(found, row["id"]) for row in models if (found := _separation(reader, row, sample)) is not None]
+    sharpest = max(known)[1] if known else None
     judges = [row for row in models if row["id"] == sharpest or row["name"] == model]
     if not judges:
         log.warning(
@@ -51,12 +51,14 @@ def doubles(reader: Reader, speakers: Sequence[Speaker], model: str | None = Non
     return may_be_one_person
 
 
-def _suspected(reader: Reader, model: Mapping[str, Any], sample: Sequence[Speaker]) -> float | None:
-    """The share of pairs of speakers that a model takes for one person, or None if it lacks vectors."""
+def _separation(reader: Reader, model: Mapping[str, Any], sample: Sequence[Speaker]) -> float | None:
+    """By how many SDs speakers are further from each other than from themselves. None without vectors."""
     means = _means(reader, model, sample, SAMPLED_UTTERANCES)
-    if len(means.counts) < max(len(sample) / 2, 2):
+    if (count := len(means.counts)) < max(len(sample) / 2, 2):
         return None
-    return float(means.may_be_one_person(*np.triu_indices(len(means.counts), 1)).mean())
+    own = means.own_distances(np.flatnonzero(means.counts > 1))
+    between = means.distances(*np.triu_indices(count, 1))
+    return float((between.mean() - own.sum() / max(len(own), 1)) / (between.std() + 1e-6))
 
 
 def _means(

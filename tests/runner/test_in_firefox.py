@@ -29,7 +29,7 @@ def test_one_pass_of_each_task(runnable, lab_inputs, tmp_path_factory):
             find(screen, f"{voice}[data-state=heard]")
 
         send("Navigate", url=server.address)
-        send("ExecuteScript", script=f"{{ {HURRY} }} {WATCH}")
+        send("ExecuteScript", script=HURRY + WATCH)
         click("consent")
         click("volume", "button:not(.primary)")
         click("volume")

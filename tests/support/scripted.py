@@ -28,7 +28,7 @@ WATCH = f"""
     window.setTimeout = (act, ms) => wait(act, ms === 5000 ? 500000 : ms);
 """
 # Makes the audio clock run 8 times as fast. Every sound is still played to its end, after its gap.
-HURRY = """
+HURRY = """{
     const clock = Object.getOwnPropertyDescriptor(BaseAudioContext.prototype, "currentTime").get;
     const hurried = { get() { return 8 * clock.call(this); } };
     Object.defineProperty(BaseAudioContext.prototype, "currentTime", hurried);
@@ -40,7 +40,7 @@ HURRY = """
             original.call(this, when / 8);
         };
     }
-"""
+}"""
 NEXT_KEY = """node => {
     if (node === document.activeElement) return "Enter";
     return document.activeElement.compareDocumentPosition(node) & 4 ? "Tab" : "Shift+Tab";
@@ -55,13 +55,13 @@ def contour(samples):
 class Scripted:
     """`clicked` has what was given in each trial, by its number. `look(name)` is called on each screen.
 
-    They press buttons `by` "mouse", "touch" or "keyboard". Only by keyboard are sounds at their real speed.
+    They press buttons `by` "mouse", "touch" or "keyboard".
     """
 
     def __init__(self, page, seed=0, *, headphones=True, look=lambda name: None, by="mouse"):
         self.page, self.random, self.headphones, self.look, self.by = page, Random(seed), headphones, look, by
         self.clicked, self._sounds, self._seen = {}, {}, 0
-        page.add_init_script(WATCH if by == "keyboard" else f"{{ {HURRY} }} {WATCH}")
+        page.add_init_script(HURRY + WATCH)
         page.on("response", lambda reply: "/sound/" in reply.url and self._sounds.update({reply.url: reply}))
 
     def heard(self, number):

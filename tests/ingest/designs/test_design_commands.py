@@ -139,9 +139,17 @@ def test_a_take_that_only_counts_repetitions_hides_no_utterance(earwitness, tmp_
 
 
 @pytest.mark.parametrize("chosen_by", [(), ("--model", "sim")])
-def test_one_person_under_two_names_is_no_foil_of_the_target_or_beside_themselves(earwitness, chosen_by):
+def test_one_person_under_two_names_is_no_foil_of_the_target_or_beside_themselves(
+    earwitness, tmp_path, chosen_by
+):
     # s02 has the nearest F0 to s00 and to s04, and here it also has the voice of s00.
     load_voices(earwitness.folder, vectors=VECTORS | {f"s02/u{n}": VECTORS[f"s00/u{n}"] for n in range(5)})
+    # A poorer model, which suspects nobody, must not be the one that judges.
+    random = np.random.default_rng(0)
+    np.savez(
+        tmp_path / "poor.npz", **{key: vector + random.normal(0, 0.4, 32) for key, vector in VECTORS.items()}
+    )
+    earwitness("ingest", "embeddings", tmp_path / "poor.npz", "--corpus", "voices", "--model", "poor")
     lineup = ("design", "lineup", *ON, *chosen_by, "--size", 10, "--dry-run", "--target")
     printed = earwitness(*lineup, "s00").out.splitlines()
     assert "s02" not in printed[0] and "passed over s02, who may be one person with s00" in printed
