@@ -30,9 +30,9 @@ def same_different_trials(
 ) -> list[PlannedTrial]:
     """Pair a target with each foil in both orders, and each of the two with themselves, on different texts.
 
-    Each voice is then heard as often with itself as with another. No trial names a target, so that each
-    counts for both of its speakers. The target stands in for a foil who has no pair left.
-    With `targets_only`, as in the paper, it stands in for them all, and the trials count for it alone.
+    Each voice is then heard as often with itself as with another, and is the `target` of the trials in which
+    it comes first. The cast's target stands in for a foil who has no pair left.
+    With `targets_only`, as in the paper, it stands in for them all, and is the target of every trial.
     """
     rota = Rota(Random(seed))
     used: set[Pair] = set()
@@ -40,15 +40,17 @@ def same_different_trials(
     for cast in casts:
         target = cast.target
         for foil in cast.foils:
-            shortlists = (_fresh_first(speaker, rota)[:SHORTLIST] for speaker in (target, foil))
-            ours, theirs = rota.deal_pair(list(product(*shortlists)), same=False, times=2)
-            pairs = [(ours, theirs), (theirs, ours)]
-            for speaker in (target, target if targets_only else foil):
-                options = _new_pairs(speaker, used, rota) or _new_pairs(target, used, rota)
-                pairs.append(rota.deal_pair(options, same=True))
-                used.add(pairs[-1])
-            about = target.id if targets_only else None
-            trials += [PlannedTrial((a.id, b.id), about, bundle=(target.id, foil.id)) for a, b in pairs]
+            shortlists = [_fresh_first(speaker, rota)[:SHORTLIST] for speaker in (target, foil)]
+            ours, theirs = rota.deal_pair(list(product(shortlists[0], shortlists[1])), same=False, times=2)
+            other = target if targets_only else foil
+            pairs = [((ours, theirs), target), ((theirs, ours), other)]
+            for speaker in (target, other):
+                options = _new_pairs(speaker, used, rota)
+                pair = rota.deal_pair(options or _new_pairs(target, used, rota), same=True)
+                used.add(pair)
+                pairs.append((pair, speaker if options else target))
+            bundle = (target.id, foil.id)
+            trials += [PlannedTrial((a.id, b.id), about.id, bundle=bundle) for (a, b), about in pairs]
     return trials
 
 

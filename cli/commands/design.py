@@ -137,7 +137,7 @@ def same_different(
 ) -> None:
     """Pairs of a target and a similar foil, and as many of one speaker. Targets share their foils.
 
-    The trials name no `target`, so that each counts for both of its speakers, unless you give --targets-only.
+    A trial's `target` is its first voice, so foils get results too, unless you give --targets-only.
 
     Example: earwitness design same-different --corpus voices --study pilot --model ecapa
     """

@@ -64,7 +64,9 @@ def test_same_different(seed, kind, foils, targets_only):
     for t, f in ((cast.target.id, foil.id) for cast in casts for foil in cast.foils):
         expected.update([(t, f), (f, t), (t, t), (t, t) if targets_only else (f, f)])
     assert Counter(tuple(voices(trial)) for trial in trials) == expected
-    assert all(trial.target in (voices(trial) if targets_only else [None]) for trial in trials)
+    targets = {cast.target.id for cast in casts}
+    for trial in trials:
+        assert {trial.target} == (targets & set(voices(trial)) if targets_only else {voices(trial)[0]})
     for a, b in pairs:
         assert a != b and a // 100 % 2 == b // 100 % 2
         assert a // 100 == b // 100 or (b, a) in pairs
