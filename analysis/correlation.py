@@ -44,8 +44,7 @@ def _standard_error(responses: pl.DataFrame, influence: Floats) -> tuple[float, 
     trial = codes(responses["trial"])
     found = Clusters(responses).of_classes(influence, trial * 0, 1 / np.bincount(trial)[trial])
     df = found.of([1])[1].item()
-    # r is fitted to these same clusters, which takes one degree of freedom from their variance.
-    return (max(found.covariance.item(), 0) * (1 + 1 / df)) ** 0.5, df
+    return max(found.covariance.item(), 0) ** 0.5, df
 
 
 def significance(r: float, points: int, se: float, df: float, *, ranks: bool = False) -> dict[str, float]:

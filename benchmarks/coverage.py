@@ -25,7 +25,7 @@ from simulated_studies import ACCURACY, SPREAD, Tables, simulate
 from earwitness.api import Connection, connect
 from earwitness.cli.main import run
 
-SEED = 2027
+SEED = 2028
 RICH = "same/different"  # the design on which the costlier analyses are checked too
 EACH = {"group_by": "sitting"}
 COVERAGE, FALSE_POSITIVES = (0.93, 0.98), (0, 0.07)

@@ -15,10 +15,11 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 import polars as pl
-from coverage import EACH, FALSE_POSITIVES, SEED, load
+from coverage import EACH, FALSE_POSITIVES, load
 from simulated_designs import DESIGNS
 from simulated_studies import simulate
 
+SEED = 2027
 FACTORS = ["speaker.sex", "condition"]
 BATCH = 100  # studies, which share one draw of the design
 

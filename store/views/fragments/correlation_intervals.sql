@@ -62,15 +62,14 @@ influence AS (
     JOIN pulls AS s ON s.point_id = o.point_id AND s.source IS NOT DISTINCT FROM o.source
 ),
 errors AS (
-    -- A fitted slope hides one more cluster's worth of the variance, which `for_slope` puts back.
     -- The floors are the variances for independent trials: Fisher's, and Bonett and Wright's.
     SELECT
-        m.*, v.df_a AS df, 1 + 1 / df AS for_slope,
+        m.*, v.df_a AS df,
         CASE WHEN abs(pearson_r) < 1 - 1e-12 AND df > 0 THEN sqrt(greatest(
-            v.variance_a * for_slope / pow(1 - pearson_r * pearson_r, 2), 1e0 / (trials - 3)
+            v.variance_a / pow(1 - pearson_r * pearson_r, 2), 1e0 / (trials - 3)
         )) END AS pearson_se,
         CASE WHEN abs(spearman_rho) < 1 - 1e-12 AND df > 0 THEN sqrt(greatest(
-            v.variance_b * for_slope / pow(1 - spearman_rho * spearman_rho, 2),
+            v.variance_b / pow(1 - spearman_rho * spearman_rho, 2),
             (1 + spearman_rho * spearman_rho / 2) / (trials - 3)
         )) END AS spearman_se,
         t_critical(df) AS t

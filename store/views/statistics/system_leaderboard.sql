@@ -104,16 +104,15 @@ influence AS (
     JOIN answers USING (pair)
 ),
 errors AS (
-    -- `for_slope` puts back the degree of freedom that fitting r took. The floors are the variances for independent
-    -- pairs: Fisher's, and Pearson and Filon's for the difference.
+    -- The floors are the variances for independent pairs: Fisher's, and Pearson and Filon's for the difference.
     SELECT
-        m.*, best.r AS best_r, t_critical(v.df_a) AS t, 1 + 1 / v.df_a AS for_slope,
+        m.*, best.r AS best_r, t_critical(v.df_a) AS t,
         CASE WHEN abs(m.r) < 1 - 1e-12 THEN
-            t * sqrt(greatest(v.variance_a * for_slope / pow(1 - m.r * m.r, 2), 1e0 / (m.pairs - 3)))
+            t * sqrt(greatest(v.variance_a / pow(1 - m.r * m.r, 2), 1e0 / (m.pairs - 3)))
         END AS margin,
         alike * (1 - best_r ** 2 - m.r ** 2) - best_r * m.r * (1 - best_r ** 2 - m.r ** 2 - alike ** 2) / 2 AS in_common,
         CASE WHEN m.rank > 1 THEN t * sqrt(greatest(
-            v.variance_b * for_slope, ((1 - best_r ** 2) ** 2 + (1 - m.r ** 2) ** 2 - 2 * in_common) / (m.pairs - 3), 0
+            v.variance_b, ((1 - best_r ** 2) ** 2 + (1 - m.r ** 2) ** 2 - 2 * in_common) / (m.pairs - 3), 0
         )) END AS gap_margin
     FROM moments AS m
     LEFT JOIN moments AS best ON best.estimate = m.leader AND m.rank > 1
