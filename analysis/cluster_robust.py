@@ -101,10 +101,11 @@ class Clusters:
                 _Speakers(each, item[is_first]) for each in ties(rows["speakers"].filter(is_first))
             ]
 
-    def uncertainty(self, influence: Matrix, weights: Matrix) -> Uncertainty:
+    def uncertainty(self, influence: Matrix, weights: Matrix, noise: Floats | None = None) -> Uncertainty:
         """Of the statistics, one a column. `weights` are the rows' shares of each, and add up to 1.
 
         A statistic is taken as conditional on a listener, item or main speaker that all its rows share.
+        Where rows are means over listeners, `noise` is the covariance from their listener-item cells.
         """
         listeners, items = (_Sums.over(by, influence, weights) for by in (self._by_listener, self._by_item))
         cells = _Sums.over(self._by_cell, influence, weights)
@@ -118,7 +119,8 @@ class Clusters:
             if len(self._speakers) > 1:
                 one, two = (each.between_items(*trials, conditional=False) for each in self._speakers[1:])
                 foils = SharedFoils(one.tied, two.tied, one.memberships)
-                hidden = foils.hidden(by_voices - cells.variance(cells.varied), items.tied + main.tied)
+                noise = cells.variance(cells.varied) if noise is None else noise
+                hidden = foils.hidden(by_voices - noise, items.tied + main.tied)
                 added = one.addition(by_voices, foils.together) + hidden
                 # A variance that is only rounding error counts as all the foils'.
                 part = 1 - by_voices.diagonal() / (by_voices + added).diagonal().clip(1e-22)

@@ -117,7 +117,6 @@ class Plan:
         for (shared, own), departures in zip(self._draws, self._departures, strict=True):
             means = shared + own / each**0.5
             influence = (means[:, :, None] * self._in_group[:, None]).reshape(weights.shape)
-            voices = self._clusters.uncertainty(influence, weights)
             # The test squares each listener's total, and each cell's. Their sum has two parts: the square of
             # the list's mean, and the squares of its listeners' departures from that mean.
             apart = departures[: each - 1].reshape(-1, weights.shape[1])
@@ -129,6 +128,7 @@ class Plan:
                     (self._by_cell @ influence, _for_each_draw(self._of_cells)),
                 )
             )
+            voices = self._clusters.uncertainty(influence, weights, by_cell / cells_untied)
             se, df = Uncertainty(
                 voices.covariance + by_listener / listeners_untied - by_cell / cells_untied,
                 _for_each_draw(self._independent / each),

@@ -24,7 +24,7 @@ from earwitness.analysis.power import Plan, copied
 from earwitness.analysis.power_sources import Moments, fit_pilot
 from earwitness.analysis.simulation import Simulation, Spread, chosen
 
-SEED, MOST_ERROR, PILOT_LISTENERS, AT_ONCE = 2027, 0.05, 8, 10
+SEED, MOST_ERROR, PILOT_LISTENERS, AT_ONCE = 2028, 0.05, 8, 10
 FIRST = pl.col("speakers").list.first()
 SEX, TRUTH, PARITY = FIRST % 2, pl.col("same"), pl.col("trial") % 2
 _FEW_FOILS = partial(designs.lineup, corpus=22)
@@ -154,11 +154,11 @@ def measure(name: str, studies: int, pilots: int = 0, seed: int = SEED) -> dict[
     means = (moments.means @ values).mean(1)
     sds, design = np.sqrt(means * (1 - means)), copied(one.design, case.copies)
     shares = moments.shares(moments.of(values / sds[moments.group, None]).mean(1))
-    each, difference = case.listeners // design["listener"].n_unique(), means[1] - means[0]
+    each, difference = case.listeners // design["listener"].n_unique(), -differences.mean()
     forecast = Plan(design, shares, sds).forecast(each)
 
     held = []
-    for answers in values.T[:pilots]:
+    for answers in values.T[: pilots if np.ptp(case.accuracies) else 0]:
         pilot = fit_pilot(rows.with_columns(value=answers))
         low, high = (
             Plan(design, pilot.shares, sds).forecast(each).power_range(difference, pilot, estimated=False)

@@ -68,6 +68,22 @@ def test_the_forecast_has_the_true_error_and_the_default_tests_width():
     assert forecast.interval_width == approx((found["high"] - found["low"]).mean(), rel=0.05)
 
 
+def test_the_forecast_has_the_default_tests_width_where_lineups_share_their_foils():
+    def lineups(listeners):
+        foils = pl.concat_list(100 + 4 * pl.col("group") + n for n in range(4))
+        return crossed(listeners, 8).with_columns(speakers=pl.concat_list("speakers", foils))
+
+    random, rows = np.random.default_rng(0), lineups(20)
+    shares = np.array([{"item": 0.3, "residual": 0.7}.get(name, 0) for name in SOURCES])
+    values = (0.3**0.5 * random.normal(size=48)[rows["item"]] for _ in range(100))
+    found = pl.concat(
+        GroupMeans(rows.with_columns(value=each + 0.7**0.5 * random.normal(size=rows.height))).pairs()
+        for each in values
+    )
+    forecast = Plan(lineups(1), shares, np.ones(2)).forecast(20)
+    assert forecast.interval_width == approx((found["high"] - found["low"]).mean(), rel=0.08)
+
+
 def test_copies_have_new_voices_and_the_same_listeners():
     shares = np.array([*DEFAULT_SHARES.values()])
     thrice, whole = (Plan(rows, shares, np.ones(2)) for rows in (copied(crossed(1, 4), 3), crossed(1, 12)))
