@@ -43,12 +43,7 @@ LEFT JOIN derived.comparison AS c ON c.comparison_id = t.id
 LEFT JOIN raw.speaker AS target ON target.id = t.target_id
 LEFT JOIN derived.voice AS a ON a.utterance_id = t.a_id
 LEFT JOIN derived.voice AS b ON b.utterance_id = t.b_id
-LEFT JOIN (
-    SELECT i.trial_id, string_agg(u.key, '|' ORDER BY i.position) AS joined
-    FROM raw.trial_item AS i
-    JOIN raw.utterance AS u ON u.id = i.utterance_id
-    GROUP BY i.trial_id
-) AS i ON i.trial_id = t.id
+LEFT JOIN derived.item_keys AS i ON i.trial_id = t.id
 LEFT JOIN (
     SELECT trial_id, attribute_map(name, value) AS attributes FROM raw.trial_attribute GROUP BY trial_id
 ) AS x ON x.trial_id = t.id

@@ -24,7 +24,7 @@ excluded_responses = "int!: Responses of excluded listeners in the whole task. T
 */
 SELECT
     h.*, h.point_truth AS truth, m.system, m.likeness,
-    c.trial_id, c.trial AS trial_key, c.condition AS trial_condition, i.voices,
+    c.trial_id, c.trial AS trial_key, c.condition AS trial_condition, i.joined AS voices,
     a.corpus AS corpus_a, a.utterance AS stimulus_a, a.speaker AS speaker_a,
     b.corpus AS corpus_b, b.utterance AS stimulus_b, b.speaker AS speaker_b
 FROM ($point_means) AS h
@@ -32,9 +32,4 @@ JOIN derived.point_score AS m ON m.point_id = h.point_id
 JOIN derived.comparison AS c ON c.comparison_id = h.point_id
 LEFT JOIN derived.voice AS a ON a.utterance_id = c.a_id
 LEFT JOIN derived.voice AS b ON b.utterance_id = c.b_id
-LEFT JOIN (
-    SELECT i.trial_id, string_agg(u.key, '|' ORDER BY i.position) AS voices
-    FROM raw.trial_item AS i
-    JOIN raw.utterance AS u ON u.id = i.utterance_id
-    GROUP BY i.trial_id
-) AS i ON i.trial_id = c.comparison_id
+LEFT JOIN derived.item_keys AS i ON i.trial_id = c.comparison_id
