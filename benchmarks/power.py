@@ -179,7 +179,9 @@ def main(studies: str = "4000", *starts: str) -> None:
     for name in (name for name in CASES if name.startswith(starts or "")):
         predicted, real, *widths, held = measure(name, int(studies), pilots=int(studies) // 100).values()
         verdict = "" if abs(predicted - real) <= MOST_ERROR else "MISSED"
-        figures = f"{predicted:.1%} | {real:.1%} | {widths[0]:.3f} | {widths[1]:.3f} | {held:.0%}"
+        figures = f"{predicted:.1%} | {real:.1%} | {widths[0]:.3f} | {widths[1]:.3f} | {held:.0%}".replace(
+            "nan%", ""
+        )
         print(f"| {name} | {figures} | {verdict} |", flush=True)
 
 

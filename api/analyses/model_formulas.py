@@ -101,6 +101,11 @@ class Model:
 
         # Speakers who are compared as fixed levels are not a sample of speakers as well.
         voices = () if "speaker" in self.predictors else ("speaker", "target")
+        # In a sort, the pairs of two foils are no target's. An effect that only the other pairs have would
+        # take up their mean, and leave the coefficients to be extrapolated.
+        heard, owners = (groups[name].list.len() for name in ("speaker", "target"))
+        if (heard.is_between(1, 2) & (owners == 0)).any():
+            voices = voices[:1]
         own = [name for name in self.predictors if is_of_speaker(name)]
         units = groups.select("listener", "trial", "item", *voices)
         covariates = [name for name in self.numbers if rows[name].dtype.is_numeric()]

@@ -33,3 +33,11 @@ def test_the_demos_lineups_say_as_little_of_sex_in_a_model_as_in_a_comparison(de
     assert "foils" not in (truth.fit()["warning"].item() or "")
     compared = db.compare_groups("demo", task="lineup", by="speaker.sex").pairs()
     assert sex.contrasts("speaker.sex")["se"].item() >= 0.8 * compared["se"].item()
+
+
+def test_a_model_of_sorts_has_the_mean_of_all_their_pairs_though_only_some_are_a_targets(demo_store):
+    db = connect(demo_store.folder)
+    model = db.linear_model("demo", outcome="accuracy", task="sort", factors=[])
+    assert "target" not in model.fit()["formula"].item()
+    mean = db.task_performance("demo", task="sort")["accuracy"].item()
+    assert model.coefficients()["estimate"].item() == pytest.approx(mean, abs=0.03)
