@@ -24,6 +24,7 @@ SINGULAR = 1e-8
 _MOST_STEPS = 200
 _LARGEST_VARIANCE = 1e7
 _ROUNDING = 1e-13
+_NEAR_ENOUGH = 1e-4
 _NUDGE = 2e-5
 
 
@@ -106,7 +107,7 @@ class Search(Generic[E]):
         turn[:count, :count] = pairs * self._copies / 2
         return turn
 
-    def _step(self, gradient: Floats) -> Floats:
+    def _step(self, gradient: Floats, damping: float) -> Floats:
         in_g = self.best.gradient[0]
         prior = self._nearest(self.prior.matrix, 1e-10 * in_g / (1 + np.abs(in_g).max(initial=0)))
         pressure = np.maximum((prior.axes * (in_g @ prior.axes)).sum(0), 0)
@@ -114,13 +115,15 @@ class Search(Generic[E]):
         turn = self._turn(prior.axes)
         hessian = turn.T @ self._hessian @ turn
         hessian[np.diag_indices(len(stiffness))] += stiffness
+        hessian[np.diag_indices(len(hessian))] *= 1 + damping
         return -turn @ (_pseudo_inverse(hessian, 1e-11) @ (gradient @ turn))
 
     def _descend(self) -> None:
         gradient, count, promised = self._flat(self.best), len(self._rows), np.inf
         history: list[tuple[Floats, Floats]] = []
+        damping = 0.0
         for taken in range(_MOST_STEPS):
-            step = self._step(gradient)
+            step = self._step(gradient, damping)
             promised = -gradient @ step
             if promised < 1e-10:
                 break
@@ -131,7 +134,12 @@ class Search(Generic[E]):
                 if trial.value <= self.best.value + _ROUNDING * 10 * abs(self.best.value):
                     break
             else:
-                break
+                if damping or promised < _NEAR_ENOUGH:
+                    break
+                # Where the data cannot tell two variances apart, a step can run far along the ridge between
+                # them. Marquardt's damping keeps the next ones short.
+                damping = 1e-3
+                continue
             if prior.variances.max(initial=0) > _LARGEST_VARIANCE:
                 raise Undefined(
                     "The random effects explain the responses fully, so their variance has no limit."
@@ -150,7 +158,7 @@ class Search(Generic[E]):
                 recalled = 1
             for change in history[len(history) - recalled :]:
                 self._hessian = _updated(self._hessian, *change)
-        if not promised < 1e-4:
+        if not promised < _NEAR_ENOUGH:
             raise Undefined(
                 "The fit did not converge. Try fewer random slopes, or uncorrelated ones, with ||."
             )
