@@ -132,11 +132,12 @@ class Model:
             terms, min(_MOST_EFFECTS[self.family], _MOST_WORK[self.family] // rows.height)
         ):
             lacks.append(f"The study is too large to fit {' + '.join(left_out)} in good time.")
-        lacks += [
-            f"The targets of each {name} have much the same foils."
-            for name in (() if "speaker" in self.predictors else self.predictors)
-            if is_confounded_with_foils(rows[name], groups["speaker"])
-        ]
+        for name in () if "speaker" in self.predictors else self.predictors:
+            if is_confounded_with_foils(rows[name], groups["speaker"]):
+                lacks.append(f"The targets of each {name} have much the same foils.")
+            elif is_of_speaker(name) and (groups["speaker"].list.len() > 2).any():
+                # Their two variances are hard to tell apart, and one that is fitted as 0 counts as known.
+                lacks.append(f"Targets and their foils both go with {name}.")
         return " + ".join([self.text, *(term for term in terms if term not in left_out)]), lacks
 
     def omissions(self, rows: pl.DataFrame, groups: pl.DataFrame) -> list[str]:

@@ -1,11 +1,16 @@
 """A default model has cluster-robust errors for a factor whose levels each have one set of foils."""
 
+import runpy
+from pathlib import Path
+
+import numpy as np
 import polars as pl
 import pytest
 
 from earwitness.analysis.mixed.confounding import is_confounded_with_foils
 from earwitness.api import connect
 
+BENCHMARKS = Path(__file__).parents[3] / "benchmarks"
 TARGETS = range(12)
 
 
@@ -41,3 +46,14 @@ def test_a_model_of_sorts_has_the_mean_of_all_their_pairs_though_only_some_are_a
     assert "target" not in model.fit()["formula"].item()
     mean = db.task_performance("demo", task="sort")["accuracy"].item()
     assert model.coefficients()["estimate"].item() == pytest.approx(mean, abs=0.03)
+
+
+@pytest.mark.slow
+def test_ten_targets_never_give_a_test_of_their_sex_over_ten_degrees_of_freedom(monkeypatch, tmp_path):
+    """In about a third of these studies, the targets' variance is fitted as 0."""
+    monkeypatch.syspath_prepend(BENCHMARKS)
+    coverage = runpy.run_path(str(BENCHMARKS / "coverage.py"))
+    db = coverage["load"](coverage["simulate"]("lineup", 12, np.random.default_rng(0)), tmp_path)
+    model = db.logistic_model("s", factors="speaker.sex", group_by="sitting")
+    assert (model.variances().filter(unit="target")["variance"] == 0).any()
+    assert model.tests()["denominator_df"].is_between(1, 10).sum() == 12
