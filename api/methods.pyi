@@ -5,13 +5,13 @@ from collections.abc import Sequence
 
 import polars as pl
 
-from earwitness.api.analyses.groups import GroupComparison
-from earwitness.api.analyses.models import MixedModel
-from earwitness.api.lineups.fairness import LineupFairness
-from earwitness.api.lineups.positions import LineupPositions
-from earwitness.api.lineups.suspects import LineupRoc
-from earwitness.api.analyses.power import PowerAnalysis
-from earwitness.api.analyses.voice_space import VoiceSpace
+from .analyses.groups import GroupComparison
+from .analyses.models import MixedModel
+from .lineups.fairness import LineupFairness
+from .lineups.positions import LineupPositions
+from .lineups.suspects import LineupRoc
+from .analyses.power import PowerAnalysis
+from .analyses.voice_space import VoiceSpace
 
 Texts = str | Sequence[str] | None
 

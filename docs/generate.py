@@ -21,6 +21,7 @@ from earwitness.store.snapshot import catalog
 ROOT = Path(__file__).parent.parent
 SHARED_ARGUMENTS = ("study", "task", "system", "subset", "group_by")
 TEXTS = "str | Sequence[str] | None"
+API = "earwitness.api"
 NOTICE = "<!-- Written by docs/generate.py. Change the code, then run it. -->\n"
 
 COMMANDS = """\
@@ -159,7 +160,7 @@ def result_classes() -> list[type]:
 def stubs() -> Iterator[str]:
     """Descriptions stop before the columns, which `help` and the reference pages have."""
     yield STUB
-    yield from (f"from {result.__module__} import {result.__name__}" for result in result_classes())
+    yield from (f"from {r.__module__.removeprefix(API)} import {r.__name__}" for r in result_classes())
     yield f"\nTexts = {TEXTS}\n\nclass Methods:"
     for method in map(signatures.method, signatures.names()):
         signature = str(inspect.signature(method)).replace("polars.dataframe.frame.", "pl.")
