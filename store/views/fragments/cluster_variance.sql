@@ -52,7 +52,10 @@ added AS (
     FROM parts
 ),
 bounded AS (
-    SELECT *, sqrt(product(greatest(of_targets, 0)) FILTER (entry IN ('aa', 'bb')) OVER (PARTITION BY estimate)) AS most
+    -- A part that is only rounding error counts as 0, since its square root would be large enough to show.
+    SELECT *, sqrt(
+        product(if(of_targets > 1e-9 * with_main, of_targets, 0)) FILTER (entry IN ('aa', 'bb')) OVER (PARTITION BY estimate)
+    ) AS most
     FROM added
 ),
 totals AS (
