@@ -59,13 +59,16 @@ class Question:
                 _require_field(snapshot, condition.field)
         tests = [self._test(condition) for condition in filters]
         source = self.view.name
-        if subset or self.group_by:
-            if not self.view.by:
-                raise UserError(
-                    f"The view {self.view.name} has no subsets or groups, which are for statistics of "
-                    "responses. Pick its rows with `where`."
-                )
-            source = f"({selects.select(self.view, *_checked(snapshot, subset, self.groups))})"
+        if (subset or self.group_by) and not self.view.by:
+            raise UserError(
+                f"The view {self.view.name} has no subsets or groups, which are for statistics of "
+                "responses. Pick its rows with `where`."
+            )
+        # DuckDB cannot pass a filter into most statistics' views, and would compute every study's rows.
+        if subset or self.group_by or (self.view.by and not self.view.stored and snapshot.has_these_views):
+            texts = [name for name in self.view.keys if self.view.columns[name].kind == "text"]
+            wanted = [condition for condition in filters if condition.field in texts]
+            source = f"({selects.select(self.view, *_checked(snapshot, subset, self.groups), wanted)})"
         return f"SELECT * FROM {source} AS asked WHERE {' AND '.join(tests) or 'true'}"
 
     @property

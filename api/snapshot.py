@@ -4,6 +4,7 @@ import shutil
 import threading
 from collections import OrderedDict
 from collections.abc import Callable, Hashable
+from functools import cached_property
 from pathlib import Path
 from tempfile import mkdtemp
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -13,6 +14,7 @@ import duckdb
 
 from ..store.errors import UserError
 from ..store.layout import SNAPSHOT
+from ..store.snapshot import catalog
 from ..store.snapshot.attach import attach, with_enough_memory
 from . import deadline
 
@@ -46,6 +48,11 @@ class Snapshot:
         self._answers: OrderedDict[Hashable, Any] = OrderedDict()
         self._computing: WeakValueDictionary[Hashable, threading.Lock] = WeakValueDictionary()
         self._lock = threading.Lock()
+
+    @cached_property
+    def has_these_views(self) -> bool:
+        """False for a file that another version published, in which this version's SQL may not run."""
+        return self.frame("SELECT fingerprint FROM derived.state").item() == catalog.fingerprint()
 
     def cursor(self) -> duckdb.DuckDBPyConnection:
         """A connection for one thread, to be closed after use. Raises Overdue after the thread's deadline."""

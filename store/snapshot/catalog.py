@@ -8,6 +8,7 @@ In the SQL, `$name` stands for `fragments/name.sql`. A fragment's `[inputs]` lis
 must define, with their columns. It reads one as `$table`, and sees those columns alone.
 `$each_task.name` unites the fragment `tasks/TASK/name.sql` of every task, by the names of their columns.
 `$tasks.trait` lists the tasks whose record has that trait, and `$tasks.name` lists them all.
+`$keys` is a statistic's grouping columns, and `$wanted` tests its further keys for the rows that were asked for.
 """
 
 import hashlib
@@ -82,6 +83,7 @@ class View:
     keys: tuple[str, ...] = ()
     order: tuple[str, ...] = ()  # columns that together tell its rows apart
     stored: str | None = None  # kept as a table, and refreshed when a study gains this: see `derive`
+    numbered: bool = False  # its `$keys` is one integer, the `group_id` of a row of `key_groups`
     with_catch: bool = False  # its `decisions` has the catch trials too
     node: str | None = None  # the GraphQL type of a row
     rename: Mapping[str, str] = field(default_factory=dict)  # GraphQL's names for columns
@@ -152,7 +154,7 @@ def _named(name: str, *folders: str) -> tuple[dict[str, Any], str]:
 
 
 def _expanded(sql: str, inputs: Mapping[str, str] = {}) -> str:
-    """The SQL with its fragments and inputs written out. `$keys`, `$studies` and `$system` are left."""
+    """The SQL with its fragments and inputs written out. Those that a query fills in are left."""
 
     def fragment(folder: str, name: str) -> str:
         header, text = _named(name, folder)
@@ -171,7 +173,7 @@ def _expanded(sql: str, inputs: Mapping[str, str] = {}) -> str:
             return " UNION ALL BY NAME ".join(piece(task, name) for task in TASKS)
         return f"(SELECT {inputs[name]} FROM {name})" if name in inputs else fragment("fragments", name)
 
-    return re.sub(r"\$(?!(?:keys|studies|system)\b)(?:(tasks|each_task)\.)?(\w+)", written_out, sql)
+    return re.sub(r"\$(?!(?:keys|wanted|studies|system)\b)(?:(tasks|each_task)\.)?(\w+)", written_out, sql)
 
 
 def _inherited(header: Mapping[str, Any]) -> dict[str, Any]:

@@ -2,19 +2,22 @@
 
 A relation says what outdates it: `trials`, `responses`, `scores` or `anything`. New trials outdate
 all of them. Those that follow `scores` are computed for one study and system at a time, which bounds
-the memory. In their SQL, `$studies` and `$system` are the ids being recomputed.
+the memory. In their SQL, `$studies` and `$system` are the ids being recomputed. One that follows
+`anything` has rows for each system too.
 """
 
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict
+from functools import cache
+from itertools import groupby
 from typing import Any
 
 import polars as pl
 from duckdb import DuckDBPyConnection
 
 from ...analysis.detection import equal_error_threshold, evaluate, roc
-from ..filters import parse
+from ..filters import Condition, parse, predicate
 from ..quoting import literal, quote
 from . import catalog
 from .catalog import View
@@ -37,19 +40,29 @@ def derive(connection: DuckDBPyConnection, outdated: Outdated) -> None:
             connection.execute(f"SELECT id, name FROM raw.study WHERE id IN ({_listed(ids)})").fetchall()
         )
 
+    @cache
+    def systems(cause: str) -> list[tuple[int, str, int, str, str]]:
+        return connection.execute(
+            "SELECT s.id, s.name, y.id, y.name, y.scale FROM raw.study AS s, raw.system AS y "
+            f"WHERE {_stale(outdated, cause)} "
+            "AND EXISTS (FROM raw.score WHERE study_id = s.id AND system_id = y.id) ORDER BY s.id"
+        ).fetchall()
+
     for study_id in named(outdated.rules):
         _match_rules(connection, study_id)
-    systems = connection.execute(
-        "SELECT s.id, s.name, y.id, y.name, y.scale FROM raw.study AS s, raw.system AS y "
-        f"WHERE {_stale(outdated)} AND EXISTS (FROM raw.score WHERE study_id = s.id AND system_id = y.id)"
-    ).fetchall()
     for view in catalog.relations().values():
         if view.stored == "scores":
-            for study_id, study, system_id, system, _ in systems:
-                _refresh(connection, view, {study_id: study}, system_id, f"system = {literal(system)}")
+            for study_id, study, system_id, system, _ in systems(view.stored):
+                _refresh(connection, view, {study_id: study}, {"system": [system]}, system_id)
+        elif view.stored == "anything":
+            for (study_id, study), rows in groupby(systems(view.stored), lambda row: row[:2]):
+                _refresh(connection, view, {study_id: study}, {"system": [row[3] for row in rows]})
         elif view.stored and (studies := named(outdated.studies(view.stored))):
-            _refresh(connection, view, studies)
-    for _, study, _, system, scale in systems:
+            if "speaker" not in view.by or outdated.speakers is None:
+                _refresh(connection, view, studies)
+            elif outdated.speakers:
+                _refresh(connection, view, studies, {"speaker": outdated.speakers})
+    for _, study, _, system, scale in systems("scores"):
         _evaluate(connection, study, system, scale)
 
 
@@ -57,9 +70,9 @@ def keep_the_rest(connection: DuckDBPyConnection, outdated: Outdated) -> None:
     """Copy from the `last` snapshot the stored rows that still hold."""
     causes = {view.name: view.stored for view in catalog.relations().values() if view.stored}
     for name, cause in (causes | {"detection": "scores"}).items():
-        if cause == "scores":
+        if cause in ("scores", "anything"):
             pairs = "SELECT s.name, y.name FROM last.raw.study AS s, last.raw.system AS y"
-            holds = f"(study, system) IN ({pairs} WHERE NOT {_stale(outdated)})"
+            holds = f"(study, system) IN ({pairs} WHERE NOT {_stale(outdated, cause)})"
         else:
             changed = _listed(outdated.studies(cause))
             holds = f"study IN (SELECT name FROM last.raw.study WHERE id NOT IN ({changed}))"
@@ -75,10 +88,10 @@ def _listed(ids: Iterable[int]) -> str:
     return ", ".join(map(str, [0, *ids]))
 
 
-def _stale(outdated: Outdated) -> str:
+def _stale(outdated: Outdated, cause: str) -> str:
     """The test of whether a study `s` and a system `y` are outdated."""
     pairs = ", ".join(map(str, [(0, 0), *outdated.systems]))
-    return f"(s.id IN ({_listed(outdated.rescored)}) OR (s.id, y.id) IN ({pairs}))"
+    return f"(s.id IN ({_listed(outdated.studies(cause))}) OR (s.id, y.id) IN ({pairs}))"
 
 
 def _match_rules(connection: DuckDBPyConnection, study_id: int) -> None:
@@ -97,12 +110,14 @@ def _refresh(
     connection: DuckDBPyConnection,
     view: View,
     studies: Mapping[int, str],
+    only: Mapping[str, Sequence[str]] = {},
     system: int = 0,
-    only: str = "true",
 ) -> None:
-    these = f"study IN ({', '.join(map(literal, studies.values()))}) AND {only}"
+    keys = {"study": studies.values(), **only}
+    wanted = [Condition(key, "=", tuple(values), exact=True) for key, values in keys.items()]
+    these = " AND ".join(predicate(condition.field, condition) for condition in wanted)
     order = f"ORDER BY {', '.join(map(quote, view.order))}" if view.order else ""
-    rows = scoped(select(view), studies, system)
+    rows = scoped(select(view, wanted=wanted), studies, system)
     connection.execute(
         f"DELETE FROM derived.{view.name} WHERE {these}; "
         f"INSERT INTO derived.{view.name} SELECT * FROM ({rows}\n) WHERE {these} {order}"

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass
+from typing import Any
 
 from duckdb import DuckDBPyConnection
 
@@ -45,6 +46,19 @@ _SYSTEMS = """
     SELECT study_id, system_id FROM {score}
     UNION SELECT study_id, system_id FROM raw.score WHERE system_id IN (SELECT id FROM {rewritten_system})
 """
+_SPEAKERS = """
+    WITH answered AS (
+        SELECT trial_id FROM {response}
+        UNION ALL SELECT trial_id FROM raw.response WHERE listener_id IN (SELECT listener_id FROM {exclusion})
+        UNION ALL SELECT trial_id FROM raw.response WHERE id IN (SELECT response_id FROM {placement})
+    )
+    SELECT DISTINCT key FROM raw.speaker WHERE id IN (
+        SELECT speaker_id FROM derived.owner WHERE comparison_id IN (
+            SELECT comparison_id FROM derived.comparison WHERE trial_id IN (FROM answered)
+        )
+    )
+"""
+MOST_SPEAKERS = 3_000  # Naming more takes longer than recomputing the others.
 
 
 @dataclass(frozen=True)
@@ -52,6 +66,7 @@ class Outdated:
     """The ids of studies, by what changed in them. Some may have been deleted.
 
     `systems` has a study's id with a system's. In the studies that are `rescored`, every system is outdated.
+    `speakers` has the keys of those whose decisions changed, or is None where that may be anyone.
     """
 
     trials: set[int]
@@ -59,11 +74,12 @@ class Outdated:
     rules: set[int]
     rescored: set[int]
     systems: set[tuple[int, int]]
+    speakers: tuple[str, ...] | None
 
     def studies(self, cause: str) -> set[int]:
-        """Those in which a relation is outdated that follows `trials`, `responses` or `anything`."""
-        anything = self.responses | self.rescored | {study for study, _ in self.systems}
-        return {"trials": self.trials, "responses": self.responses, "anything": anything}[cause]
+        """Those in which a relation that follows a cause is outdated for every system."""
+        whole = {"trials": self.trials, "responses": self.responses, "scores": self.rescored}
+        return self.responses | self.rescored if cause == "anything" else whole[cause]
 
 
 class _Rows(dict[str, str]):
@@ -83,7 +99,7 @@ class _Rows(dict[str, str]):
 def find_outdated(connection: DuckDBPyConnection, since: int, rewritten: Collection[str]) -> Outdated:
     """After the revision `since`. `rewritten` names the tables with rows that were not carried over."""
 
-    def found(select: str) -> list[tuple[int, ...]]:
+    def found(select: str) -> list[tuple[Any, ...]]:
         return connection.execute(select.format_map(_Rows(since, rewritten))).fetchall()
 
     trials, responses, rules, listened = (
@@ -91,4 +107,7 @@ def find_outdated(connection: DuckDBPyConnection, since: int, rewritten: Collect
         for select in (_TRIALS, _RESPONSES, _RULES, _FIRST_OR_LAST_LISTENERS)
     )
     systems = {(study, system) for study, system in found(_SYSTEMS)}
-    return Outdated(trials, trials | responses | rules, rules, trials | listened, systems)
+    speakers = None
+    if responses and not (trials or rules or rewritten) and len(keys := found(_SPEAKERS)) <= MOST_SPEAKERS:
+        speakers = tuple(key for (key,) in keys)
+    return Outdated(trials, trials | responses | rules, rules, trials | listened, systems, speakers)

@@ -71,8 +71,16 @@ def decisions(
     return f"SELECT {own.sql(f'{source} AS d')}"
 
 
-def select(view: View, conditions: Sequence[Condition] = (), group_by: Sequence[str] = ()) -> str:
-    """The view's rows, with its declared columns and types, and a column named for each grouping field."""
+def select(
+    view: View,
+    conditions: Sequence[Condition] = (),
+    group_by: Sequence[str] = (),
+    wanted: Sequence[Condition] = (),
+) -> str:
+    """The view's rows, with its declared columns and types, and a column named for each grouping field.
+
+    `wanted` tests its keys, and says which rows the caller will keep. Others need not be computed.
+    """
     if not view.public:
         return view.sql
     groups = [f"group_{index}" for index in range(len(group_by))]
@@ -84,10 +92,27 @@ def select(view: View, conditions: Sequence[Condition] = (), group_by: Sequence[
         for group, name in zip(groups, group_by, strict=True)
         if name not in view.columns
     ]
-    body = view.sql.replace("$keys", ", ".join([*view.by, *groups]))
+    keys = [*view.by, *groups]
+    tests = (predicate(each.field, each) for each in wanted if each.field not in view.by)
+    body = view.sql.replace("$keys", "group_id" if view.numbered else ", ".join(keys))
+    body = body.replace("$wanted", " AND ".join(tests) or "true")
     rows = f"SELECT {', '.join(columns)} FROM (\n{body}\n)"
     if not view.by:
         return rows
     table = "derived.decision" if view.with_catch else "main.decisions"
+    conditions = [*conditions, *(each for each in wanted if each.field in view.by)]
     source = decisions(conditions, group_by, by_speaker="speaker" in view.by, source=table)
+    if view.numbered:
+        return f"WITH {_numbered(source, keys)}\n{rows} JOIN key_groups USING (group_id)"
     return f"WITH decisions AS NOT MATERIALIZED ({source})\n{rows}"
+
+
+def _numbered(source: str, keys: Sequence[str]) -> str:
+    """`key_groups`, and `decisions` with their `group_id`. DuckDB sorts and joins on that thrice as fast."""
+    same = " AND ".join(f"d.{key} IS NOT DISTINCT FROM g.{key}" for key in keys)
+    return (
+        f"chosen AS NOT MATERIALIZED ({source}),\n"
+        "key_groups AS MATERIALIZED ("
+        f"SELECT *, row_number() OVER () AS group_id FROM (SELECT DISTINCT {', '.join(keys)} FROM chosen)),\n"
+        f"decisions AS NOT MATERIALIZED (SELECT d.*, group_id FROM chosen AS d JOIN key_groups AS g ON {same})"
+    )

@@ -23,7 +23,7 @@ by_speaker AS MATERIALIZED (
 ),
 fixed AS MATERIALIZED (
     -- A main speaker who is in all the responses is what the estimate is about, and so no source of error.
-    SELECT estimate, kind, speaker_id, sum(share_a) > 1 - 1e-9 AS in_a, sum(share_b) > 1 - 1e-9 AS in_b
+    SELECT estimate, speaker_id, sum(share_a) > 1 - 1e-9 AS in_a, sum(share_b) > 1 - 1e-9 AS in_b
     FROM by_speaker
     WHERE kind = 'main' AND sign = 1
     GROUP BY ALL
@@ -35,8 +35,8 @@ sampled AS NOT MATERIALIZED (
         if(one.in_b OR other.in_b, 0, pull_b) AS pull_b, if(one.in_b OR other.in_b, 0, share_b) AS share_b
     )
     FROM by_speaker AS s
-    LEFT JOIN fixed AS one ON (one.estimate, one.kind, one.speaker_id) = (s.estimate, s.kind, s.speaker_id)
-    LEFT JOIN fixed AS other ON (other.estimate, other.kind, other.speaker_id) = (s.estimate, s.kind, s.partner_id)
+    LEFT JOIN fixed AS one ON one.estimate = s.estimate AND one.speaker_id = s.speaker_id AND s.kind = 'main'
+    LEFT JOIN fixed AS other ON other.estimate = s.estimate AND other.speaker_id = s.partner_id AND s.kind = 'main'
 ),
 clusters AS (
     -- A caller may mark a row as its listener's only one, or as their only one for the item (its cell). Such a row is

@@ -10,12 +10,16 @@ pearson_r = "float: Pearson's r, with scores turned so that higher means more al
 spearman_rho = "float: Spearman's rho, with tied values given their mean rank. NULL below three points."
 excluded_responses = "int!: Responses of excluded listeners, over all subsets. They are in no other column."
 */
-SELECT
-    $keys, system, measure, subset,
-    count(*) AS trials,
-    count(*) >= 3 AND min(human) < max(human) AND min(likeness) < max(likeness) AS defined,
-    CASE WHEN defined THEN corr(human, likeness) END AS pearson_r,
-    CASE WHEN defined THEN corr(human_rank, machine_rank) END AS spearman_rho,
-    max(excluded_responses) AS excluded_responses
-FROM ($ranked_points)
-GROUP BY $keys, system, measure, subset
+SELECT *
+FROM (
+    SELECT
+        $keys, series,
+        count(*) AS trials,
+        count(*) >= 3 AND min(human) < max(human) AND min(likeness) < max(likeness) AS defined,
+        CASE WHEN defined THEN corr(human, likeness) END AS pearson_r,
+        CASE WHEN defined THEN corr(human_rank, machine_rank) END AS spearman_rho,
+        max(excluded_responses) AS excluded_responses
+    FROM ($ranked_points)
+    GROUP BY $keys, series
+)
+JOIN ($series) USING (series)

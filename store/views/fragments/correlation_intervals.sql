@@ -1,5 +1,6 @@
 /*
 keys = ["system", "measure", "subset"]
+numbered = true
 
 [columns]
 measure = "text!: `accuracy`, `same_rate`, `similarity`, `rating`, `confidence`, `rt_ms` or `listens`."
@@ -18,11 +19,12 @@ df = "int: The intervals' degrees of freedom: the effective number of listeners,
 excluded_responses = "int!: Responses of excluded listeners, over all subsets. They are in no other column."
 */
 WITH points AS MATERIALIZED (
-    SELECT *, row($keys, system, measure, subset) AS label, row($keys, measure) AS source FROM ($ranked_points)
+    SELECT $keys, series, measure, point_id, responses, given, human, likeness, excluded_responses, human_rank, machine_rank
+    FROM ($ranked_points)
 ),
 moments AS MATERIALIZED (
     SELECT
-        $keys, system, measure, subset, any_value(label) AS label, row_number() OVER () AS estimate,
+        $keys, series, row_number() OVER () AS estimate,
         count(*) AS trials, sum(responses) AS responses, max(excluded_responses) AS excluded_responses,
         count(*) >= 3 AND min(human) < max(human) AND min(likeness) < max(likeness) AS defined,
         CASE WHEN defined THEN corr(human, likeness) END AS pearson_r,
@@ -31,23 +33,23 @@ moments AS MATERIALIZED (
         avg(likeness) AS machine_mean, stddev_pop(likeness) AS machine_sd,
         stddev_pop(human_rank) AS human_rank_sd, stddev_pop(machine_rank) AS machine_rank_sd
     FROM points
-    GROUP BY $keys, system, measure, subset
+    GROUP BY $keys, series
 ),
 standardised AS (
     -- Spearman's rho is r on the ranks.
     SELECT
-        m.estimate, p.source, p.point_id, p.human, m.human_sd, 1e0 / (m.trials * p.given) AS share,
+        m.estimate, $keys, p.measure, p.point_id, p.human, m.human_sd, 1e0 / (m.trials * p.given) AS share,
         m.pearson_r AS r, m.spearman_rho AS rho,
         (p.likeness - m.machine_mean) / m.machine_sd AS x, (p.human - m.human_mean) / m.human_sd AS y,
         (p.machine_rank - m.trials - 1) / m.machine_rank_sd AS u, (p.human_rank - m.trials - 1) / m.human_rank_sd AS v
     FROM points AS p
-    JOIN moments AS m ON m.label IS NOT DISTINCT FROM p.label
+    JOIN moments AS m USING ($keys, series)
     WHERE m.defined AND m.trials > 3
 ),
 pulls AS MATERIALIZED (
     -- A response moves r through its point's presence, and through its pull on the point's mean.
     SELECT
-        s.estimate, s.source, s.point_id, s.human, share,
+        s.estimate, $keys, s.measure, s.point_id, s.human, share,
         x * y - r * (x * x + y * y) / 2 AS r_presence, (x - r * y) / s.human_sd AS r_slope,
         u * v - rho * (u * u + v * v) / 2 AS rho_presence, (u - rho * v) / s.human_sd AS rho_slope
     FROM standardised AS s
@@ -58,8 +60,8 @@ influence AS (
         share AS share_a, share AS share_b,
         share * (r_presence + r_slope * (o.value - s.human)) AS pull_a,
         share * (rho_presence + rho_slope * (o.value - s.human)) AS pull_b
-    FROM (SELECT *, row($keys, measure) AS source FROM ($measures)) AS o
-    JOIN pulls AS s ON s.point_id = o.point_id AND s.source IS NOT DISTINCT FROM o.source
+    FROM ($measures) AS o
+    JOIN pulls AS s USING (point_id, $keys, measure)
 ),
 errors AS (
     -- The floors are the variances for independent trials: Fisher's, and Bonett and Wright's.
@@ -83,3 +85,4 @@ SELECT
     CASE WHEN spearman_se > 0 THEN tanh(atanh(spearman_rho) - t * spearman_se) END AS spearman_low,
     CASE WHEN spearman_se > 0 THEN tanh(atanh(spearman_rho) + t * spearman_se) END AS spearman_high
 FROM errors
+JOIN ($series) USING (series)

@@ -1,5 +1,6 @@
 /*
 shared = ["excluded_responses"]
+numbered = true
 
 [inputs]
 needed = "items"  # how many an interval needs
@@ -39,7 +40,8 @@ observed AS MATERIALIZED (
         lone_listener OR lone_cell AND NOT whole AS lone_cell
     )
     FROM (
-        SELECT *, task IN ($tasks.many_decisions) AND measure IN ('confidence', 'rt_ms', 'listens') AS whole
+        SELECT *, measure IN ('confidence', 'rt_ms', 'listens')
+            AND group_id IN (SELECT group_id FROM key_groups WHERE task IN ($tasks.many_decisions)) AS whole
         FROM (WITH decisions AS NOT MATERIALIZED (SELECT * FROM once) SELECT * FROM ($measures))
     )
 ),

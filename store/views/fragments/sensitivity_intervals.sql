@@ -1,5 +1,6 @@
 /*
 shared = ["non_answers", "excluded_responses"]
+numbered = true
 
 [inputs]
 needed = "items"  # how many an interval needs
@@ -34,12 +35,12 @@ adjusted_specificity_low = "float: The lower end of the 95% interval of `adjuste
 adjusted_specificity_high = "float: The upper end."
 */
 WITH plain AS MATERIALIZED (
-    SELECT *, row($keys) AS label, row_number() OVER () AS place FROM ($sensitivity)
+    SELECT * FROM ($sensitivity)
 ),
 sums AS MATERIALIZED (
     -- To first order, each statistic is `a` times the rate of a `judged` outcome on targets, plus `b` times that on
     -- non-targets. For pairs the three outcomes are one. The floors are the two rates' binomial variances.
-    SELECT place, unnest([
+    SELECT $keys, unnest([
         {'statistic': 'sensitivity', 'judged': 'correct', 'a': 1, 'b': 0, 'floor_a': of_hits, 'floor_b': 0},
         {'statistic': 'specificity', 'judged': 'correct', 'a': 0, 'b': 1, 'floor_a': 0, 'floor_b': of_rejections},
         {
@@ -64,17 +65,18 @@ sums AS MATERIALIZED (
             *, task IN ($tasks.judges_pairs) AS of_pairs, target_responses AS n_a, nontarget_responses AS n_b,
             binomial(sensitivity, n_a) AS of_hits, binomial(specificity, n_b) AS of_rejections
         FROM plain
+        JOIN key_groups USING ($keys)
         WHERE n_a + n_b > 0
     )
 ),
 estimates AS MATERIALIZED (
     -- Each outcome is turned so that 1 is the right answer, on non-targets too.
     SELECT
-        label, place, judged, row_number() OVER () AS estimate, target_responses, nontarget_responses,
+        $keys, judged, row_number() OVER () AS estimate, target_responses, nontarget_responses,
         if(judged = 'said_same', (hits + foil_picks) / target_responses, sensitivity) AS rate_a,
         if(judged = 'identified', 1 - false_identification_rate, specificity) AS rate_b
-    FROM (SELECT DISTINCT place, judged FROM sums)
-    JOIN plain USING (place)
+    FROM (SELECT DISTINCT $keys, judged FROM sums)
+    JOIN plain USING ($keys)
 ),
 influence AS (
     SELECT
@@ -86,12 +88,13 @@ influence AS (
         END AS value,
         if(is_target, 1e0 / target_responses, 0) AS share_a, if(is_target, (value - rate_a) * share_a, 0) AS pull_a,
         if(is_target, 0, 1e0 / nontarget_responses) AS share_b, if(is_target, 0, (value - rate_b) * share_b) AS pull_b
-    FROM (SELECT *, row($keys) AS label FROM decisions WHERE correct IS NOT NULL) AS d
-    JOIN estimates AS e ON e.label IS NOT DISTINCT FROM d.label
+    FROM decisions
+    JOIN estimates USING ($keys)
+    WHERE correct IS NOT NULL
 ),
 errors AS (
     SELECT
-        place, statistic, listeners, items,
+        $keys, statistic, listeners, items,
         sqrt(greatest(
             a * a * variance_a + b * b * variance_b + 2 * a * b * covariance, a * a * floor_a + b * b * floor_b
         )) AS se,
@@ -104,7 +107,7 @@ errors AS (
             )
         END AS df
     FROM sums
-    JOIN estimates USING (place, judged)
+    JOIN estimates USING ($keys, judged)
     JOIN ($cluster_variance) USING (estimate)
 ),
 bounds AS (
@@ -120,15 +123,15 @@ bounds AS (
     FROM plain
     LEFT JOIN (
         SELECT
-            place, max(listeners) AS listeners, max(items) AS items,
+            $keys, max(listeners) AS listeners, max(items) AS items,
             first({'se': se, 'df': df}) FILTER (statistic = 'accuracy') AS of_accuracy,
             first({'se': se, 'df': df}) FILTER (statistic = 'sensitivity') AS of_hits,
             first({'se': se, 'df': df}) FILTER (statistic = 'specificity') AS of_rejections,
             first(t_critical(df) * se) FILTER (statistic = 'd_prime') AS d_prime_margin,
             first(t_critical(df) * se) FILTER (statistic = 'criterion') AS criterion_margin
         FROM errors
-        GROUP BY place
-    ) USING (place)
+        GROUP BY $keys
+    ) USING ($keys)
 )
 SELECT
     *,

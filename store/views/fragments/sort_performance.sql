@@ -1,4 +1,5 @@
 /*
+numbered = true
 [inputs]
 needed = "items"  # how many an interval needs
 

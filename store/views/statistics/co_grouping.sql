@@ -1,6 +1,7 @@
 /*
 about = "How often two recordings were put in one group, over the sorts that placed both. Each pair has one row."
 by = ["study", "task"]
+numbered = true
 keys = ["corpus_a", "stimulus_a", "corpus_b", "stimulus_b"]
 
 [columns]

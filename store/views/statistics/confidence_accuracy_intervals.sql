@@ -1,6 +1,7 @@
 /*
 about = "The accuracy of each decision at each level of confidence, with a 95% interval that allows for listeners, items and speakers."
 by = ["study", "task"]
+numbered = true
 keys = ["decision", "confidence"]
 
 [columns]

@@ -4,4 +4,4 @@ by = ["study", "task", "condition", "item"]
 like = "mean_intervals"
 */
 WITH needed AS (SELECT 1 AS items)
-SELECT * FROM ($mean_intervals) WHERE item IS NOT NULL
+SELECT * FROM ($mean_intervals) WHERE group_id IN (SELECT group_id FROM key_groups WHERE item IS NOT NULL)

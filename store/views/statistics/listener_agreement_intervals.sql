@@ -1,6 +1,7 @@
 /*
 about = "The coefficients of `listener_agreement`, with 95% intervals that allow for listeners, items and speakers."
 by = ["study", "task"]
+numbered = true
 keys = ["coefficient"]
 shared = ["excluded_responses"]
 
@@ -14,7 +15,7 @@ agreement_high = "float: The upper end."
 */
 WITH distances AS MATERIALIZED ($answer_distances),
 estimates AS MATERIALIZED (
-    SELECT *, row($keys, measure) AS label, row_number() OVER () AS estimate FROM ($agreement) WHERE expected > 0
+    SELECT *, row_number() OVER () AS estimate FROM ($agreement) WHERE expected > 0
 ),
 pulls AS MATERIALIZED (
     -- A coefficient is 1 − observed/expected. These are the pulls on the log of that ratio. An answer counts twice in
@@ -28,8 +29,8 @@ pulls AS MATERIALIZED (
         2 * (far / expected - 1) / n AS on_expected,
         share_a * (on_observed / observed - 1) - on_expected AS pull_a,
         share_b * (on_observed / observed_by_point - 1) - on_expected AS pull_b
-    FROM (SELECT *, row($keys, measure) AS label FROM distances) AS d
-    JOIN estimates AS e ON e.label IS NOT DISTINCT FROM d.label
+    FROM distances
+    JOIN estimates USING ($keys, measure)
     WHERE alpha < 1 - 1e-9 AND points > 1
 ),
 influence AS (

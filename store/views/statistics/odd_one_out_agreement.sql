@@ -2,6 +2,7 @@
 about = """How often listeners picked the voice that a system finds odd: the one outside its best-scoring pair. \
 It needs no truth, and a guess agrees one time in three."""
 by = ["study", "task"]
+numbered = true
 keys = ["system"]
 
 [columns]
