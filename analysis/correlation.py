@@ -39,10 +39,10 @@ def _pearson(responses: pl.DataFrame, first: str, second: str) -> tuple[float, F
     return r, weight * (x * y - r * (x**2 + y**2) / 2 + (y - r * x) * offsets[0] + (x - r * y) * offsets[1])
 
 
-def _standard_error(responses: pl.DataFrame, influence: Floats) -> tuple[float, float]:
+def _standard_error(responses: pl.DataFrame, clusters: Clusters, influence: Floats) -> tuple[float, float]:
     """Every trial weighs the same, however many responses it has. Callers set a floor."""
     trial = codes(responses["trial"])
-    found = Clusters(responses).of_classes(influence, trial * 0, 1 / np.bincount(trial)[trial])
+    found = clusters.of_classes(influence, trial * 0, 1 / np.bincount(trial)[trial])
     df = found.of([1])[1].item()
     return max(found.covariance.item(), 0) ** 0.5, df
 
@@ -62,16 +62,17 @@ def significance(r: float, points: int, se: float, df: float, *, ranks: bool = F
     }
 
 
-def correlate(responses: pl.DataFrame) -> dict[str, float]:
+def correlate(responses: pl.DataFrame, clusters: Clusters | None = None) -> dict[str, float]:
     """Pearson's `r` for a `score` that differs from response to response, its interval and `significance`.
 
+    Give the rows' `clusters` where they serve several scores.
     Raises `Undefined` with fewer than four trials, for a constant, or where r is ±1.
     """
     r, influence = _pearson(responses, "score", "value")
     if abs(r) > 1 - 1e-12:
         raise Undefined("The points lie on one line, so the correlation cannot be tested.")
     points = responses["trial"].n_unique()
-    se, df = _standard_error(responses, influence)
+    se, df = _standard_error(responses, clusters or Clusters(responses), influence)
     z = difference(float(np.arctanh(r)), max(se / (1 - r**2), (points - 3) ** -0.5), df)
     bounds = {"r_low": float(np.tanh(z.low)), "r_high": float(np.tanh(z.high))}
     return {"points": points, "r": r, **bounds, **significance(r, points, z.se, df)}
@@ -97,7 +98,7 @@ def compare_systems(responses: pl.DataFrame) -> SystemComparison:
     between, count = _pearson(responses, "first", "second")[0], responses["trial"].n_unique()
     if between > 1 - 1e-12:
         raise Undefined("One system's scores are a linear function of the other's.")
-    se, df = _standard_error(responses, of_first - of_second)
+    se, df = _standard_error(responses, Clusters(responses), of_first - of_second)
     # The floor is the variance for independent normal trials (Pearson and Filon).
     shared = between * (1 - a**2 - b**2) - a * b * (1 - a**2 - b**2 - between**2) / 2
     floor = ((1 - a**2) ** 2 + (1 - b**2) ** 2 - 2 * shared) / (count - 3)

@@ -3,7 +3,8 @@
 2,000 listeners each answer 1,000 of 100,000 same/different trials, with confidence and time. Every side
 starts from a copy of one store that holds the corpus (40,000 utterances of 7,000 speakers), and is timed
 as a whole process: reading the CSV, storing trials, listeners and responses in SQLite under the same
-constraints (foreign keys on, durable commit), and leaving them queryable in a DuckDB file.
+constraints and with a durable commit, and leaving them queryable in a DuckDB file. pandas has SQLite
+check each row's foreign keys, and earwitness checks them all at once. Each time is the best of three.
 
 Plain pandas is `read_csv`, merges on the keys and `to_sql` through SQLAlchemy, with a DuckDB table made
 from each frame. Tuned pandas parses with PyArrow into categories, sorts by the unique key, and gives
@@ -11,11 +12,12 @@ from each frame. Tuned pandas parses with PyArrow into categories, sorts by the 
 provenance or builds views, which earwitness does.
 """
 
+import os
 import shutil
 import sqlite3
 import subprocess
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing
 from functools import partial
 from pathlib import Path
@@ -38,22 +40,34 @@ def compare(scratch: Path) -> Iterator[Comparison]:
     start = scratch / "start"
     earwitness(start, "ingest", "corpus", scratch / "corpus.csv", "--corpus", "simulated")
     options = ("--study", "large", "--corpus", "simulated", "--confidence-scale", "1:5")
-    store = shutil.copytree(start, scratch / "ours")
-    ours, _ = timed(lambda: earwitness(store, "ingest", "responses", table, *options))
+    store = scratch / "ours"
+    ours = best(start, store, partial(earwitness, store, "ingest", "responses", table, *options))
     expected = totals(store)
     work = f"`ingest responses`, {LISTENERS * ANSWERS_EACH:,} rows, published"
     for style, target in (("plain", 2), ("tuned", 1.5)):
-        folder = shutil.copytree(start, scratch / style)
+        folder = scratch / style
         command = [sys.executable, __file__, style, table, folder]
-        theirs, _ = timed(lambda command=command: subprocess.run(command, check=True))
+        theirs = best(start, folder, partial(subprocess.run, command, check=True))
         if totals(folder) != expected:
             raise AssertionError(f"{style} pandas stored other responses")
         yield Comparison(work, f"{style} pandas", ours, theirs, target, "equal totals for each listener")
 
     yield from additions(scratch, store, more)
+    earwitness(store, "ingest", "responses", more, "--study", "large")
     published = earwitness(store, "sql", "SELECT count(*) AS n FROM all_responses", "--csv").split()[-1]
     if int(published) != (LISTENERS + 1) * ANSWERS_EACH:
         raise AssertionError(f"the snapshot has {published} responses")
+
+
+def best(start: Path, store: Path, job: Callable[[], object]) -> float:
+    """The shortest of three runs, each of which finds `store` as a fresh copy of `start`."""
+    times = []
+    for _ in range(3):
+        shutil.rmtree(store, ignore_errors=True)
+        shutil.copytree(start, store)
+        os.sync()  # or the job's own sync would pay for the copy
+        times.append(timed(job)[0])
+    return min(times)
 
 
 def additions(scratch: Path, store: Path, more: Path) -> Iterator[Comparison]:
@@ -67,8 +81,13 @@ def additions(scratch: Path, store: Path, more: Path) -> Iterator[Comparison]:
         (f"{ANSWERS_EACH:,} more responses", ("ingest", "responses"), more, for_demo),
         ("An exclusion", ("exclude", "--reason", "simulated"), "p0", "sim07"),
     ):
-        ours, _ = timed(partial(earwitness, store, *command, large, "--study", "large"))
-        theirs, _ = timed(partial(earwitness, demo, *command, small, "--study", "demo"))
+        ours, theirs = (
+            best(start, copy, partial(earwitness, copy, *command, given, "--study", study))
+            for start, copy, given, study in (
+                (store, scratch / "changed", large, "large"),
+                (demo, scratch / "changed-demo", small, "demo"),
+            )
+        )
         yield Comparison(f"{work}, in that study", "the same in the demo", ours, theirs, 1 / 1.3, "")
 
 

@@ -86,6 +86,8 @@ def _after_interruption(error: BaseException | None) -> str:
 def main() -> None:
     # Imports and bulk loads make millions of objects and next to no cycles, so collecting often is waste.
     gc.set_threshold(200_000)
+    # OpenBLAS's idle threads spin for 2 ** this many cycles. By default, they take a core from other work.
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "16")
     if isinstance(sys.stdout, io.TextIOWrapper):  # a console that is not UTF-8 lacks some characters
         sys.stdout.reconfigure(errors="backslashreplace")
     status: list[int] = []

@@ -62,7 +62,7 @@ class Batch:
         self._inputs = {str(path): self._checksum(path.resolve()) for path in inputs if path.is_file()}
 
     @contextmanager
-    def transaction(self, *, foreign_keys: bool = True) -> Iterator[Transaction]:
+    def transaction(self) -> Iterator[Transaction]:
         """Take the writer lock, and commit on exit. A dry run rolls back."""
         batch_id = self.id
 
@@ -73,15 +73,15 @@ class Batch:
                 transaction.connection.execute(sa.insert(schema.batch), self._row(transaction, batch_id))
             return batch_id
 
-        with self._database.writing(foreign_keys=foreign_keys, commit=not self.dry_run) as connection:
+        with self._database.writing(foreign_keys=False, commit=not self.dry_run) as connection:
             transaction = Transaction(connection, open_batch, self._replace)
             with loading(transaction, self.load, self._checksum) if self.load else nullcontext():
                 yield transaction
             act_on_corrections(transaction)
-            for index in transaction.indexes if self._database.is_sqlite else ():
-                connection.exec_driver_sql(f"DROP INDEX {index}")
-        if transaction.indexes and not self._database.is_sqlite:
-            scaffolding.take_down_on_postgres(self._database)
+            if self._database.is_sqlite:
+                transaction.references.check(transaction)
+        if transaction.indexes:
+            scaffolding.take_down(self._database)
         if transaction.dropped.total():
             log.warning(f"{'Would drop' if self.dry_run else 'Dropped'} {describe(transaction.dropped)}")
         if transaction.revision and not self.dry_run:

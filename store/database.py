@@ -19,6 +19,7 @@ log = logging.getLogger(__name__)
 WRITER_LOCK = 0x6561727769746E  # any number that all writers of a PostgreSQL database agree on
 WAITING = "Waiting for another command to finish writing…"
 CONNECT_SECONDS = 15
+LARGE_CACHE = "PRAGMA cache_size = -400000"  # KiB, used only as needed, for work that revisits index pages
 
 
 class Unreachable(OSError):
@@ -178,7 +179,7 @@ def _begin_sqlite(connection: sa.Connection, foreign_keys: bool) -> None:
         connection,
         "PRAGMA journal_mode = WAL",
         "PRAGMA synchronous = FULL",
-        "PRAGMA cache_size = -400000",  # KiB, used only as needed: bulk loads revisit index pages
+        LARGE_CACHE,
         "PRAGMA temp_store = MEMORY",  # for the journal that each multi-row statement keeps
         f"PRAGMA foreign_keys = {int(foreign_keys)}",
         "BEGIN IMMEDIATE",

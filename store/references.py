@@ -1,6 +1,7 @@
 """Which tables of users' data refer to which, as the schema's foreign keys tell it."""
 
 from collections.abc import Iterable
+from functools import cache
 
 import sqlalchemy as sa
 
@@ -10,12 +11,14 @@ from . import schema
 ENTITIES = tuple(table for table in schema.metadata.sorted_tables if table.info.get("entity"))
 
 
+@cache
 def parents(table: sa.Table) -> dict[str, sa.Table]:
     """The table that each of this one's columns refers to, apart from the revision."""
     targets = {key.parent.name: key.column.table for key in table.foreign_keys}
     return {name: targets[name] for name in sorted(targets) if targets[name] is not schema.revision}
 
 
+@cache
 def referrers(table: sa.Table) -> list[sa.Column[int]]:
     """The columns that refer to a table."""
     return [other.c[name] for other in ENTITIES for name, to in parents(other).items() if to is table]

@@ -1,6 +1,6 @@
 """Indexes that last for one transaction, so that deleting many rows does not take the square of the time.
 
-Most foreign keys have no index, which keeps loading quick. Left to itself, a database would then scan each
+Most foreign keys have no index, which keeps loading quick. Left to itself, PostgreSQL would then scan each
 referring table once for every row deleted.
 """
 
@@ -29,7 +29,7 @@ def put_up(connection: sa.Connection, table: sa.Table, deletes: int, revision: i
     return names
 
 
-def take_down_on_postgres(database: Database) -> None:
+def take_down(database: Database) -> None:
     """After the commit, since within it a drop would lock readers out. Those left by a kill go too."""
     with database.connect() as connection:
         listed = sa.text(

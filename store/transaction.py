@@ -12,11 +12,12 @@ from . import bulk, conflicts, scaffolding, schema
 from .conflicts import STORED
 from .errors import UserError, locate
 from .history import as_changes
+from .integrity import References
 from .reader import Reader, dtype
 from .references import parts
 from .sources.ledger import Ledger
 
-ROWS_PER_STATEMENT = 200_000
+IDS_PER_DELETE = 200_000
 REMEDY = "If the stored value is the wrong one, run the command again with --replace."
 
 
@@ -53,7 +54,8 @@ class Transaction(Reader):
         self.deleted: set[str] = set()
         self.erased: dict[sa.Table, pl.DataFrame] = {}
         self.dropped: Counter[sa.Table] = Counter()  # How many stale results were deleted from each table.
-        self.indexes: set[str] = set()  # The temporary indexes that speed its deletes.
+        self.indexes: set[str] = set()  # The temporary indexes that speed its deletes on PostgreSQL.
+        self.references = References()  # Those that must hold when it commits.
         self.ledger: Ledger | None = None  # While files load, this notes which of them supplied each row.
         self._open_batch = open_batch
 
@@ -142,11 +144,15 @@ class Transaction(Reader):
             else pl.lit(defaults.get(column.name), dtype(column)).alias(column.name)
             for column in table.c
         )
-        bulk.load(self.connection, table, rows)
+        self._load(table, rows)
         self._note_spans(table, rows[[0, -1]])
         if table.info.get("published"):
             self.inserted[table.name].append(rows)
         return frame
+
+    def _load(self, table: sa.Table, rows: pl.DataFrame) -> None:
+        bulk.load(self.connection, table, rows)
+        self.references.note_written(table, rows)
 
     def update(self, table: sa.Table, frame: pl.DataFrame) -> None:
         """Overwrite the frame's columns in the rows of its `id` column, keeping the old values."""
@@ -170,7 +176,6 @@ class Transaction(Reader):
                 self.delete(column.table, self.read(column.table, ["id"], **{column.name: ids})["id"])
             self._record(table, "delete", self.read(table, id=ids))
             self.deleted.add(table.name)
-            self.index_referrers(table, len(ids))
             self.erase(table, pl.Series(ids))
 
     def overwrite(self, table: sa.Table, frame: pl.DataFrame) -> None:
@@ -178,18 +183,22 @@ class Transaction(Reader):
         statement = sa.update(table).where(table.c.id == sa.bindparam("_id"))
         for part in frame.rename({"id": "_id"}).iter_slices(bulk.ROWS_PER_SLICE):
             self.connection.execute(statement, part.to_dicts())
+        self.references.note_written(table, frame)
         self._note_rewritten(table, frame["id"])
 
     def erase(self, table: sa.Table, ids: pl.Series) -> None:
         """Delete just these rows, and keep no values."""
+        if self.connection.dialect.name != "sqlite" and len(ids):
+            self.indexes.update(scaffolding.put_up(self.connection, table, len(ids), self.begin()))
         # The newest first, because a clip refers to an older row of its own table.
-        for part in ids.sort(descending=True).to_frame().iter_slices(ROWS_PER_STATEMENT):
+        for part in ids.sort(descending=True).to_frame().iter_slices(IDS_PER_DELETE):
             self.connection.execute(sa.delete(table).where(self.among(table.c.id, part.to_series())))
+        self.references.note(table, ids)
         self._note_rewritten(table, ids)
 
     def restore(self, table: sa.Table, rows: pl.DataFrame) -> None:
         """Put deleted rows back, with the ids and revisions that they had."""
-        bulk.load(self.connection, table, rows)
+        self._load(table, rows)
         self._note_spans(table, rows)
         self._note_rewritten(table, rows["id"])
 
@@ -210,9 +219,6 @@ class Transaction(Reader):
             numbered = enumerate(spans.to_dicts(), self.allot(schema.span, spans.height))
             records = [{"id": number, "table_name": table.name, **span} for number, span in numbered]
             self.connection.execute(sa.insert(schema.span), records)
-
-    def index_referrers(self, table: sa.Table, deletes: int) -> None:
-        self.indexes.update(scaffolding.put_up(self.connection, table, deletes, self.begin()))
 
     def begin(self, *, rewrites: bool = False) -> int:
         """This transaction's revision. It is taken at the first change, so a rerun leaves no trace."""

@@ -54,3 +54,16 @@ def read_vectors(
             found[at] = True
             matrix[at] = np.frombuffer(b"".join(blobs), dtype="<f4").reshape(len(rows), -1)
     return found, matrix if found.all() else matrix[found]
+
+
+def count_speakers(reader: Reader, corpus: str, model: str) -> int:
+    """How many of a corpus's speakers have a vector of that model, for an utterance of speech."""
+    speaker, utterance, embedding = schema.speaker.c, schema.utterance.c, schema.embedding.c
+    embedded = sa.exists().where(
+        embedding.model_id == reader.named(schema.model, model)["id"], embedding.utterance_id == utterance.id
+    )
+    counted = sa.select(sa.func.count(speaker.id)).where(
+        speaker.corpus_id == reader.named(schema.corpus, corpus)["id"],
+        sa.exists().where(utterance.speaker_id == speaker.id, utterance.kind == "speech", embedded),
+    )
+    return reader.connection.execute(counted).scalar_one()

@@ -128,6 +128,7 @@ def _add_columns() -> None:
     # Trials without a key may now differ in their attributes alone, which an index cannot see.
     op.drop_index("uq_trial_plain", "trial")
     op.drop_index("uq_trial_condition", "trial")
+    op.drop_index("ix_trial_study_id_stimuli", "trial")
     with op.batch_alter_table("trial") as trial:
         trial.add_column(sa.Column("question", sa.Text))
         trial.add_column(sa.Column("suspect_position", sa.BigInteger))
@@ -139,6 +140,8 @@ def _add_columns() -> None:
         trial.create_check_constraint("task_known", TASKS)
         trial.create_check_constraint("question_known", QUESTIONS)
         trial.create_check_constraint("suspect_position", "suspect_position BETWEEN 1 AND lineup_size")
+    op.create_index(None, "trial", ["study_id"])
+    op.create_index(None, "trial", ["stimuli", "study_id"])
     with op.batch_alter_table("exclusion") as exclusion:
         exclusion.alter_column("task", nullable=True)
         exclusion.drop_constraint("task_known", type_="check")

@@ -1,8 +1,9 @@
 """Who sounds like whom, by a model's vectors. These read the system of record, which alone holds vectors."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import numpy as np
 import polars as pl
@@ -17,6 +18,9 @@ from ..declared import RowType
 from ..questions import Texts, key_conditions, listed
 from ..snapshot import Snapshot
 from .scored import require_within
+
+if TYPE_CHECKING:
+    from ...store.reader import Reader
 
 MOST_ROWS = 10_000
 MOST_IN_A_MATRIX = 300
@@ -111,14 +115,14 @@ def speaker_distances(
     speakers: Annotated[Texts, "Up to 300 keys. Default: the whole corpus."] = None,
 ) -> Annotated[pl.DataFrame, DISTANCE]:
     """Every cell of a speaker-distance matrix. The diagonal holds each speaker's distance from themselves."""
-    known = _speakers(snapshot, corpus, model, listed(speakers))
-    keys = list(dict.fromkeys(listed(speakers) or known.names["speaker"]))
-    if len(keys) > MOST_IN_A_MATRIX:
+    named = list(dict.fromkeys(listed(speakers)))
+    if (count := len(named) or _count_speakers(snapshot, corpus, model)) > MOST_IN_A_MATRIX:
         raise UserError(
-            f"A matrix takes at most {MOST_IN_A_MATRIX} speakers, and these are {len(keys):,}. Name some in "
+            f"A matrix takes at most {MOST_IN_A_MATRIX} speakers, and these are {count:,}. Name some in "
             "`speakers`, or ask for the closest speakers."
         )
-    chosen = np.array([known.position(key) for key in keys])
+    known = _speakers(snapshot, corpus, model, named)
+    chosen = np.array([known.position(key) for key in named or known.names["speaker"]])
     return pl.concat(known.pairs(np.full(len(chosen), row), chosen) for row in chosen)
 
 
@@ -184,19 +188,33 @@ def _utterances(snapshot: Snapshot, corpus: str, model: str) -> pl.DataFrame:
     )
 
 
-def _unit_vectors(
-    snapshot: Snapshot, model: str, utterances: pl.DataFrame
-) -> Iterator[tuple[Indices, Vectors]]:
-    """The rows that have a vector, and those vectors, a part at a time."""
-    from ...store import schema
+def _count_speakers(snapshot: Snapshot, corpus: str, model: str) -> int:
+    """How many have a vector, found without reading any."""
+    from ...store.vectors import count_speakers
+
+    key_conditions(snapshot, {"corpus": corpus, "model": model})
+    with _reading(snapshot) as reader:
+        return count_speakers(reader, corpus, model)
+
+
+def _reading(snapshot: Snapshot) -> "AbstractContextManager[Reader]":
     from ...store.folder import Store
-    from ...store.vectors import read_vectors
 
     if not has_database(snapshot.folder):
         raise UserError(
             "This needs the vectors, which a copy of analytics.duckdb lacks. Ask the store itself."
         )
-    with Store.open(snapshot.folder).reading() as reader:
+    return Store.open(snapshot.folder).reading()
+
+
+def _unit_vectors(
+    snapshot: Snapshot, model: str, utterances: pl.DataFrame
+) -> Iterator[tuple[Indices, Vectors]]:
+    """The rows that have a vector, and those vectors, a part at a time."""
+    from ...store import schema
+    from ...store.vectors import read_vectors
+
+    with _reading(snapshot) as reader:
         row = reader.named(schema.model, model)
         for block in blocks(utterances.height, VECTORS_AT_ONCE):
             deadline.check()

@@ -3,10 +3,12 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import polars as pl
 
+from ...analysis.cluster_robust import Clusters
 from ...analysis.correlation import correlate
 from ...analysis.human_machine import noise_ceiling
 from ...analysis.undefined import Undefined
@@ -47,10 +49,10 @@ def _compare(study: Study, systems: Sequence[str]) -> list[Comparison]:
         of_task, value = of_task.filter(measure=measure), pl.col(MEASURES[measure]).cast(pl.Float64)
         rows = decisions.having(MEASURES[measure]).clustered("truth", value.alias("value"))
         subsets = {
-            each: (rows if each == "all" else rows.filter(truth=each)).drop("truth")
+            each: _Responses((rows if each == "all" else rows.filter(truth=each)).drop("truth"))
             for each in set(of_task["subset"])
         }
-        ceilings = {subset: _ceiling(part) for subset, part in subsets.items()}
+        ceilings = {subset: part.ceiling() for subset, part in subsets.items()}
         for system in (each for each in systems if each in of_task["system"]):
             scores = study.snapshot.frame(
                 "SELECT point_id AS trial, likeness AS score FROM derived.point_score "
@@ -58,20 +60,30 @@ def _compare(study: Study, systems: Sequence[str]) -> list[Comparison]:
             )
             stored = of_task.filter(system=system).select("subset", "trials", "pearson_r")
             correlations = {
-                subset: {"trials": trials, "r": r, **_interval(subsets[subset], scores)}
+                subset: {"trials": trials, "r": r, **subsets[subset].interval(scores)}
                 for subset, trials, r in stored.iter_rows()
             }
             found.append(Comparison(decisions.task, system, measure, correlations, ceilings))
     return found
 
 
-def _interval(responses: pl.DataFrame, scores: pl.DataFrame) -> dict[str, float | None]:
-    score, found = responses["trial"].replace_strict(scores["trial"], scores["score"], default=None), {}
-    with suppress(Undefined):
-        found = correlate(responses.with_columns(score=score).drop_nulls("score"))
-    return {end: found.get(end) for end in ("r_low", "r_high")}
+@dataclass(frozen=True)
+class _Responses:
+    """Those of one subset, which each system is compared with."""
 
+    rows: pl.DataFrame
 
-def _ceiling(responses: pl.DataFrame) -> float | None:
-    with suppress(Undefined):
-        return noise_ceiling(responses.drop("speakers"), with_interval=False).ceiling.value
+    @cached_property
+    def _clusters(self) -> Clusters:
+        return Clusters(self.rows)
+
+    def interval(self, scores: pl.DataFrame) -> dict[str, float | None]:
+        score = self.rows["trial"].replace_strict(scores["trial"], scores["score"], default=None)
+        scored, found = self.rows.with_columns(score=score), {}
+        with suppress(Undefined):
+            found = correlate(scored.drop_nulls("score"), None if score.has_nulls() else self._clusters)
+        return {end: found.get(end) for end in ("r_low", "r_high")}
+
+    def ceiling(self) -> float | None:
+        with suppress(Undefined):
+            return noise_ceiling(self.rows.drop("speakers"), with_interval=False).ceiling.value

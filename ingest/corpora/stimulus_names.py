@@ -153,7 +153,8 @@ def _first_matches(
             sought = names.with_columns(_form=ours)
             # A few are enough to show that a name is ambiguous, and VoxCeleb has 00001.wav in every folder.
             utterances = utterances.join(sought, on="_form", how="semi")
-            utterances = utterances.filter(pl.int_range(pl.len()).over("_form") < 6)
+            if utterances["_form"].n_unique() < utterances.height:
+                utterances = utterances.filter(pl.int_range(pl.len()).over("_form") < 6)
             matched = sought.join(utterances, on="_form", maintain_order="left").drop("_form")
             _require_unique(
                 matched, pl.concat_str(corpus, "key", separator="/") if len(corpora) > 1 else pl.col("key")
@@ -164,7 +165,8 @@ def _first_matches(
 
 
 def _require_unique(matched: pl.DataFrame, label: pl.Expr) -> None:
-    if (several := matched.filter(pl.col("name").is_duplicated())).height:
+    if matched["name"].n_unique() < matched.height:
+        several = matched.filter(pl.col("name").is_duplicated())
         row = several.row(0, named=True)
         choices = several.filter(name=row["name"]).select(label).to_series().sort()
         raise UserError(

@@ -99,7 +99,9 @@ trial = entity(
     check("lineup", "(task = 'lineup') = (lineup_size IS NOT NULL) AND lineup_size > 0"),
     check("target_position", "target_position BETWEEN 0 AND lineup_size"),
     check("suspect_position", "suspect_position BETWEEN 1 AND lineup_size"),
-    sa.Index(None, "study_id", "stimuli"),
+    # Only the first begins with the study, so that a study's trials are read in the order stored.
+    sa.Index(None, "study_id"),
+    sa.Index(None, "stimuli", "study_id"),
     _unique_trials("key", ("key", "task"), "key IS NOT NULL AND task <> 'sort'"),
     _unique_trials("sort", ("key", "stimuli"), "key IS NOT NULL AND task = 'sort'"),
 )

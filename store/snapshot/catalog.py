@@ -8,7 +8,8 @@ In the SQL, `$name` stands for `fragments/name.sql`. A fragment's `[inputs]` lis
 must define, with their columns. It reads one as `$table`, and sees those columns alone.
 `$each_task.name` unites the fragment `tasks/TASK/name.sql` of every task, by the names of their columns.
 `$tasks.trait` lists the tasks whose record has that trait, and `$tasks.name` lists them all.
-`$keys` is a statistic's grouping columns, and `$wanted` tests its further keys for the rows that were asked for.
+`$keys` is a statistic's grouping columns. Where the header says `numbered`, it is one `group_id`, whose
+columns are in the table `key_groups`. `$wanted` tests the further keys for the rows that were asked for.
 """
 
 import hashlib

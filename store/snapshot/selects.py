@@ -114,5 +114,6 @@ def _numbered(source: str, keys: Sequence[str]) -> str:
         f"chosen AS NOT MATERIALIZED ({source}),\n"
         "key_groups AS MATERIALIZED ("
         f"SELECT *, row_number() OVER () AS group_id FROM (SELECT DISTINCT {', '.join(keys)} FROM chosen)),\n"
-        f"decisions AS NOT MATERIALIZED (SELECT d.*, group_id FROM chosen AS d JOIN key_groups AS g ON {same})"
+        "decisions AS NOT MATERIALIZED ("
+        f"SELECT d.*, group_id FROM chosen AS d JOIN key_groups AS g ON {same})"
     )

@@ -12,11 +12,12 @@ from ..dependence.batches import dependents
 from ..errors import UserError
 from ..folder import Store
 from ..history import changed_tables, has, read_changes
+from ..integrity import DanglingReference
 from ..reader import Reader
 from ..references import ENTITIES, parents, with_ancestors
 from ..sources.handover import hand_over
 from ..transaction import Transaction
-from .removal import DanglingReference, Removal, removing
+from .removal import Removal, removing
 
 IRREVERSIBLE = {
     "undo": "was itself an undo, which keeps no copy of what it removes. Run the original command again",

@@ -9,6 +9,7 @@ import duckdb
 import sqlalchemy as sa
 
 from .. import schema
+from ..database import LARGE_CACHE
 from ..folder import Store
 from ..layout import is_writable
 from ..migrations import schema_differences
@@ -27,6 +28,7 @@ def check_database(store: Store) -> list[str]:
     with store.reading() as reader:
         connection = reader.connection
         if store.database.is_sqlite:
+            connection.exec_driver_sql(LARGE_CACHE)
             verdicts = connection.exec_driver_sql(f"PRAGMA integrity_check({MOST_FAULTS})").scalars().all()
             if verdicts != ["ok"]:
                 return [f"SQLite reports: {verdict}" for verdict in verdicts]

@@ -1,4 +1,5 @@
 import json
+from contextlib import nullcontext
 
 import polars as pl
 import pytest
@@ -6,9 +7,10 @@ import sqlalchemy as sa
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from earwitness.store import schema
+from earwitness.store import bulk, schema
 from earwitness.store.errors import Contradiction, UserError
 from earwitness.store.folder import Store
+from earwitness.store.migrations import schema_differences
 
 
 @pytest.fixture
@@ -76,6 +78,37 @@ def test_the_database_itself_holds_the_constraints(store, row):
         connection.exec_driver_sql(insert + row)
     with store.database.writing() as connection:
         assert connection.exec_driver_sql(insert + "(9, 1, 'b', 1, 1)").rowcount == 1
+
+
+@pytest.mark.parametrize(
+    "write",
+    [
+        lambda tx: tx.insert(schema.speaker, pl.DataFrame({"corpus_id": [1, 2], "key": ["b", "c"]})),
+        lambda tx: tx.update(schema.speaker, pl.DataFrame({"id": [1], "corpus_id": [2]})),
+        lambda tx: tx.delete(schema.corpus, pl.Series([1])),
+    ],
+    ids=["insert", "update", "delete"],
+)
+def test_no_transaction_leaves_a_row_that_refers_to_nothing(store, write):
+    put_speakers(store, key=["a"])
+    refusal = "(?i)would refer to a corpus|violates foreign key"
+    with pytest.raises(Exception, match=refusal), store.batch("test") as batch, batch.transaction() as tx:
+        write(tx)
+    assert read(store, schema.speaker, "key", "corpus_id") == [("a", 1)]
+    assert read(store, schema.corpus, "name") == [("c",)]
+
+
+@pytest.mark.parametrize("fails", [False, True])
+def test_a_load_that_rebuilds_indexes_leaves_them_whole(store, monkeypatch, fails):
+    monkeypatch.setattr(bulk, "LEAST_ROWS_TO_REINDEX", 2)
+    put_speakers(store, key=["a", "b"])
+    rows = pl.DataFrame({"corpus_id": 1, "key": ["x", "y", "x" if fails else "z"], "speaker_id": [2, 1, 2]})
+    outcome = pytest.raises(Exception, match="(?i)unique") if fails else nullcontext()
+    with outcome, store.batch("test") as batch, batch.transaction() as transaction:
+        transaction.insert(schema.utterance, rows)
+    with store.reading() as reader:
+        assert not schema_differences(reader.connection)
+        assert reader.read(schema.utterance, ["key"], speaker_id=2).rows() == ([] if fails else [("x",), ("z",)])
 
 
 texts = st.text(st.characters(exclude_characters="\0", exclude_categories=["Cs"]), max_size=8)

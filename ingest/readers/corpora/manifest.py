@@ -86,8 +86,9 @@ def with_absolute_paths(manifest: Manifest, audio: Path | None) -> Manifest:
 
     starts = [(os.path.abspath(base), dropped) for base, dropped in choices]  # noqa: PTH100
     start = max(starts, key=lambda start: sum(os.path.exists(under(*start, p)) for p in sample))  # noqa: PTH110
-    found = pl.Series("path", [path and under(*start, path) for path in frame["path"]], dtype=pl.String)
-    return replace(manifest, frame=frame.with_columns(found))
+    listed = paths.unique()  # since many utterances may be spans of one file
+    found = pl.Series([path and under(*start, path) for path in listed], dtype=pl.String)
+    return replace(manifest, frame=frame.with_columns(pl.col("path").replace(listed, found)))
 
 
 def apply_pattern(frame: pl.DataFrame, pattern: str) -> pl.DataFrame:

@@ -204,19 +204,19 @@ def test_deleting_parents_does_not_scan_their_children_for_each(earwitness, each
             ids = tx.insert(schema.utterance, keys).select(utterance_id="id")
             tx.insert(schema.embedding, ids.with_columns(model_id=model, vector=b"\0\0\0\0"))
     work = []
-    check = removal.Removal.check_references
+    delete = removal.Removal.delete
 
-    def measure(self):
+    def measure(self, rows):
+        delete(self, rows)
         scans = "SELECT seq_tup_read FROM pg_stat_xact_user_tables WHERE relname = 'embedding'"
         if each_database == "postgresql":
             work.append(self.transaction.connection.exec_driver_sql(scans).scalar())
-        check(self)
 
     def watch(connection, _):
         if each_database == "sqlite":
             connection.set_progress_handler(lambda: work.append(1000), 1000)
 
-    monkeypatch.setattr(removal.Removal, "check_references", measure)
+    monkeypatch.setattr(removal.Removal, "delete", measure)
     sa.event.listen(sa.Pool, "connect", watch)
     try:
         earwitness("undo", 2, "--yes")
