@@ -83,11 +83,16 @@ def _after_interruption(error: BaseException | None) -> str:
     return f"Stopped. {' '.join(error.__notes__) if error else 'Whatever was finished is stored.'}"
 
 
-def main() -> None:
+def tune_process() -> None:
+    """Settings for the whole process, which a library must not make. Call it before NumPy is imported."""
     # Imports and bulk loads make millions of objects and next to no cycles, so collecting often is waste.
     gc.set_threshold(200_000)
     # OpenBLAS's idle threads spin for 2 ** this many cycles. By default, they take a core from other work.
     os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "16")
+
+
+def main() -> None:
+    tune_process()
     if isinstance(sys.stdout, io.TextIOWrapper):  # a console that is not UTF-8 lacks some characters
         sys.stdout.reconfigure(errors="backslashreplace")
     status: list[int] = []

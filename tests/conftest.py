@@ -1,9 +1,15 @@
+import os
 from pathlib import Path
 
 import pytest
 from commands import Commands
 from hypothesis import HealthCheck, settings
 from provided import provided
+
+from earwitness.cli.main import tune_process
+
+tune_process()
+os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")  # or torch's idle threads slow the other test processes
 
 pytest_plugins = [path.stem for path in sorted(Path(__file__).parent.glob("support/*_fixtures.py"))]
 

@@ -1,11 +1,13 @@
 """Fitting a formula to a frame."""
 
 from collections.abc import Sequence
+from contextlib import nullcontext
 from dataclasses import replace
 
 import numpy as np
 import polars as pl
 
+from ..blas import one_thread
 from ..undefined import Undefined
 from .families import Logit, Ordinal, Probit
 from .fit import MixedFit
@@ -19,6 +21,7 @@ from .units import Unit, units_of
 from .variables import Factor, Floats, Observations, evaluate, factor_of
 
 _MOST_CELLS = 60_000_000
+_LEAST_FOR_THREADS = 6_000  # random effects. On two cores, fewer are fitted more quickly by one thread.
 
 
 def regress(
@@ -52,10 +55,11 @@ def regress(
     _check_size(units, len(design.kept), len(rows))
     effects = RandomEffects(units, len(rows))
     try:
-        if family == "gaussian":
-            fit, influence = fit_linear(outcome, design, effects)
-        else:
-            fit, influence = fit_laplace(_family(family, outcome), design, effects)
+        with one_thread() if sum(unit.size for unit in units) < _LEAST_FOR_THREADS else nullcontext():
+            if family == "gaussian":
+                fit, influence = fit_linear(outcome, design, effects)
+            else:
+                fit, influence = fit_laplace(_family(family, outcome), design, effects)
     except Separation as separation:
         raise Undefined(_describe(design, rows[separation.rows].tolist())) from None
     if shared is not None:

@@ -4,6 +4,7 @@ import re
 from pathlib import Path
 
 import lab
+import polars as pl
 import pytest
 
 from earwitness.store import folder
@@ -42,6 +43,21 @@ def test_what_is_carried_over_equals_a_rebuild(filled, tmp_path, monkeypatch, wh
             patched.setattr(filling, "pages", watched)
             filled(*command)
         assert whole_tables == []
+        filled("verify")
+
+
+def test_answers_about_two_speakers_recompute_those_alone_and_equal_a_rebuild(
+    filled, lab_inputs, tmp_path, monkeypatch
+):
+    derive, recomputed = filling.derive, []
+    monkeypatch.setattr(filling, "derive", lambda *given: (recomputed.append(given[1]), derive(*given)))
+    answer = (
+        pl.read_csv(lab_inputs / f"{lab.LISTENERS[0]}_day1.csv").tail(1).with_columns(listener=pl.lit("new"))
+    )
+    answer.write_csv(tmp_path / "new.csv")
+    for command in (("ingest", "responses", tmp_path / "new.csv"), ("exclude", "new", "--reason", "why")):
+        filled(*command, *lab.STUDY)
+        assert sorted(recomputed[-1].speakers) == lab.SPEAKERS[-2:]
         filled("verify")
 
 

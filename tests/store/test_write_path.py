@@ -103,12 +103,14 @@ def test_a_load_that_rebuilds_indexes_leaves_them_whole(store, monkeypatch, fail
     monkeypatch.setattr(bulk, "LEAST_ROWS_TO_REINDEX", 2)
     put_speakers(store, key=["a", "b"])
     rows = pl.DataFrame({"corpus_id": 1, "key": ["x", "y", "x" if fails else "z"], "speaker_id": [2, 1, 2]})
-    outcome = pytest.raises(Exception, match="(?i)unique") if fails else nullcontext()
+    outcome = pytest.raises(Exception, match=r"(?i)unique") if fails else nullcontext()
     with outcome, store.batch("test") as batch, batch.transaction() as transaction:
         transaction.insert(schema.utterance, rows)
     with store.reading() as reader:
         assert not schema_differences(reader.connection)
-        assert reader.read(schema.utterance, ["key"], speaker_id=2).rows() == ([] if fails else [("x",), ("z",)])
+        assert reader.read(schema.utterance, ["key"], speaker_id=2).rows() == (
+            [] if fails else [("x",), ("z",)]
+        )
 
 
 texts = st.text(st.characters(exclude_characters="\0", exclude_categories=["Cs"]), max_size=8)

@@ -8,6 +8,7 @@ from simulated_voices import KEYS, cosine, load_voices
 from sklearn.metrics import roc_curve
 
 from earwitness.api import connect
+from earwitness.api.machines import neighbours
 from earwitness.store.errors import UserError
 
 PAIRS = list(combinations(KEYS[:60], 2))
@@ -100,6 +101,14 @@ def test_speaker_distances_agree_between_vectors_and_scores(db):
     assert (1 - scores["score"]).to_list() == pytest.approx([expected[0], expected[1], expected[3]], abs=1e-7)
     with pytest.raises(UserError, match="no speaker 's99'"):
         db.speaker_pair_scores("all", speakers=["s00", "s99"])
+
+
+def test_a_matrix_of_too_many_speakers_is_refused_before_any_vector_is_read(db, monkeypatch):
+    speakers = db.speaker_distances("voices", "sim")["speaker_a"].n_unique()
+    monkeypatch.setattr(neighbours, "MOST_IN_A_MATRIX", speakers - 1)
+    monkeypatch.delattr(neighbours, "_speakers")
+    with pytest.raises(UserError, match=f"and these are {speakers}\\."):
+        db.speaker_distances("voices", "sim")
 
 
 def test_every_root_field_answers(scored):

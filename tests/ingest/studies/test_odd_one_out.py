@@ -115,6 +115,8 @@ def test_a_system_is_scored_on_the_three_pairs(study):
     study.scores("stimulus_a,stimulus_b,score", *scores)
     # The system picks b1 in the first triplet, ties between c1 and a1 in the second, and lacks the third.
     assert study.rows("odd_one_out_agreement", "responses, agreement") == [(4, (1 + 0 + 0.5 + 0.5) / 4)]
+    asked = connect(study.earwitness.folder).odd_one_out_agreement(study="s", task="odd_one_out")
+    assert asked["agreement"].to_list() == [0.5]
     points = "human_machine_points WHERE task = 'odd_one_out'"
     assert study.rows(points, "measure, human, likeness") == [("accuracy", 0.5, 0.4)]
 
