@@ -68,6 +68,7 @@ def test_the_forecast_has_the_true_error_and_the_default_tests_width():
     assert forecast.interval_width == approx((found["high"] - found["low"]).mean(), rel=0.05)
 
 
+@pytest.mark.lengthy
 def test_the_forecast_has_the_default_tests_width_where_lineups_share_their_foils():
     def lineups(listeners):
         foils = pl.concat_list(100 + 4 * pl.col("group") + n for n in range(4))

@@ -41,6 +41,7 @@ def studies(sets):
         yield GroupMeans(rows.with_columns(value=effects + random.normal(size=len(cast)))).pairs()
 
 
+@pytest.mark.lengthy
 @pytest.mark.parametrize("sets", [1, 2, 8])
 def test_groups_with_foils_of_their_own_keep_the_level_and_gain_from_more_sets(sets):
     found = pl.concat(studies(sets))

@@ -53,6 +53,7 @@ def test_twins_are_two_speakers_alone_with_two_utterances_each():
     assert find_twins(vectors, speakers, [0.01, 0.0005, 0.002]) == [TwinPair(0, 1, 0.002, (0, 1, 2, 3))]
 
 
+@pytest.mark.lengthy
 def test_memory_stays_linear_when_everything_is_linked():
     vectors = np.random.default_rng(0).normal(size=(9000, 8))
     tracemalloc.start()

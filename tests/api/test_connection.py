@@ -27,6 +27,7 @@ def counts(frame, *keys):
     return frame.select(*keys, "hits", "target_responses", "correct_rejections", "nontarget_responses").rows()
 
 
+@pytest.mark.lengthy
 @pytest.mark.parametrize(
     ("subset", "expected"),
     [
@@ -91,6 +92,7 @@ def test_csv_holds_attributes_and_keeps_formulas_as_text(answers, earwitness):
     assert pl.read_csv(printed.encode()).rows() == [("'=1+1", '{"age": "70"}')]
 
 
+@pytest.mark.lengthy
 @pytest.mark.parametrize(
     ("subset", "hint"),
     [("condition!=Quiet", "'quiet'"), ("speaker.sex=woman", "'f', 'm'"), ("listener=old|olf", "'old'")],

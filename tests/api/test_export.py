@@ -62,6 +62,7 @@ def contents(earwitness, view):
     return sorted(map(str, rows))
 
 
+@pytest.mark.lengthy
 @pytest.mark.parametrize("suffix", ["csv", pytest.param("parquet", marks=pytest.mark.slow)])
 def test_standard_tables_load_into_another_store_and_add_nothing_to_their_own(filled, tmp_path, suffix):
     other, of_corpus, of_study = Commands(tmp_path / "other"), ("--corpus", "c"), ("--study", "s")

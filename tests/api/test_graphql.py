@@ -31,6 +31,7 @@ def test_every_field_and_argument_has_a_description():
     assert "Mutation" not in types
 
 
+@pytest.mark.lengthy
 @pytest.mark.parametrize("name", catalog.views())
 def test_each_view_is_a_root_field_whose_every_field_answers(demo_store, name):
     root = build_schema(schema().as_str()).query_type.fields[camel(name)]

@@ -12,6 +12,7 @@ from earwitness.store.snapshot import catalog, selects
 ON_REQUEST = {name for name, view in catalog.views().items() if view.by and not view.stored}
 
 
+@pytest.mark.lengthy
 @pytest.mark.parametrize("name", sorted(ON_REQUEST - {"odd_one_out_agreement"}))
 def test_the_rows_of_some_keys_are_those_of_the_whole_view(lab_template, name):
     answers, view = connect(lab_template.folder), catalog.view(name)

@@ -30,6 +30,7 @@ def answers(tmp_path_factory):
     return connect(earwitness.folder)
 
 
+@pytest.mark.lengthy
 @pytest.mark.parametrize(
     ("view", "options", "meant"),
     [

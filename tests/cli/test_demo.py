@@ -1,5 +1,6 @@
 import shutil
 
+import pytest
 from commands import Commands
 
 
@@ -19,6 +20,7 @@ def test_each_simulated_listener_has_a_running_order_in_each_task(demo_store):
     assert [row["places"] for row in orders] == [list(range(1, trials + 1)) for trials in (48, 160, 16)]
 
 
+@pytest.mark.lengthy
 def test_running_it_again_changes_nothing(tmp_path):
     earwitness = Commands(tmp_path / "store")
     first = earwitness("demo").out, earwitness.sql("FROM snapshot")

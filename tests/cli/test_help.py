@@ -31,6 +31,7 @@ def test_help_lists_its_headings_in_the_order_of_the_work(earwitness):
     assert headings == ["Options", "Start", "Load", "Compute and design", "Ask", "Look after a store"]
 
 
+@pytest.mark.lengthy
 @pytest.mark.parametrize(
     ("arguments", "unwanted"),
     [

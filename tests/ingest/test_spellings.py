@@ -20,6 +20,7 @@ def test_an_attribute_and_a_variety_are_one_in_any_letter_case(study):
     assert study.rows("speakers", "variety") == [("SSBE",)] * 2
 
 
+@pytest.mark.lengthy
 @pytest.mark.parametrize(("stored", "given"), [("007", "7"), ("P01", "p01"), ("10", "10.0")])
 def test_a_respelt_listener_is_refused_until_both_are_listed(study, stored, given):
     study.responses(PAIRS, f"{stored},a,b,same")
@@ -91,6 +92,7 @@ def test_a_table_of_several_tasks_loads_as_r_writes_it(study):
     assert study.rows("utterances", "utterance") == [("a",), ("b",), ("c",)]
 
 
+@pytest.mark.lengthy
 @pytest.mark.parametrize(
     "lines",
     [
@@ -125,6 +127,7 @@ def test_an_exported_score_has_its_truth_in_either_order(study, tmp_path):
     assert out.read_text().splitlines()[1] == "b,a,0.5,different"
 
 
+@pytest.mark.lengthy
 @pytest.mark.parametrize("lines", [(PAIRS, "x,a1,b1,same"), (LINEUPS, "x,a1,b1|c1,1"), (SORTS, "x,t,a1,1")])
 def test_a_file_with_only_a_withdrawn_speakers_trials_is_left_out_whole(study, lines):
     study.responses(*lines, options=("--pattern", SPEAKER))

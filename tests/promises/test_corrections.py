@@ -5,6 +5,7 @@ from itertools import count
 from pathlib import Path
 
 import lab
+import pytest
 from commands import Commands
 from hypothesis import settings
 from hypothesis import strategies as st
@@ -225,6 +226,7 @@ def fresh_store(model, folder):
     return fresh
 
 
+@pytest.mark.lengthy
 def test_the_store_holds_what_still_stands(each_database, request, tmp_path, monkeypatch):
     numbers, seen, machines, publish = count(), set(), [], Store.publish
 

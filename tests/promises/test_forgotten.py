@@ -61,6 +61,7 @@ def server_files_with(store, key):
         ).all()
 
 
+@pytest.mark.lengthy
 @pytest.mark.parametrize(
     "role, key, spread",
     [("speaker", SPEAKERS[0], spread_the_speaker), ("listener", LISTENERS[0], spread_the_listener)],

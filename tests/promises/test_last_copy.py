@@ -35,6 +35,7 @@ def lose(earwitness, request, how, backup):
             copy_tables(old, new)
 
 
+@pytest.mark.lengthy
 @pytest.mark.parametrize("how", ["missing", "empty", "older", "older, and written to since"])
 def test_every_way_in_refuses_and_changes_no_file(filled, each_database, request, tmp_path, how):
     filled("backup", tmp_path / "safe")
@@ -71,6 +72,7 @@ def test_every_way_in_refuses_and_changes_no_file(filled, each_database, request
     assert (filled.folder / SQLITE).exists() == (filled.folder / SQLITE in kept)
 
 
+@pytest.mark.lengthy
 def test_moving_the_snapshot_out_keeps_it_readable_and_accepts_the_older_database(
     filled, each_database, request, tmp_path
 ):

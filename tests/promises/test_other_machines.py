@@ -65,6 +65,7 @@ def test_windows_publishes_over_a_read_only_snapshot_even_if_it_is_open(
     assert not (filled.folder / "publishing").exists()
 
 
+@pytest.mark.lengthy
 def test_a_snapshot_that_cannot_even_be_renamed_holds_up_only_dashboards_and_forget(
     filled, sqlite_only, windows
 ):

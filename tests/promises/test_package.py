@@ -61,6 +61,7 @@ def source(tmp_path_factory, lab_template):
     return earwitness
 
 
+@pytest.mark.lengthy
 def test_a_package_loads_as_one_batch_with_the_same_rows_and_only_once(
     source, earwitness, each_database, tmp_path
 ):
@@ -121,6 +122,7 @@ def test_text_comes_back_from_its_spreadsheet_form(texts):
     assert as_typed(safe).equals(frame)
 
 
+@pytest.mark.lengthy
 def test_the_audio_is_found_again_by_relocate(source, earwitness, lab_inputs):
     assert "earwitness relocate" in earwitness("ingest", "package", source.package).out
     earwitness("relocate", source.package / "audio", lab_inputs / "voices")
@@ -128,6 +130,7 @@ def test_the_audio_is_found_again_by_relocate(source, earwitness, lab_inputs):
     assert "recording: stored 0, already had 36" in earwitness("ingest", "package", source.package).out
 
 
+@pytest.mark.lengthy
 def test_its_own_store_takes_it_as_known_or_as_another_study_but_never_merges(source, filled, tmp_path):
     assert "never merged" in filled("ingest", "package", source.package, fails=True).err
     printed = filled("ingest", "package", source.package, "--study", "copy").out
@@ -146,6 +149,7 @@ def test_a_renamed_study_that_has_no_corpus_of_audio_still_knows_its_stimuli(ear
     assert earwitness.sql("SELECT count(*) AS n FROM trials WHERE study = 'copy'") == [{"n": 20}]
 
 
+@pytest.mark.lengthy
 def test_people_who_withdrew_are_neither_written_nor_brought_back(source, filled, tmp_path):
     filled("export", "package", *STUDY, "--out", tmp_path / "before")
     forget = "forget", "--listener", LISTENERS[0], "--yes"

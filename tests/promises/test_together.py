@@ -104,6 +104,7 @@ def test_an_open_reader_blocks_no_writer_and_keeps_its_view(filled):
         assert reader.read(schema.score).height
 
 
+@pytest.mark.lengthy
 def test_an_ingest_gets_through_between_the_chunks_of_an_embed(filled, monkeypatch, tmp_path):
     reasons, said = audio_job.reasons, []
 

@@ -15,6 +15,8 @@ from earwitness.store.inbox import INBOX, count_waiting
 from earwitness.store.tasks import TASKS
 from earwitness.store.upkeep import backup
 
+pytestmark = pytest.mark.lengthy
+
 RECRUITED = "preset = 'obrien'\n[recruiting]\nid_parameter = 'PID'"
 TRIALS = 7
 

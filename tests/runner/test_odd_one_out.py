@@ -79,6 +79,7 @@ def test_by_mouse_keyboard_and_touch(triplets, lab_inputs, chromium):
     assert sorted(tuple(row.values()) for row in stored) == sorted(given)
 
 
+@pytest.mark.lengthy
 def test_only_a_pick_is_taken_and_only_a_true_odd_one_counts_in_the_feedback(triplets):
     with in_process(triplets, PROTOCOL) as client:
         listener = Listener(client)

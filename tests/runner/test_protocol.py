@@ -102,6 +102,7 @@ def test_each_trial_of_a_list_comes_once_in_its_block_and_none_is_practised(
     assert not set(practised) & {frozenset(step.sounds) for step in main}
 
 
+@pytest.mark.lengthy
 def test_a_protocol_stays_with_its_study_and_changes_only_on_purpose(runnable):
     with in_process(runnable, "volume = false") as client:
         early = Listener(client)

@@ -7,6 +7,7 @@ from contextlib import closing
 
 import lab
 import polars as pl
+import pytest
 import running
 from lab import STUDY
 from running import Listener, eventually, in_process
@@ -69,6 +70,7 @@ def test_personal_links_admit_one_listener_each_and_cannot_be_made_up(runnable):
             assert Listener(client, made_up).joined == {"refused": "bad_link"}
 
 
+@pytest.mark.lengthy
 def test_those_who_fail_the_headphone_check_are_stopped_or_flagged(runnable):
     def take_check(client, recruit, passes):
         listener = Listener(client, recruit)
@@ -98,6 +100,7 @@ def test_milnes_check_has_a_second_attempt_and_one_button_cannot_pass_it(runnabl
     assert lab.rows(runnable, "listener_attribute", name="headphone_score")["value"].to_list() == ["2"]
 
 
+@pytest.mark.lengthy
 def test_lists_stay_level_despite_drop_outs_and_exclusions(earwitness, lab_inputs, tmp_path):
     running.design(earwitness, lab_inputs, tmp_path, lists="xxyz")
     with in_process(earwitness, "[recruiting]\nlisteners = 6") as client:
@@ -120,6 +123,7 @@ def test_lists_stay_level_despite_drop_outs_and_exclusions(earwitness, lab_input
     assert dict(found.select("list", "trials").rows()) == {"x": 5, "y": 4, "z": 4}
 
 
+@pytest.mark.lengthy
 def test_gerlachs_preset_plays_each_list_of_a_design_in_both_orders_and_stores_one_trial(voices):
     voices("twins", "--corpus", "voices", "--model", "sim", "--epsilon", 0.3)
     voices("design", "twins", "--corpus", "voices", *STUDY, "--model", "sim", "--lists", 2)
@@ -155,6 +159,7 @@ def test_tasks_with_different_lists_are_refused(earwitness, lab_inputs, tmp_path
         assert "lineup has 'x'; same_different has 'x', 'y'" in refusal
 
 
+@pytest.mark.lengthy
 def test_a_study_closes_once_its_intervals_are_narrow_enough(runnable):
     settings = "tasks = ['same_different']\n[recruiting]\ninterval_width = {}"
     with in_process(runnable, settings.format(0.001)) as client:
@@ -178,6 +183,7 @@ def test_a_listener_cannot_go_on_after_the_age_limit_but_what_they_gave_in_time_
     assert lab.rows(runnable, "response").height == 1
 
 
+@pytest.mark.lengthy
 def test_undoing_a_run_frees_its_places(runnable):
     settings = "[recruiting]\nlisteners = 1"
     with in_process(runnable, settings) as client:

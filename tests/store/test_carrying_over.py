@@ -28,6 +28,7 @@ def corrections(inputs):
     }
 
 
+@pytest.mark.lengthy
 @pytest.mark.parametrize(
     "what", ["scores", "a whole study", "what a rule reads", "a speaker's label", "a listener", "a speaker"]
 )
@@ -46,6 +47,7 @@ def test_what_is_carried_over_equals_a_rebuild(filled, tmp_path, monkeypatch, wh
         filled("verify")
 
 
+@pytest.mark.lengthy
 def test_answers_about_two_speakers_recompute_those_alone_and_equal_a_rebuild(
     filled, lab_inputs, tmp_path, monkeypatch
 ):

@@ -107,6 +107,7 @@ def test_a_twin_pairs_interval_is_over_listeners(db):
     )
 
 
+@pytest.mark.lengthy
 def test_intervals_surround_the_plain_views_values(db):
     for view in ("task_performance", "speaker_sensitivity", "listener_performance"):
         plain, bounded = db.view(view), db.view(f"{view}_intervals")

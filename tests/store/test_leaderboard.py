@@ -92,6 +92,7 @@ def test_systems_are_ranked_on_the_same_pairs_and_one_with_few_stands_apart(rate
     assert found["few"]["pearson_r"] > 0.8 and found["few"]["behind"] is None
 
 
+@pytest.mark.lengthy
 def test_a_subset_or_an_exclusion_leaves_the_same_answers_out(rated):
     subset = board(rated, subset=f"listener!={LISTENERS[0]}")["heard"]
     grouped = connect(rated.folder).view(

@@ -139,6 +139,7 @@ def test_trials_that_the_two_sides_decide_otherwise_come_first_and_then_the_larg
 
 
 # These studies have no triplets.
+@pytest.mark.lengthy
 @pytest.mark.parametrize(
     "name", [name for name, view in catalog.views().items() if view.by and name != "odd_one_out_agreement"]
 )

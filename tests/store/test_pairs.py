@@ -5,6 +5,7 @@ from collections import Counter
 from pathlib import Path
 
 import polars as pl
+import pytest
 from commands import Commands
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
@@ -22,6 +23,7 @@ def trials(voices_of_each):
     return st.lists(voices_of_each, min_size=1, max_size=4, unique_by=tuple)
 
 
+@pytest.mark.lengthy
 @settings(max_examples=3)
 @given(pairs=trials(voices(2, 2)), lineups=trials(voices(3, 4)), sorts=trials(voices(2, 4)))
 @example(pairs=["ab", "ba"], lineups=["bac", "cbd"], sorts=["abc", "dcb"])

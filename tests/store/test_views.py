@@ -1,5 +1,6 @@
 """The views on small studies whose answers were worked out on paper."""
 
+import pytest
 from pytest import approx
 from scipy.stats import norm
 from small_study_fixtures import PAIRS, by
@@ -110,6 +111,7 @@ def test_correlation_pools_both_orders_and_is_null_for_a_constant(earwitness, lo
     assert (found["confidence"]["pearson_r"], found["confidence"]["spearman_rho"]) == (None, None)
 
 
+@pytest.mark.lengthy
 def test_an_exclusion_applies_to_its_task_and_can_be_lifted(earwitness, load):
     load("responses", PAIRS, ["good,a1,A,a2,A,same", "bad,a1,A,a2,A,different"])
     load("responses", "listener,trial,lineup_size,target_position,response", ["bad,t,5,1,1"])
@@ -142,6 +144,7 @@ def test_every_view_and_column_has_a_comment_and_no_path_is_published(demo_store
         assert "earwitness-demo" not in str(demo_store.sql(f"FROM {table['name']}"))
 
 
+@pytest.mark.lengthy
 def test_each_pair_of_each_sort_has_an_id_of_its_own_that_later_sorts_leave_alone(earwitness, load):
     header, ids = "listener,trial,stimulus,group", "SELECT comparison_id FROM decisions ORDER BY 1 DESC"
     load("responses", header, [f"l,first,{voice},x" for voice in "abcd"])

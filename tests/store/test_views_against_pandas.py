@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+import pytest
 from commands import Commands
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -35,6 +36,7 @@ def published_per_speaker(earwitness):
     }
 
 
+@pytest.mark.lengthy
 @settings(max_examples=6)
 @given(seed=st.integers(0, 2**32), size=st.integers(40, 400))
 def test_random_studies(tmp_path_factory, seed, size):
@@ -115,6 +117,7 @@ def test_commonvoice_audit_from_graphql_and_the_view_alike(earwitness, test_data
     assert data["humanMachineCorrelation"]["nodes"] == [{"trials": 146, "pearsonR": row["pearson_r"]}]
 
 
+@pytest.mark.lengthy
 def test_voxsrc2021(earwitness, test_data):
     folder = test_data / "scores/voxsrc2021"
     earwitness("ingest", "trials", folder / "trials.txt", "--study", "s")

@@ -20,10 +20,14 @@ def pytest_addoption(parser):
     parser.addoption("--postgres", action="store_true", help="repeat the store tests on PostgreSQL")
 
 
+@pytest.hookimpl(tryfirst=True)  # before `-m` reads the marks
 def pytest_collection_modifyitems(config, items):
     if config.getoption("postgres"):
         config.hook.pytest_deselected(items=[item for item in items if not repeated(item)])
         items[:] = filter(repeated, items)
+    for item in items:
+        if item.get_closest_marker("lengthy"):
+            item.add_marker("slow")
 
 
 def repeated(item):

@@ -197,6 +197,7 @@ def test_a_formula_that_does_not_suit_the_data_says_why(text, family, reason):
         mixed.regress(VOICES, text, family)
 
 
+@pytest.mark.lengthy
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("family", ["gaussian", "logit", "probit", "ordinal"])
 @settings(derandomize=True, deadline=None, max_examples=60)

@@ -29,6 +29,7 @@ def rows_of(name, request):
     return rows if name == "voxsim" else rows.filter(pl.col("pair").is_in(first))
 
 
+@pytest.mark.lengthy
 @pytest.mark.parametrize(
     "r", answers("regression"), ids=lambda r: f"{r['table']} {r['family']} {r['formula']}"
 )

@@ -90,6 +90,7 @@ def db(tmp_path_factory):
     return connect(earwitness.folder)
 
 
+@pytest.mark.lengthy
 @pytest.mark.parametrize("name", SCALE_FREE)
 def test_no_analysis_changes_when_scores_are_shifted_or_scaled(db, name):
     plain = SCALE_FREE[name](db, "plain").drop("system", strict=False)

@@ -45,6 +45,7 @@ def designs(tmp_path_factory):
     return earwitness
 
 
+@pytest.mark.lengthy
 @pytest.mark.parametrize(
     ("study", "listeners", "published"),
     [
@@ -137,6 +138,7 @@ def test_a_design_has_the_items_speakers_and_groups_that_the_test_will_use(demo_
     assert design == tested
 
 
+@pytest.mark.lengthy
 def test_the_test_keeps_its_level_where_a_groups_lineups_all_have_the_same_foils(demo_store):
     asked = {"task": "lineup", "by": "speaker.sex", "difference": 0.1, "listeners": [40], "copies": [1, 2]}
     assert connect(demo_store.folder).power("demo", **asked).forecasts()["false_positives"].max() < 0.07

@@ -66,6 +66,7 @@ print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss)
 """
 
 
+@pytest.mark.lengthy
 @pytest.mark.skipif(sys.platform != "linux", reason="ru_maxrss is in kilobytes on Linux")
 def test_voxsim_has_its_human_eer_and_crossed_models_fit_in_2_gb(earwitness, test_data):
     load(earwitness, test_data, "voxsim", "voxsim_train_list_raw.txt")

@@ -66,6 +66,7 @@ def test_every_analysis_is_tried_here():
     ]
 
 
+@pytest.mark.lengthy
 @pytest.mark.parametrize("name", ASKED)
 def test_a_subset_a_group_and_an_exclusion_give_one_answer(db, half_excluded, name):
     subset = ASKED[name](db, "twins", subset="listener.half=0")
@@ -94,6 +95,7 @@ def test_a_distances_threshold_is_on_its_own_scale(db, half_excluded):
     assert similarity["excluded_responses"] == 25 * 90
 
 
+@pytest.mark.lengthy
 @pytest.mark.parametrize("name", ANALYSES)
 @pytest.mark.parametrize("subset", [["condition=SS", "condition=DS"], ["listener=L00", "trial=t00"]])
 def test_too_few_responses_give_a_reason(db, name, subset):
@@ -144,6 +146,7 @@ def test_a_model_names_its_empty_cells_and_responses_that_count_twice(db):
     assert fit["warning"].startswith("200 decisions count for both")
 
 
+@pytest.mark.lengthy
 def test_obriens_rules_score_the_chosen_voice_and_the_groups_made(earwitness):
     random = np.random.default_rng(0)
     voices = ["p", "a", "b", "c", "d"]

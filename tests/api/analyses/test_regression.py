@@ -50,6 +50,7 @@ def db(voices):
     return connect(voices.folder)
 
 
+@pytest.mark.lengthy
 @pytest.mark.parametrize(
     ("family", "formula"),
     [
@@ -112,6 +113,7 @@ def test_a_pair_of_a_woman_and_a_man_counts_once_and_half_for_each(db):
     assert (found["estimate"], found["responses"]) == (approx(slope), VOICES.height)
 
 
+@pytest.mark.lengthy
 def test_a_lineup_has_its_nearest_foil_and_a_sort_one_time(earwitness):
     random = np.random.default_rng(0)
     pitch, score, times = (

@@ -66,6 +66,7 @@ def parts(db, study, groups, columns, join=""):
     return [part.rows for part in scope.split(scope.clustered(columns, join))]
 
 
+@pytest.mark.lengthy
 @pytest.mark.parametrize("study", ["s", "l", "few"])
 @pytest.mark.parametrize("groups", ["sitting", "speaker"])
 def test_a_rate_has_one_interval(db, study, groups):
@@ -87,6 +88,7 @@ def test_a_correlation_has_one_interval(db):
         assert row == approx((expected["r"], expected["r_low"], expected["r_high"]), abs=1e-5)
 
 
+@pytest.mark.lengthy
 @pytest.mark.parametrize("study", ["s", "l", "few"])
 def test_a_comparison_of_d_prime_has_the_views_values_and_errors(db, study):
     found = db.task_performance_intervals(study=study, subset="sitting=5|6", group_by="sitting")

@@ -44,6 +44,7 @@ def store(tmp_path_factory):
     return earwitness
 
 
+@pytest.mark.lengthy
 @pytest.mark.parametrize("task", TASKS)
 def test_three_planted_dimensions_are_recovered(store, task):
     space = store.db.voice_space("s", task=task, subset="listener.kind=hears")
@@ -178,6 +179,7 @@ def test_nzilbb_ratings_and_sorts_correlate_as_the_published_matrix_gives(earwit
     assert found["r"][0] == approx(0.42, abs=0.005)
 
 
+@pytest.mark.lengthy
 def test_all_of_voxsims_speakers_are_placed(voxsim_store):
     space = connect(voxsim_store.folder).voice_space("voxsim")
     assert space.positions()["dimension_1"].count() == 1142

@@ -52,6 +52,7 @@ def store(tmp_path_factory):
     return earwitness
 
 
+@pytest.mark.lengthy
 def test_a_group_has_the_figures_of_its_subset_and_of_its_pairs_alone(store, earwitness, tmp_path):
     db = connect(store.folder)
     alone = load(earwitness, tmp_path, PAIRS.filter(condition="noisy"), "llr", "llr")
@@ -96,6 +97,7 @@ def test_ratios_give_the_same_answers_on_each_of_their_scales(store):
 SYSTEMS = (f"moved{number}" for number in count())
 
 
+@pytest.mark.lengthy
 @settings(max_examples=4)
 @given(shift=st.floats(-1000, 1000), factor=st.floats(0.001, 1000), turned=st.booleans())
 def test_no_rate_or_ranking_changes_when_scores_are_shifted_or_scaled(store, shift, factor, turned):

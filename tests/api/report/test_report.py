@@ -15,6 +15,8 @@ from earwitness.api import connect
 from earwitness.api.report import drawing
 from earwitness.api.report.study import Study
 
+pytestmark = pytest.mark.lengthy
+
 
 @pytest.fixture(scope="module")
 def demo(demo_store, tmp_path_factory):

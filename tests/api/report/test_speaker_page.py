@@ -6,6 +6,8 @@ from commands import Commands
 from reports import Page, load, pairs
 from served import client
 
+pytestmark = pytest.mark.lengthy
+
 TOKEN = "correct-horse-battery-staple"
 
 

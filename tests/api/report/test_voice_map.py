@@ -38,6 +38,7 @@ def test_no_name_covers_another_or_leaves_the_panel(count, seed, is_line):
     )
 
 
+@pytest.mark.lengthy
 def test_triplets_are_drawn_with_true_counts_and_guesses_give_a_reason(earwitness, tmp_path):
     for name, noise in (("heard", 0.4), ("guessed", 1e3)):
         answers("odd_one_out", planted(12, seed=5), 500, seed=6, noise=noise).write_csv(

@@ -149,6 +149,7 @@ def test_slow_sql_is_interrupted_and_gives_its_thread_back(pilot, monkeypatch):
         eventually(lambda: threading.active_count() <= threads)
 
 
+@pytest.mark.lengthy
 def test_slow_analyses_are_refused_do_not_pile_up_and_stall_nothing_else(pilot, monkeypatch):
     started, finish = [], threading.Event()
 
@@ -183,6 +184,7 @@ def test_threads_that_want_one_answer_compute_it_once(pilot):
     assert computed == [1]
 
 
+@pytest.mark.lengthy
 def test_the_server_follows_each_snapshot_and_publishes_one_that_fell_behind(
     earwitness, answers, monkeypatch
 ):

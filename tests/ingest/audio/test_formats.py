@@ -30,6 +30,7 @@ def encoded(request, tmp_path_factory):
     return path, rate, sweep(rate)
 
 
+@pytest.mark.lengthy
 def test_a_whole_file_has_the_length_and_the_sound_that_were_written(encoded):
     path, rate, written = encoded
     info, found = probe(path), read(path, rate)
@@ -72,6 +73,7 @@ def test_the_loss_of_the_last_few_bytes_is_noticed(tmp_path, name):
         probe(path)
 
 
+@pytest.mark.lengthy
 @pytest.mark.parametrize("name", ["piped-variable.mp3", "index-last.m4a"])
 def test_segments_of_a_long_file_do_not_each_decode_all_before_them(tmp_path, name, monkeypatch):
     FORMATS[name][0](path := tmp_path / name, np.tile(sweep(16000), 15), 16000)

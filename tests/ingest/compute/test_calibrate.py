@@ -9,6 +9,8 @@ from sklearn.linear_model import LogisticRegression
 
 from earwitness.api import connect
 
+pytestmark = pytest.mark.lengthy
+
 SAME = np.arange(200) % 2
 NATURAL_LOGS = np.random.default_rng(0).normal(4 * SAME - 2, 2)
 

@@ -51,6 +51,7 @@ def test_an_interrupted_run_keeps_its_chunks_and_resumes(earwitness, tmp_path, m
     assert len({vector.tobytes() for vector in vectors(earwitness, "phonetic").values()}) == 1
 
 
+@pytest.mark.lengthy
 def test_another_command_can_write_while_vectors_are_computed(earwitness, small_corpus, monkeypatch):
     encode = Phonetic.encode
 
@@ -64,6 +65,7 @@ def test_another_command_can_write_while_vectors_are_computed(earwitness, small_
     assert stored(earwitness, "embedding").height == 6
 
 
+@pytest.mark.lengthy
 @pytest.mark.parametrize("command", [EMBED, ("measure", "--corpus", "c")])
 def test_bad_files_are_recorded_and_the_rest_go_on(earwitness, tmp_path, command):
     folder = tmp_path / "audio"
@@ -149,6 +151,7 @@ def test_an_hour_takes_less_memory_than_its_samples(earwitness, tmp_path, comman
         assert measurements(earwitness)["a/hour"]["net_speech"] == pytest.approx(720, rel=0.03)
 
 
+@pytest.mark.lengthy
 def test_what_came_from_a_changed_file_is_withdrawn_until_it_is_ingested_again(earwitness, small_corpus):
     earwitness(*EMBED)
     earwitness(*EMBED, "--name", "second")
@@ -176,6 +179,7 @@ def test_vectors_outlive_a_disk_that_is_not_mounted(earwitness, small_corpus):
     assert len(vectors(earwitness, "phonetic")) == 6
 
 
+@pytest.mark.lengthy
 def test_an_enrolment_is_scored_as_the_mean_of_its_raw_vectors(earwitness, small_corpus, tmp_path):
     write(small_corpus / "s0/2.wav", speech(1, 140, 0.9))
     earwitness("ingest", "corpus", small_corpus, "--corpus", "c")
@@ -205,6 +209,7 @@ def test_a_mistaken_choice_is_explained(earwitness, small_corpus, options, messa
     assert stored(earwitness, "model").is_empty()
 
 
+@pytest.mark.lengthy
 def test_the_phonetic_model_and_measure_import_no_torch(earwitness, small_corpus):
     script = (
         "import sys; from earwitness.cli.main import run\n"

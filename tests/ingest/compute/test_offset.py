@@ -14,6 +14,7 @@ from earwitness.store.folder import Store
 EMBED = ("embed", "--corpus", "c", "--model")
 
 
+@pytest.mark.lengthy
 @pytest.mark.parametrize("rate", [16000, 44100])
 def test_an_offset_changes_no_vector_or_measurement(earwitness, tmp_path, rate):
     # Its speech runs to the very end, and it starts with digital silence.
@@ -34,6 +35,7 @@ def test_an_offset_changes_no_vector_or_measurement(earwitness, tmp_path, rate):
     assert found["s0/offset"] == pytest.approx(found["s0/plain"], abs=0.05)
 
 
+@pytest.mark.lengthy
 def test_vectors_from_before_offsets_were_removed_never_mix_with_new_ones(earwitness, small_corpus):
     earwitness(*EMBED, "phonetic", "--jobs", 1)
     earwitness("design", "all-pairs", "--corpus", "c", "--study", "s")

@@ -8,6 +8,8 @@ from simulated_voices import KEYS, VECTORS, add_enrolment, cosine, load_voices, 
 from earwitness.analysis.plda import train_plda
 from earwitness.api import connect
 
+pytestmark = pytest.mark.lengthy
+
 SIM = ("--model", "sim")
 TRAIN = ("--corpus", "voices", *SIM, "--where", "split=train")
 TEST_PAIRS = ("design", "all-pairs", "--corpus", "voices", "--study", "all", "--where", "split=test")

@@ -58,6 +58,7 @@ def test_listeners_who_guess_give_no_back_end(rated, sqlite_only, tmp_path):
     assert lab.rows(rated, "trained")["name"].to_list() == ["ears"]
 
 
+@pytest.mark.lengthy
 def test_the_same_answers_in_another_study_or_corpus_are_held_out_too(rated, sqlite_only, tmp_path):
     hearing.load_corpus(rated, tmp_path, "again")
     hearing.load_corpus(rated, tmp_path, "anonymous", ["utterance"])
@@ -118,6 +119,7 @@ def test_a_stimulus_without_a_cue_is_named_and_the_rest_are_scored(rated, sqlite
     assert "stored 1" in said.out and "1 stimuli lack 'heard', 'unheard', 'f0_median'" in said.err
 
 
+@pytest.mark.lengthy
 @pytest.mark.parametrize("task", ["lineup", "sort", "odd_one_out"])
 def test_any_tasks_answers_can_be_fitted(rated, sqlite_only, tmp_path, task):
     random, rows = np.random.default_rng(0), []

@@ -9,6 +9,7 @@ from synthetic_speech import failures, stored, vectors, write
 TRAIN = ("train", "xvector", "--corpus", "c", "--channels", 16, "--epochs", 3, "--jobs", 1, "--name")
 
 
+@pytest.mark.lengthy
 @pytest.mark.parametrize("features", ["mfcc", "formants"])
 def test_a_seed_decides_the_network(earwitness, small_corpus, features):
     found = []

@@ -106,6 +106,7 @@ def test_the_names_in_librispeechs_speaker_table_are_not_stored(earwitness, tmp_
     assert sorted(stored(earwitness, "speaker_attribute")["name"]) == ["minutes", "subset"]
 
 
+@pytest.mark.lengthy
 def test_a_length_that_was_stored_too_short_is_found_and_mended(earwitness, tmp_path):
     (tmp_path / "c/ann").mkdir(parents=True)
     FORMATS["lame.mp3"][0](tmp_path / "c/ann/a.mp3", speech(3), 16000)
@@ -125,6 +126,7 @@ def test_a_length_that_was_stored_too_short_is_found_and_mended(earwitness, tmp_
     earwitness("verify")
 
 
+@pytest.mark.lengthy
 def test_an_m4a_corpus_in_voxceleb2s_layout_goes_from_folder_to_eer(earwitness, test_data, tmp_path):
     """Real speech gives the same scores from AAC as from the files that the AAC was made of."""
     speakers = sorted((test_data / "speech/speechocean762/WAVE").iterdir())[:10]

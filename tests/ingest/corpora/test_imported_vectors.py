@@ -111,6 +111,7 @@ def scores(earwitness):
     return [row["score"] for row in earwitness.sql("SELECT score FROM scores ORDER BY stimulus_a")]
 
 
+@pytest.mark.lengthy
 def test_an_enrolment_is_the_plain_mean_of_its_listed_utterances(earwitness, load):
     load("embeddings", "a1 [ 3 0 ]\na2 [ 0 3 ]\na3 [ 0 1 ]\na4 [ 1 0 ]\nb1 [ -5 12 ]\n")
     assert "enrolments: stored 2" in load("enrolments", "a a1 a2 a3\nb b1\n").out

@@ -117,6 +117,7 @@ def test_two_speakers_in_stereo_need_a_channel_and_like_channels_do_not(earwitne
     assert rows(earwitness, "utterance, channel") == [("a/two", 1), ("b/like", 1), ("b/mono", None)]
 
 
+@pytest.mark.lengthy
 def test_a_changed_file_needs_replace_which_drops_only_what_came_from_it(earwitness, ingest, audio):
     for name, pitch in (("a/1", 110), ("a/2", 115), ("b/1", 210)):
         record(audio / f"{name}.wav", voice(pitch))

@@ -28,6 +28,7 @@ def test_foils_can_be_chosen_by_embedding_by_another_field_or_by_name(voices):
     assert not voices.sql("FROM studies")
 
 
+@pytest.mark.lengthy
 @pytest.mark.parametrize(
     ("task", "expected"),
     [
@@ -117,6 +118,7 @@ def load_takes(earwitness, folder, column, value):
     earwitness("ingest", "corpus", folder / "corpus.csv", "--corpus", "voices")
 
 
+@pytest.mark.lengthy
 @pytest.mark.parametrize("marked_by", [("take", "p{0}_00{1}"), ("microphone", "{2}")])
 def test_no_trial_holds_two_copies_of_one_take(earwitness, tmp_path, marked_by):
     load_takes(earwitness, tmp_path, *marked_by)
@@ -138,6 +140,7 @@ def test_a_take_that_only_counts_repetitions_hides_no_utterance(earwitness, tmp_
     assert "stored 780" in earwitness("design", "all-pairs", *ON).out
 
 
+@pytest.mark.lengthy
 @pytest.mark.parametrize("chosen_by", [(), ("--model", "sim")])
 def test_one_person_under_two_names_is_no_foil_of_the_target_or_beside_themselves(
     earwitness, tmp_path, chosen_by
@@ -178,6 +181,7 @@ def test_foils_match_in_noise_where_the_nearest_would_let_it_tell_the_answer(ear
     assert "foils 28, 32 at" in done.out and "noise had an AUC of 1.00" in done.err
 
 
+@pytest.mark.lengthy
 def test_lists_and_blocks_are_stored_and_reported_and_a_study_has_one_set_of_lists(voices):
     printed = voices("design", "same-different", *ON, "--lists", 2).out
     # Each trial has two voices of 3 s, with 1 s for each and 3 s to answer. Five minutes hold 27 of them.

@@ -38,6 +38,7 @@ def test_stimuli_are_level_padded_and_anonymous(voices, tmp_path):
         assert speaker_by_ear(tmp_path / "out/upload/stimuli" / file) == int(speaker[1:])
 
 
+@pytest.mark.lengthy
 @pytest.mark.parametrize("platform", ["gorilla", "gorilla 1", "psychopy"])
 def test_answers_to_the_spreadsheets_load_back_to_their_trials(voices, tmp_path, platform):
     for task in ("same-different", "lineup"):
@@ -117,6 +118,7 @@ def test_users_text_stays_out_of_the_spreadsheet_and_stays_text_in_the_key(voice
     assert len(voices.sql("FROM trials")) == 3
 
 
+@pytest.mark.lengthy
 def test_the_upload_folder_has_a_sheet_for_each_list_and_no_answer_or_real_name(voices, tmp_path):
     for task, lists in (("same-different", 2), ("lineup", 2), ("sort", 1)):
         voices("design", task, *ON, "--target-count", 2, "--lists", lists)
@@ -141,6 +143,7 @@ def test_a_rerun_is_harmless_and_an_edited_file_is_kept(voices, tmp_path):
     assert "gorilla" in (tmp_path / "lineup.toml").read_text()
 
 
+@pytest.mark.lengthy
 @pytest.mark.parametrize(("has_audio", "message"), [(True, "has changed"), (False, "have no audio")])
 def test_unusable_audio_is_named_and_nothing_is_written(earwitness, tmp_path, has_audio, message):
     load_voices(earwitness.folder, audio=has_audio and tmp_path / "audio")

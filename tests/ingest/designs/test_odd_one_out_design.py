@@ -5,6 +5,7 @@ from simulated_platforms import gorilla_results, psychopy_results, read_sheet
 ON = ("--corpus", "voices", "--study", "s")
 
 
+@pytest.mark.lengthy
 @pytest.mark.parametrize("platform", ["gorilla", "psychopy"])
 def test_designed_triplets_come_back_from_a_platform(voices, tmp_path, platform):
     design = ("design", "odd-one-out", *ON, "--speaker-count", 6, "--trials-per-speaker", 5)

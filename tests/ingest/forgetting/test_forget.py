@@ -11,6 +11,8 @@ from lab import CORPUS, LISTENERS, MODEL, SPEAKERS, STUDY
 
 from earwitness.ingest.forgetting import forget as forgetting
 
+pytestmark = pytest.mark.lengthy
+
 GONE = SPEAKERS[0]
 
 

@@ -4,6 +4,8 @@ import lab
 import pytest
 from table_fixtures import PAIRS, says
 
+pytestmark = pytest.mark.lengthy
+
 
 def forget(earwitness, key, *options, fails=False):
     return earwitness("forget", "--listener", key, "--study", "s", "--yes", *options, fails=fails)

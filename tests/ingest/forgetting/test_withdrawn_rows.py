@@ -1,10 +1,12 @@
 """Loading a study's files again after someone has withdrawn."""
 
+import pytest
 from table_fixtures import PAIRS, SORTS, SPEAKER, says
 
 BY_NAME = ("--pattern", SPEAKER)
 
 
+@pytest.mark.lengthy
 def test_a_listener_who_withdrew_is_left_out(study, earwitness):
     answers, people = (
         study.file(PAIRS, "kim,a,b,same", "lee,a,b,same"),
@@ -17,6 +19,7 @@ def test_a_listener_who_withdrew_is_left_out(study, earwitness):
     assert study.rows("listeners", "listener") == [("lee",)]
 
 
+@pytest.mark.lengthy
 def test_a_speaker_who_withdrew_is_left_out_of_every_table(study, earwitness):
     trials = study.file(
         "trial,stimulus_a,stimulus_b,probe,lineup", "t1,a1,b1,,", "t2,a1,q1,,", "t3,,,a1,b1|q1"

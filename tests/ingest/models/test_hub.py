@@ -77,6 +77,7 @@ def write_pickled(folder):
     weights.unlink()
 
 
+@pytest.mark.lengthy
 @pytest.mark.parametrize(
     ("model", "revision", "publish"),
     [
@@ -98,6 +99,7 @@ def test_a_model_is_fetched_once_and_then_needs_no_network(
     assert hub.revisions == []
 
 
+@pytest.mark.lengthy
 def test_a_silent_hub_is_asked_once_and_the_remedy_is_named(earwitness, small_corpus, hub):
     hub.silent = True
     assert "copy the model's files to a folder" in earwitness(*EMBED, fails=True).err

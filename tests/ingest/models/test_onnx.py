@@ -65,6 +65,7 @@ def test_a_front_end_frames_and_floors_as_kaldi_does(front_end, length, level, s
     np.testing.assert_allclose(FRONT_ENDS[front_end](samples), expected, atol=0.005)
 
 
+@pytest.mark.lengthy
 @pytest.mark.parametrize(("front_end", "input"), [("wespeaker", "feats"), ("3d-speaker", "feature")])
 def test_vectors_are_the_networks_own_for_each_file_alone(
     earwitness, small_corpus, tmp_path, front_end, input
@@ -139,6 +140,7 @@ def test_a_gpu_that_cannot_be_used_is_refused_by_name_and_passed_over_by_auto(
     assert "no GPU can be used" in said and "Embedding on cpu" in said
 
 
+@pytest.mark.lengthy
 def test_onnx_needs_no_torch(earwitness, small_corpus, model):
     script = "import sys; sys.modules['torch'] = None; from earwitness.cli import main; main()"
     command = [sys.executable, "-c", script, "--store", earwitness.folder, *EMBED, model, *WESPEAKER]

@@ -56,6 +56,7 @@ def assert_as_speechbrain(found, folder, corpus, rate=16000):
         assert vector == pytest.approx(speechbrain_vector(model, samples), abs=2e-4)
 
 
+@pytest.mark.lengthy
 @pytest.mark.parametrize(
     "kind", [{}, {"network": "xvector"}, {"std_norm": True}, {"rate": 8000}], ids=lambda kind: str(kind)
 )
@@ -65,6 +66,7 @@ def test_a_folder_gives_speechbrains_own_vectors(earwitness, small_corpus, tmp_p
     assert_as_speechbrain(vectors(earwitness, "mine"), folder, small_corpus, kind.get("rate", 16000))
 
 
+@pytest.mark.lengthy
 @pytest.mark.parametrize(
     ("options", "hub_id", "network", "name"),
     [
@@ -122,6 +124,7 @@ def test_vectors_of_other_weights_never_mix(earwitness, small_corpus, tmp_path):
     assert "must not mix" in earwitness(*EMBED, "phonetic", "--name", "mine", fails=True).err
 
 
+@pytest.mark.lengthy
 def test_a_stored_name_finds_its_folder_even_after_a_move(earwitness, small_corpus, tmp_path):
     earwitness(*EMBED, write_model(tmp_path / "old"), "--name", "mine")
     shutil.move(tmp_path / "old", tmp_path / "new")
@@ -138,6 +141,7 @@ def test_an_xvector_is_the_same_in_every_run(earwitness, small_corpus, tmp_path)
     assert all(np.array_equal(first[key], second[key]) for key in first)
 
 
+@pytest.mark.lengthy
 @pytest.mark.parametrize(
     ("network", "options", "message"),
     [
@@ -160,6 +164,7 @@ def test_tf32_is_off_although_speechbrain_turns_it_on():
     assert not torch.backends.cudnn.allow_tf32
 
 
+@pytest.mark.lengthy
 @pytest.mark.parametrize("as_on_gpu", [False, True])
 @given(lengths=st.lists(st.integers(1600, 12000), min_size=1, max_size=5))
 def test_packed_clips_of_any_lengths_give_the_vectors_of_each_alone(small_ecapa, as_on_gpu, lengths):

@@ -40,6 +40,7 @@ def edit(path, **changes):
     path.write_text(json.dumps(json.loads(path.read_text()) | changes))
 
 
+@pytest.mark.lengthy
 @pytest.mark.parametrize(
     ("architecture", "settings", "layers"),
     [
@@ -58,6 +59,7 @@ def test_each_layer_is_a_model_of_its_own(earwitness, small_corpus, tmp_path, ar
         assert_as_transformers(vectors(earwitness, f"mine-layer{layer}"), folder, small_corpus, layer)
 
 
+@pytest.mark.lengthy
 @pytest.mark.parametrize("kind", ["WavLM", "Wav2Vec2", "UniSpeechSat"])
 def test_a_head_gives_its_xvector_and_a_short_clip_is_repeated(earwitness, tmp_path, kind):
     architecture = f"{kind}ForXVector"
@@ -88,6 +90,7 @@ def test_layers_come_from_one_pass_and_each_resumes(earwitness, small_corpus, fo
         assert_as_transformers(vectors(earwitness, f"w-layer{layer}"), folder, small_corpus, layer)
 
 
+@pytest.mark.lengthy
 def test_score_embeds_what_is_missing_with_the_stored_layer(earwitness, small_corpus, folder):
     earwitness(*EMBED, folder, "--layer", 1, "--layer", 2)
     write(small_corpus / "s9/0.wav", speech())

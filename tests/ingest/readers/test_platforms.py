@@ -130,6 +130,7 @@ def stored(earwitness, study):
     return [tuple(row.values()) for row in rows]
 
 
+@pytest.mark.lengthy
 @pytest.mark.parametrize("platform", [gorilla, jspsych, psychopy, praat, qualtrics])
 def test_each_platform_gives_the_standard_table_s_results(earwitness, tmp_path, platform):
     names = ("listener", "stimulus_a", "stimulus_b", "response", "confidence", "rt_ms")

@@ -6,6 +6,8 @@ from earwitness.store import schema
 from earwitness.store.folder import Store
 from earwitness.store.tasks import TASKS
 
+pytestmark = pytest.mark.lengthy
+
 COUNTS = ("task_performance", "task, target_responses")
 
 

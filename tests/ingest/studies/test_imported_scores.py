@@ -57,6 +57,7 @@ def test_a_system_keeps_its_scale(study, earwitness):
     assert study.rows("systems", "scale") == [("distance",)]
 
 
+@pytest.mark.lengthy
 def test_truths_in_a_score_list_are_checked_and_fill_unknown_ones(study):
     study.responses(PAIRS, "x,u,v,same")
     study.trials("stimulus_a,stimulus_b", "a1,b1", options=["--pattern", SPEAKER])
@@ -89,6 +90,7 @@ def test_the_direction_is_checked_against_the_stored_trials(study, options):
     assert says(study.scores(*(row.rpartition(",")[0] for row in DISTANCES), fails=True), "--scale distance")
 
 
+@pytest.mark.lengthy
 @pytest.mark.parametrize(
     ("header", "values", "options"),
     [

@@ -99,6 +99,7 @@ def test_a_row_that_cannot_be_a_triplet_is_refused(study, row, message):
     assert says(refused, "line 2", message)
 
 
+@pytest.mark.lengthy
 def test_a_stated_odd_one_holds_until_the_speakers_deny_it(study):
     study.responses(f"{TRIPLETS},target_position", "x,a1|b1|a2,2,2", "x,a1|c1|d1,2,")
     assert study.rows("responses", "voices, correct") == [("a1|b1|a2", True), ("a1|c1|d1", None)]
@@ -121,6 +122,7 @@ def test_a_system_is_scored_on_the_three_pairs(study):
     assert study.rows(points, "measure, human, likeness") == [("accuracy", 0.5, 0.4)]
 
 
+@pytest.mark.lengthy
 def test_exported_tables_and_packages_load_again(study, tmp_path):
     rows = ["x,t,a1|b1|a2,2,1|2|1", "y,t,b1|a2|a1,3,", "x,,a1|b1|c1,3,", "y,,c1|a1|b1,,"]
     study.responses(f"{NAMED},listens_voices", *rows, options=BY_LETTER)
@@ -138,6 +140,7 @@ def test_exported_tables_and_packages_load_again(study, tmp_path):
     assert answers(from_table) == answers(from_package) == answers(study.earwitness)
 
 
+@pytest.mark.lengthy
 def test_triplets_go_whole_with_a_forgotten_speaker_and_with_their_batch(study):
     study.responses(TRIPLETS, "x,a1|b1|c1,1", "x,a1|b1|d1,2", "y,d1|b1|a1,3", options=BY_LETTER)
     study.responses(TRIPLETS, "z,b1|a1|d1,3")

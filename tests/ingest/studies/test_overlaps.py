@@ -9,6 +9,7 @@ CONDITIONS = ("responses", "listener, condition")
 NOISE = f"{PAIRS},condition"
 
 
+@pytest.mark.lengthy
 @pytest.mark.parametrize("together", [True, False])
 @pytest.mark.parametrize(("choice", "stored"), [(["--merge"], 3), (["--sitting", "(file)"], 5)])
 def test_equal_answers_may_be_a_block_or_a_download_until_the_user_says(study, together, choice, stored):
@@ -28,6 +29,7 @@ def test_a_file_may_grow_or_be_copied(study):
     assert says(study.ingest("responses", table), "responses: stored 1, already had 2")
 
 
+@pytest.mark.lengthy
 @pytest.mark.parametrize(
     ("earlier", "added"),
     [
@@ -42,6 +44,7 @@ def test_a_longer_download_under_another_name_is_recognised(study, earlier, adde
     assert says(study.responses(*earlier, added), f"responses: stored 1, already had {len(earlier) - 1}")
 
 
+@pytest.mark.lengthy
 def test_blocks_with_a_running_order_need_nothing_said(study):
     header = f"{PAIRS},trial_number"
     blocks = [study.file(header, f"x,a,b,same,{number}") for number in (1, 21, 41)]
@@ -95,6 +98,7 @@ def test_a_loaded_file_whose_numbers_changed_is_corrected_and_not_doubled(study)
     assert study.rows("responses", "trial_number") == [(1,)]
 
 
+@pytest.mark.lengthy
 @pytest.mark.parametrize(
     ("choice", "listeners"),
     [(["--merge"], ["1", "2"]), (["--site", "leeds"], ["1", "2", "leeds/1", "leeds/2"])],
@@ -112,6 +116,7 @@ def test_two_sites_that_number_from_one_are_questioned(study, choice, listeners)
     assert study.rows("listeners", "listener") == [(key,) for key in listeners]
 
 
+@pytest.mark.lengthy
 @pytest.mark.parametrize(
     "order", [[[0], [1]], [[1], [0]], [[0, 1]]], ids=["stated first", "stated last", "together"]
 )

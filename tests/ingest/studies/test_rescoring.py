@@ -35,6 +35,7 @@ def test_a_later_listeners_file_asks_before_it_gives_earlier_answers_a_condition
     assert says(study.trials("trial,condition", "1,noise"), "fills in the condition of 1 trial")
 
 
+@pytest.mark.lengthy
 @pytest.mark.parametrize(
     ("table", "word"),
     [

@@ -21,6 +21,7 @@ def test_listeners_may_get_other_recordings_under_one_key(study):
     assert study.rows("trials", "trial, recordings") == [("t", "a|b"), ("t", "a|c")]
 
 
+@pytest.mark.lengthy
 @pytest.mark.parametrize("trials_first", [True, False])
 def test_what_a_listener_leaves_out_of_a_declared_sort_is_unplaced(study, trials_first):
     steps = [lambda: study.trials(*DECLARED), lambda: study.responses(SORTS, "x,t,a,1", "x,t,c,1")]

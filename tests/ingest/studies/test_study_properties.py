@@ -2,10 +2,13 @@
 
 from collections import Counter
 
+import pytest
 from commands import Commands
 from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 from table_fixtures import PAIRS, SPEAKER, Study
+
+pytestmark = pytest.mark.lengthy
 
 names = st.sampled_from(["a1", "a2", "b1"])
 answers = st.tuples(st.sampled_from("xy"), names, names, st.sampled_from(["same", "different", None]))

@@ -8,6 +8,8 @@ import simulated_hearing as hearing
 from commands import Commands
 from simulated_hearing import CORPUS, LISTENERS, SPEAKERS, STIMULI, STUDY
 
+pytestmark = pytest.mark.lengthy
+
 PLAIN = {"heard", "unheard", "heard+unheard"}
 ALL = PLAIN | {"ears", "heard+listeners", "twice"}
 

@@ -24,6 +24,7 @@ def calibrated(filled):
     return filled
 
 
+@pytest.mark.lengthy
 @pytest.mark.parametrize("command", CORRECTIONS)
 def test_a_corrected_speaker_drops_the_calibrations_and_undo_brings_them_back(calibrated, tmp_path, command):
     before = lab.contents(calibrated)
@@ -35,6 +36,7 @@ def test_a_corrected_speaker_drops_the_calibrations_and_undo_brings_them_back(ca
     assert lab.contents(calibrated) == before
 
 
+@pytest.mark.lengthy
 def test_forgetting_a_speaker_drops_what_was_fitted_or_normalised_with_their_voice(calibrated):
     calibrated("train", "cohort", *CORPUS, *MODEL, "--name", "crowd")
     calibrated("score", *STUDY, *MODEL, "--snorm", "crowd", "--system", "normalised")

@@ -4,6 +4,8 @@ import lab
 import pytest
 from lab import CORPUS, MODEL, SPEAKERS, STUDY
 
+pytestmark = pytest.mark.lengthy
+
 HEADER = "listener,stimulus_a,stimulus_b,response,confidence\n"
 FIRST = (
     "p1,a_1,a_2,same,5",

@@ -10,6 +10,7 @@ from earwitness.store.layout import SQLITE
 from earwitness.store.upkeep.backup import back_up
 
 
+@pytest.mark.lengthy
 def test_a_backup_is_restored_by_copying_its_folder(filled, tmp_path):
     before, answers = lab.contents(filled), lab.answers(filled)
     filled("backup")

@@ -15,7 +15,7 @@ from earwitness.store.folder import Store
 from earwitness.store.layout import ADDRESS, SQLITE
 from earwitness.store.upkeep import postgres as moving
 
-pytestmark = pytest.mark.usefixtures("sqlite_only")
+pytestmark = [pytest.mark.lengthy, pytest.mark.usefixtures("sqlite_only")]
 
 
 def test_postgres_gives_the_answers_of_sqlite(earwitness, postgres, lab_inputs, lab_template):

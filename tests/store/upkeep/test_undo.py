@@ -16,6 +16,8 @@ from earwitness.store.folder import Store
 from earwitness.store.upkeep import removal
 from earwitness.store.upkeep.undo import plan_undo, undo
 
+pytestmark = pytest.mark.lengthy
+
 
 def depending_on(earwitness, batch):
     with Store.open(earwitness.folder).reading() as reader:

@@ -87,6 +87,7 @@ def test_the_migrations_build_what_the_models_describe(store_folder, each_databa
         assert (constraints(connection), version_table(connection)) == new
 
 
+@pytest.mark.lengthy
 def test_upgrade_backs_up_and_keeps_every_row(filled, next_format, tmp_path, monkeypatch):
     before = lab.contents(filled)
     assert "has the current format" in filled("upgrade").out
@@ -176,6 +177,7 @@ def stored_long_ago(request, earwitness, each_database):
     return {table.name: [dict(row) for row in found] for table, found in rows.items()}
 
 
+@pytest.mark.lengthy
 def test_a_filled_store_of_each_format_keeps_its_rows_and_its_batches_can_be_undone(
     earwitness, stored_long_ago
 ):

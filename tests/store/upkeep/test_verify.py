@@ -42,6 +42,7 @@ def test_damaged_pages_are_found(filled, sqlite_only):
     assert "SQLite reports" in outcome.out or "restore a backup" in outcome.err
 
 
+@pytest.mark.lengthy
 @pytest.mark.parametrize(
     "statement",
     ["UPDATE raw.response SET rt_ms = 1 WHERE id = 9", "UPDATE derived.detection SET eer = 0.499"],
@@ -61,6 +62,7 @@ def test_an_unreadable_snapshot_is_reported_and_rebuilt(filled):
     assert filled.sql("SELECT count(*) AS n FROM speakers") == [{"n": 12}]
 
 
+@pytest.mark.lengthy
 @pytest.mark.parametrize("command", [("verify",), ("status",), ("sql", "SELECT 1")])
 def test_a_snapshot_that_fell_behind_is_brought_up_to_date(filled, monkeypatch, command):
     with monkeypatch.context() as patch:
