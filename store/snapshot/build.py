@@ -7,11 +7,13 @@ import sqlalchemy as sa
 from duckdb import DuckDBPyConnection
 
 from .. import schema
+from ..filters import Condition
 from ..quoting import literal, quote
 from . import catalog
 from .derive import scoped
 from .selects import select
 
+_STUDY = "$study_name"  # stands for a table function's argument
 _TYPES = {int: "BIGINT", float: "DOUBLE", str: "VARCHAR", bool: "BOOLEAN"}
 
 
@@ -55,7 +57,21 @@ def create(connection: DuckDBPyConnection) -> None:
                 f"COMMENT ON COLUMN {name}.{quote(column.name)} IS {literal(column.about)}"
                 for column in view.columns.values()
             )
+        if view.public and view.by:
+            script.append(_for_one_study(view))
     connection.execute("\n;".join(script))
+
+
+def _for_one_study(view: catalog.View) -> str:
+    """A table function of a statistic's name. DuckDB cannot pass a WHERE into most statistics' views."""
+    rows = (
+        view.name
+        if view.stored
+        else f"({select(view, wanted=[Condition('study', '=', (_STUDY,), exact=True)])})"
+    )
+    pieces = f"SELECT * FROM {rows} WHERE study = {literal(_STUDY)}".split(_STUDY)
+    escaped = " || replace(CAST(study_name AS VARCHAR), chr(39), chr(39) || chr(39)) || "
+    return f"CREATE MACRO {view.name}(study_name) AS TABLE FROM query({escaped.join(map(literal, pieces))})"
 
 
 def carry_over(connection: DuckDBPyConnection, table: sa.Table, rewritten: pl.DataFrame | None) -> None:

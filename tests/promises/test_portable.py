@@ -17,9 +17,10 @@ connection = duckdb.connect("copy.duckdb", read_only=True, config={"autoinstall_
 connection.execute("SET enable_progress_bar = false")
 answers = {}
 views = "SELECT view_name FROM duckdb_views() WHERE schema_name = 'main' AND NOT internal"
-for (view,) in connection.sql(views).fetchall():
+functions = "SELECT function_name || '($$demo$$)' FROM duckdb_functions() WHERE function_type = 'table_macro'"
+for (view,) in connection.sql(f"{views} UNION ALL {functions} AND NOT internal").fetchall():
     try:
-        rows = connection.sql(f'FROM "{view}"').fetchall()
+        rows = connection.sql(f"FROM {view}").fetchall()
     except duckdb.Error as error:
         answers[view] = str(error)[:200]
         continue
@@ -39,8 +40,9 @@ def test_every_view_answers_alike_from_a_copy_in_duckdb_1_4_and_in_the_current_o
         for python in (old_python, sys.executable)
     )
     assert old_version == "1.4.0"
+    functions = {f"{name}($$demo$$)" for name, view in catalog.views().items() if view.by}
     for answers in (current, old):
-        assert answers.keys() == catalog.views().keys()
+        assert answers.keys() == {*catalog.views(), *functions}
         assert {view: error for view, error in answers.items() if isinstance(error, str)} == {}
     assert [view for view in current if old[view] != pytest.approx(current[view], rel=1e-6, abs=1e-6)] == []
     assert current["speaker_sensitivity"][0] > 0
