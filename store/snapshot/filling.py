@@ -61,13 +61,14 @@ def fill(
     rewritten = _by_table(each.rewritten for each in known)
     carries = bool(last) and any(table.name in rewritten for table in build.published())
 
-    if last and not carries:
-        shutil.copyfile(last.path, path)
-    else:
+    if not last:
         _lay_out(path)
+    elif not carries:
+        shutil.copyfile(last.path, path)
     with closing(attach(path, STORAGE, path.parent / "spill")) as snapshot:
         if last and carries:
             snapshot.execute(f"ATTACH {literal(str(last.path))} AS last (READ_ONLY)")
+            snapshot.execute("COPY FROM DATABASE last TO analytics (SCHEMA)")
         snapshot.begin()
         for table, columns in build.published().items():
             if inserted is not None and table.info.get("entity"):

@@ -5,7 +5,9 @@ import shutil
 import subprocess
 import sys
 
+import lab
 import pytest
+from commands import Commands
 from provided import provided
 
 from earwitness.store.snapshot import catalog
@@ -34,7 +36,12 @@ print(json.dumps([duckdb.__version__, answers]))
 @pytest.mark.slow
 def test_every_view_answers_alike_from_a_copy_in_duckdb_1_4_and_in_the_current_one(demo_store, tmp_path):
     old_python = provided("EARWITNESS_TEST_OLD_DUCKDB", "what `.ci/duckdb-1.4` prints")
-    shutil.copyfile(demo_store.folder / "analytics.duckdb", tmp_path / "copy.duckdb")
+    # After an undo, the views are those of the first snapshot, copied to a new file.
+    earwitness = Commands(shutil.copytree(demo_store.folder, tmp_path / "store"))
+    earwitness("exclude", "sim07", "--study", "demo", "--reason", "why")
+    earwitness("undo", lab.last_batch(earwitness), "--yes")
+    (earwitness.folder / "analytics.duckdb").rename(tmp_path / "copy.duckdb")
+    shutil.rmtree(earwitness.folder)
     (old_version, old), (_, current) = (
         json.loads(subprocess.check_output([python, "-c", CLIENT], cwd=tmp_path, timeout=300))
         for python in (old_python, sys.executable)

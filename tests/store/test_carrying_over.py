@@ -63,6 +63,20 @@ def test_answers_about_two_speakers_recompute_those_alone_and_equal_a_rebuild(
         filled("verify")
 
 
+def test_every_view_and_function_is_carried_over_with_its_comments(filled):
+    def described():
+        own = "WHERE database_name = 's' AND NOT internal ORDER BY ALL"
+        return [
+            filled.sql(f"SELECT view_name, comment FROM duckdb_views() {own}"),
+            filled.sql(f"SELECT table_name, column_name, data_type, comment FROM duckdb_columns() {own}"),
+            filled.sql(f"SELECT function_name, macro_definition FROM duckdb_functions() {own}"),
+        ]
+
+    before = described()
+    filled("undo", 7, "--yes")
+    assert described() == before and all(before)
+
+
 def test_an_undone_value_is_not_left_in_the_bytes_of_the_snapshot(filled, tmp_path):
     note = lab.table(tmp_path / "notes.csv", [{"listener": lab.LISTENERS[0], "note": "Qx7-private"}])
     filled("ingest", "listeners", note, *lab.STUDY)
