@@ -111,7 +111,7 @@ def from_views(connection: duckdb.DuckDBPyConnection) -> Answers:
 
 
 def over_http(client: httpx.Client, request: int) -> Answers:
-    body = {"query": QUERY, "variables": {"unseen": f"task!=request{request}"}}
+    body = {"query": QUERY, "variables": {"unseen": f"excluded_responses<={request}"}}
     speakers, confidence, correlation = (
         field["nodes"] for field in client.post("/graphql", json=body).json()["data"].values()
     )

@@ -6,8 +6,8 @@ from typing import Any
 import polars as pl
 
 from .decoding import AudioInfo, is_untouched, probe, read
+from .side_by_side import for_each_file
 from .sound import BadAudio
-from .threads import for_each_file
 
 INFO = tuple(field.name for field in fields(AudioInfo))
 MISSING = "the file is missing"

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import polars as pl
@@ -12,11 +13,14 @@ from ...store.batch import Batch
 from ...store.errors import UserError, examples
 from ...store.folder import Store
 from .decoding import checksum, explained, is_untouched, probe
+from .side_by_side import for_each_file
 from .sound import BadAudio
-from .threads import for_each_file
 
 _ANOTHER = "the file is not the one that was ingested"
 _COLUMNS = ("id", "corpus_id", "path", "checksum", "size_bytes", "modified_ns", "samples")
+
+
+Look = Callable[[str, str, int], tuple[str | None, int]]  # from a path, its checksum and its samples
 
 
 @dataclass(frozen=True)
@@ -81,19 +85,21 @@ def _under(recordings: pl.DataFrame, folder: str) -> pl.DataFrame:
     return recordings.filter((path == folder) | path.str.starts_with(folder.rstrip(os.sep) + os.sep))
 
 
-def _inspect(files: pl.DataFrame, look: Callable[..., tuple[str | None, int]], quick: bool) -> pl.DataFrame:
+def _inspect(files: pl.DataFrame, look: Look, quick: bool) -> pl.DataFrame:
     """Add each file's `fault`, if it has one, and bring its `modified_ns` up to date."""
-
-    def inspect(path: str, known: str, size: int, modified_ns: int, samples: int) -> tuple[str | None, int]:
-        try:
-            if quick and is_untouched(path, size, modified_ns):
-                return None, modified_ns
-            return look(path, known, samples)
-        except BadAudio as error:
-            return error.reason, modified_ns
-
-    columns = {"fault": pl.String, "modified_ns": pl.Int64}
+    inspect, columns = partial(_inspect_file, look, quick), {"fault": pl.String, "modified_ns": pl.Int64}
     return files.with_columns(for_each_file(inspect, files[_COLUMNS[2:]], columns))
+
+
+def _inspect_file(
+    look: Look, quick: bool, path: str, known: str, size: int, modified_ns: int, samples: int
+) -> tuple[str | None, int]:
+    try:
+        if quick and is_untouched(path, size, modified_ns):
+            return None, modified_ns
+        return look(path, known, samples)
+    except BadAudio as error:
+        return error.reason, modified_ns
 
 
 def _same_bytes(path: str, known: str, _samples: int) -> tuple[str | None, int]:

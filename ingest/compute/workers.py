@@ -1,24 +1,18 @@
 """Run a task over chunks of spans: on this machine's cores, or on a Dask cluster."""
 
 import logging
-import multiprocessing
 import os
 import re
-import signal
-import sys
-import threading
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
-from concurrent.futures import BrokenExecutor, Executor, ProcessPoolExecutor, ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
 from queue import SimpleQueue
 from typing import Any, Protocol, TypeVar
 
-from threadpoolctl import threadpool_limits
-
 from ...store.errors import UserError
 from ..audio.sound import BadAudio
 from ..audio.span import Span
+from ..cores import pool, usable_cores
 
 log = logging.getLogger(__name__)
 
@@ -53,9 +47,7 @@ class Workers:
 
     @property
     def cores(self) -> int:
-        # Affinity is how SLURM and containers grant part of a machine.
-        usable = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count()
-        return self.jobs or usable or 1
+        return self.jobs or usable_cores()
 
     def map(
         self, task: Task[T], chunks: Iterable[tuple[Key, list[Span]]]
@@ -64,9 +56,9 @@ class Workers:
 
         Raises UserError if the cluster cannot be reached or the workers die.
         """
-        pool = _cluster(task, self.cluster) if self.cluster else _local(task, self.cores)
+        chosen = _cluster(task, self.cluster) if self.cluster else _local(task, self.cores)
         finished: SimpleQueue[tuple[Key, Any]] = SimpleQueue()
-        with pool as (submit, width):
+        with chosen as (submit, width):
             under_way = {}  # Dask cancels a future that nothing refers to.
             for key, spans in chunks:
                 future = submit(spans)
@@ -86,31 +78,9 @@ Pool = tuple[Callable[[list[Span]], Any], Callable[[], int]]
 
 @contextmanager
 def _local(task: Task[Any], cores: int) -> Iterator[Pool]:
-    executor: Executor
-    if task.threaded or cores == 1:
-        executor = ThreadPoolExecutor(cores)
-    else:
-        # A fork inherits the imports. Only on Linux are the system's own libraries safe to fork.
-        context = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
-        executor = ProcessPoolExecutor(cores, context, _prepare_process)
-    try:
-        with threadpool_limits(1, "blas"):
-            yield (lambda spans: executor.submit(task, spans)), lambda: cores
-    except BrokenExecutor:
-        raise UserError(f"A worker died, perhaps for lack of memory: try fewer --jobs. {RESUME}") from None
-    finally:
-        executor.shutdown(cancel_futures=True)
-
-
-def _prepare_process() -> None:
-    def leave_with_parent() -> None:
-        if parent := multiprocessing.parent_process():
-            parent.join()
-            os._exit(1)
-
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent handles Ctrl-C.
-    threadpool_limits(1, "blas")
-    threading.Thread(target=leave_with_parent, daemon=True).start()
+    died = f"A worker died, perhaps for lack of memory: try fewer --jobs. {RESUME}"
+    with pool(cores, threaded=task.threaded, if_one_dies=died) as executor:
+        yield (lambda spans: executor.submit(task, spans)), lambda: cores
 
 
 @contextmanager

@@ -9,6 +9,7 @@ import soundfile
 from encoded_audio import FORMATS
 from synthetic_speech import measurements, speech, stored, vectors, write
 
+from earwitness.ingest.audio import side_by_side
 from earwitness.ingest.readers.corpora.kaldi_pipes import without_pipes
 from earwitness.store import schema
 from earwitness.store.folder import Store
@@ -24,6 +25,24 @@ def test_every_file_in_a_folder_is_loaded_or_counted(earwitness, tmp_path):
     said = earwitness(*INGEST, tmp_path / "c", fails=True).out
     assert "utterances: stored 3, already had 0, left out 1" in said
     assert "2 not named as audio ('.snd8', 'no extension')" in said and "1 hidden" in said
+
+
+def test_processes_find_what_threads_do(earwitness, tmp_path, monkeypatch):
+    for number in range(5):
+        write(tmp_path / f"c/ann/{number}.wav", speech()[: 8000 + number])
+    (tmp_path / "c/ann/bad.wav").write_bytes(b"RIFF")
+    earwitness("ingest", "corpus", tmp_path / "c", "--corpus", "threads", fails=True)
+    monkeypatch.setattr(side_by_side, "MANY_FILES", 1)
+    monkeypatch.setattr(side_by_side, "_FILES_PER_TASK", 2)
+    assert "stored 5, already had 0, left out 1" in earwitness(*INGEST, tmp_path / "c", fails=True).out
+    with Store.open(earwitness.folder).reading() as reader:
+        threads, processes = (
+            reader.read(schema.recording, ["path", "checksum", "samples"], corpus_id=corpus)
+            for corpus in (1, 2)
+        )
+    assert processes.equals(threads) and processes["samples"].to_list() == list(range(8000, 8005))
+    write(tmp_path / "c/ann/3.wav", speech())
+    assert "3.wav: the file is not the one" in earwitness("verify", fails=True).out
 
 
 def test_audio_that_a_manifest_leaves_out_is_counted(earwitness, tmp_path):
