@@ -6,22 +6,17 @@ formulas, and `store/views/fragments/cluster_variance.sql` computes the same for
 """
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import polars as pl
-from numpy.typing import ArrayLike, NDArray
-from scipy import linalg, sparse, special
+from numpy.typing import ArrayLike
+from scipy import linalg, special
 
-from . import deadline
+from .cluster_sums import Floats, Matrix, SpeakerSums, Sums, adder, sum_products
 from .shared_foils import SharedFoils, whole_df
-from .shared_speakers import Codes, Ties, codes, crossed, ties
+from .shared_speakers import codes, crossed, ties
 from .undefined import Undefined
 
-Floats = NDArray[np.float64]
-Matrix = Any  # a NumPy array or a SciPy sparse array, with a column for each statistic
-
-_ALL = 1 - 1e-9
 # The speakers' term is divided by the share of pairs of trials that have no speaker in common. With two or
 # three speakers that share is near 0, and would magnify noise, so it is raised to this.
 _LEAST_UNTIED = 0.25
@@ -86,9 +81,9 @@ class Clusters:
         everyone = np.arange(rows.height)
         listener = codes(rows["listener"]) if "listener" in rows.columns else everyone * 0
         item = codes(rows["item"]) if "item" in rows.columns else everyone
-        self._by_listener, self._by_item = _totals(listener), _totals(item)
-        self._by_cell = _totals(crossed(listener, item)) if listener.any() else self._by_item
-        self._speakers: list[_Speakers] = []
+        self.by_listener, self.by_item = adder(listener), adder(item)
+        self.by_cell = adder(crossed(listener, item)) if listener.any() else self.by_item
+        self.speakers: list[SpeakerSums] = []
         if "speakers" in rows.columns:
             # The responses to one item with the same speakers are added up first, which saves work.
             first = everyone
@@ -96,50 +91,20 @@ class Clusters:
                 keys = "item", "point" if "point" in rows.columns else "speakers"
                 first = rows.select(*keys, row=everyone).select(pl.first("row").over(keys))["row"].to_numpy()
             is_first = first == everyone
-            self._by_trial = _totals((np.cumsum(is_first) - 1)[first])
-            self._speakers = [
-                _Speakers(each, item[is_first]) for each in ties(rows["speakers"].filter(is_first))
+            self.by_trial = adder((np.cumsum(is_first) - 1)[first])
+            self.speakers = [
+                SpeakerSums(each, item[is_first]) for each in ties(rows["speakers"].filter(is_first))
             ]
-
-    def uncertainty(self, influence: Matrix, weights: Matrix, noise: Floats | None = None) -> Uncertainty:
-        """Of the statistics, one a column. `weights` are the rows' shares of each, and add up to 1.
-
-        A statistic is taken as conditional on a listener, item or main speaker that all its rows share.
-        Where rows are means over listeners, `noise` is the covariance from their listener-item cells.
-        """
-        listeners, items = (_Sums.over(by, influence, weights) for by in (self._by_listener, self._by_item))
-        cells = _Sums.over(self._by_cell, influence, weights)
-        by_voices = items.variance(items.varied)
-        inverse_df = [listeners.inverse_df(listeners), items.inverse_df(items)]
-        if self._speakers:
-            trials = self._by_trial @ influence, self._by_trial @ weights
-            main = self._speakers[0].between_items(*trials, conditional=True)
-            by_voices += main.addition(by_voices, np.maximum(1 - items.tied - main.tied, _LEAST_UNTIED))
-            inverse_df.append(main.inverse_df(items))
-            if len(self._speakers) > 1:
-                one, two = (each.between_items(*trials, conditional=False) for each in self._speakers[1:])
-                foils = SharedFoils(one.tied, two.tied, one.memberships)
-                noise = cells.variance(cells.varied) if noise is None else noise
-                hidden = foils.hidden(by_voices - noise, items.tied + main.tied)
-                added = one.addition(by_voices, foils.together) + hidden
-                # A variance that is only rounding error counts as all the foils'.
-                part = 1 - by_voices.diagonal() / (by_voices + added).diagonal().clip(1e-22)
-                by_voices += added
-                inverse_df.append(foils.inverse_df(part, np.max(inverse_df[1:], axis=0).diagonal()))
-        covariance = (
-            by_voices + listeners.variance(listeners.varied) - cells.variance(listeners.varied & items.varied)
-        )
-        return Uncertainty(covariance, _products(influence), np.array(inverse_df))
 
     def of_classes(self, influence: Floats, classes: ArrayLike, weights: Floats | None = None) -> Uncertainty:
         """Of one statistic for each class of rows. Classes count from 0, and weights default to equal."""
         column = np.asarray(classes, np.intp)
         weights = np.ones(len(column)) if weights is None else weights
         weights = weights / np.bincount(column, weights)[column]
-        member = _totals(column).T
+        member = adder(column).T
         if member.shape[0] * member.shape[1] < _MOST_DENSE_CELLS:
             member = member.toarray()
-        return self.uncertainty(member * influence[:, None], member * weights[:, None])
+        return Estimator(self, member * weights[:, None]).uncertainty(member * influence[:, None])
 
     def standard_error(
         self, influence: Floats, classes: ArrayLike | None = None, weights: Floats | None = None
@@ -173,6 +138,50 @@ class Clusters:
         return Estimate(rate) if np.isnan(bound) else Estimate(rate, rate * bound, 1 - (1 - rate) * bound)
 
 
+class Estimator:
+    """For some statistics, one a column. `weights` are the rows' shares of each, and add up to 1.
+
+    A statistic is taken as conditional on a listener, item or main speaker that all its rows share.
+    """
+
+    def __init__(self, clusters: Clusters, weights: Matrix) -> None:
+        self._clusters = clusters
+        self._listeners, self._items, self._cells = listeners, items, _ = [
+            Sums.over(by, weights) for by in (clusters.by_listener, clusters.by_item, clusters.by_cell)
+        ]
+        self._speakers = [
+            each.between_items(clusters.by_trial @ weights, conditional=each is clusters.speakers[0])
+            for each in clusters.speakers
+        ]
+        self._inverse_df = [listeners.inverse_df(listeners), items.inverse_df(items)]
+        self._inverse_df += [main.inverse_df(items) for main in self._speakers[:1]]
+
+    def uncertainty(self, influence: Matrix, noise: Floats | None = None) -> Uncertainty:
+        """Where rows are means over listeners, `noise` is the covariance from their listener-item cells."""
+        listeners, items, cells, inverse_df = self._listeners, self._items, self._cells, [*self._inverse_df]
+        by_voices, in_cells = (
+            items.variance(items.products(influence), items.varied),
+            cells.products(influence),
+        )
+        if self._speakers:
+            main, trials = self._speakers[0], self._clusters.by_trial @ influence
+            untied = np.maximum(1 - items.tied - main.tied, _LEAST_UNTIED)
+            by_voices += main.addition(trials, by_voices, untied)
+            if len(self._speakers) > 1:
+                one, two = self._speakers[1:]
+                foils = SharedFoils(one.tied, two.tied, one.memberships)
+                noise = cells.variance(in_cells, cells.varied) if noise is None else noise
+                hidden = foils.hidden(by_voices - noise, items.tied + main.tied)
+                added = one.addition(trials, by_voices, foils.together) + hidden
+                # A variance that is only rounding error counts as all the foils'.
+                part = 1 - by_voices.diagonal() / (by_voices + added).diagonal().clip(1e-22)
+                by_voices += added
+                inverse_df.append(foils.inverse_df(part, np.max(inverse_df[1:], axis=0).diagonal()))
+        by_listeners = listeners.variance(listeners.products(influence), listeners.varied)
+        covariance = by_voices + by_listeners - cells.variance(in_cells, listeners.varied & items.varied)
+        return Uncertainty(covariance, sum_products(influence), np.array(inverse_df))
+
+
 def _logit_interval(value: float, se: float, df: float, *, skewed: bool) -> Estimate:
     if not (0 < value < 1 and se > 0):
         return Estimate(value)
@@ -180,100 +189,6 @@ def _logit_interval(value: float, se: float, df: float, *, skewed: bool) -> Esti
     margin, bias = special.stdtrit(df, 0.975) * se, skewed * (value - 0.5) * se**2
     ends = special.logit(value) + np.array([-margin - max(bias, 0), margin - min(bias, 0)])
     return Estimate(value, *special.expit(ends).tolist())
-
-
-@dataclass(frozen=True)
-class _Sums:
-    """Sums over each two rows that share a cluster, with a row and a column for each statistic."""
-
-    products: Floats
-    """Of the products of their influences."""
-    tied: Floats
-    """Of the products of their weights: the share of all pairs of rows that are tied."""
-    shares: Matrix
-    """Each cluster's total weight."""
-    signs: Floats | None = None
-    """−1 for each cluster that is taken away, where there are some."""
-
-    @classmethod
-    def over(cls, by: sparse.csc_array, influence: Matrix, weights: Matrix) -> "_Sums":
-        shares = by @ weights
-        return cls(_products(by @ influence), _products(shares), shares)
-
-    @property
-    def varied(self) -> NDArray[np.bool_]:
-        """Whether each statistic has two or more listeners, or items, to generalise from."""
-        return self.tied.diagonal() < _ALL
-
-    @property
-    def memberships(self) -> Floats:
-        """How many of the added clusters a row is in, on average."""
-        return (self.shares if self.signs is None else self.shares[self.signs > 0]).sum(0)
-
-    def variance(self, used: NDArray[np.bool_]) -> Floats:
-        """Influences add up to 0, which takes the share `tied` out of their products. This puts it back."""
-        both = np.outer(used, used)
-        return both * self.products / np.where(both, 1 - self.tied, 1)
-
-    def addition(self, before: Floats, divisor: Floats) -> Floats:
-        """What these ties add to a covariance. They never lower a variance."""
-        added = (self.products + self.tied * before) / divisor
-        np.fill_diagonal(added, added.diagonal().clip(0))
-        return added
-
-    def inverse_df(self, basis: "_Sums") -> Floats:
-        """From the effective number of clusters (Carter, Schnepel and Steigerwald 2017), less one.
-
-        The clusters of `basis` stand in for those that are not known, as items do for speakers.
-        """
-        squares = self.shares * self.shares
-        fourths = _products(squares, self.signs)
-        scale = fourths.diagonal().clip(1e-300)
-        df = whole_df(np.maximum(_products(self.shares, self.signs), basis.tied).diagonal() ** 2 / scale - 1)
-        root = basis.varied / np.sqrt(scale * df)
-        return fourths * np.outer(root, root)
-
-
-class _Speakers:
-    """Sums over the trials that share a speaker but no item, as items have counted the rest."""
-
-    def __init__(self, ties: Ties, items: Codes) -> None:
-        self._ties = ties
-        self._sign = np.repeat([1.0, -1.0], [ties.added, ties.pairs.shape[1]])
-        one_each = len(items) == items.max() + 1
-        within = np.arange(len(ties.trial)) if one_each else crossed(ties.cluster, items[ties.trial])
-        self._cluster = np.zeros(within.max(initial=-1) + 1, np.intp)
-        self._cluster[within] = ties.cluster
-        shape = len(self._cluster), len(items)
-        self._within_items = sparse.csr_array((np.ones(len(within)), (within, ties.trial)), shape)
-        self._over_items = _totals(self._cluster, len(self._sign))
-
-    def between_items(self, influence: Matrix, weights: Matrix, *, conditional: bool) -> _Sums:
-        """If `conditional`, a speaker who is in all of a statistic's rows ties none of them."""
-        pulls, shares = self._within_items @ influence, self._within_items @ weights
-        in_all = (self._over_items @ shares)[: self._ties.added] > _ALL
-        if conditional and in_all.sum():
-            alone = np.tile(np.arange(self._ties.added), (2, 1))
-            one, other = np.hstack([alone, self._ties.pairs])[:, self._cluster]
-            fixed = in_all[one] + in_all[other]
-            pulls, shares = pulls - pulls * fixed, shares - shares * fixed
-        products, tied = (
-            _products(self._over_items @ each, self._sign) - _products(each, self._sign[self._cluster])
-            for each in (pulls, shares)
-        )
-        return _Sums(products, tied, self._over_items @ shares, self._sign)
-
-
-def _totals(cluster: Codes, count: int | None = None) -> sparse.csc_array:
-    """The matrix that adds up rows by their cluster."""
-    shape = count or cluster.max(initial=-1) + 1, len(cluster)
-    return sparse.csc_array((np.ones(len(cluster)), cluster, np.arange(len(cluster) + 1)), shape)
-
-
-def _products(rows: Matrix, signs: Floats | None = None) -> Floats:
-    deadline.check()
-    found = rows.T @ (rows if signs is None else rows * signs[:, None])
-    return found.toarray() if sparse.issparse(found) else found
 
 
 def _quadratic(rows: Floats, matrix: Floats) -> Floats:

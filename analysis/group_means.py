@@ -6,8 +6,9 @@ import numpy as np
 import polars as pl
 from scipy import special
 
-from .cluster_robust import Clusters, Codes, Floats, Uncertainty, codes
+from .cluster_robust import Clusters, Floats, Uncertainty
 from .group_tests import OmnibusTest, holm, pairs_of
+from .shared_speakers import Codes, codes
 from .undefined import Undefined
 
 NEEDS_BOTH_TRUTHS = (

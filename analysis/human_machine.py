@@ -10,9 +10,10 @@ import polars as pl
 from scipy import sparse, special
 
 from . import deadline
-from .cluster_robust import Clusters, Codes, Estimate, codes
+from .cluster_robust import Clusters, Estimate, Estimator
 from .correlation import standardise
 from .mixed.laplace import logistic_regression
+from .shared_speakers import Codes, codes
 from .undefined import Undefined
 
 _SPLITS = 200
@@ -111,7 +112,7 @@ def human_threshold(responses: pl.DataFrame) -> HumanThreshold:
     fitted = special.expit(matrix @ coefficients)
     bread = np.linalg.inv((matrix.T * fitted * (1 - fitted)) @ matrix)
     influence = (same - fitted)[:, None] * matrix @ bread
-    found = Clusters(responses).uncertainty(influence, np.full(influence.shape, 1 / len(same)))
+    found = Estimator(Clusters(responses), np.full(influence.shape, 1 / len(same))).uncertainty(influence)
     covariance, df = found.floored(np.eye(2)), found.of([1, 0])[1].item()
     form = np.outer(coefficients, coefficients) - special.stdtrit(df, 0.975) ** 2 * covariance
     bounds = np.sort(np.roots([form[1, 1], 2 * form[0, 1], form[0, 0]])) if form[1, 1] > 0 else []

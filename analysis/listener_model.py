@@ -12,7 +12,7 @@ import polars as pl
 from numpy.typing import NDArray
 from scipy import special
 
-from .cluster_robust import Clusters, Floats
+from .cluster_robust import Clusters, Estimator, Floats
 from .correlation import correlate
 from .similarity import DECIMALS, PAIRS_AT_ONCE, Cosine, Indices, Voices, add_by_group, blocks, pair_scores
 from .undefined import Undefined
@@ -144,7 +144,7 @@ def contributions(
     residuals = (likeness - cues @ weights) / (1 - np.vecdot(cues, pulls))
     influence = pulls[trial] * ((residuals[trial] + values - means[trial]) / sizes[trial])[:, None]
     shares = np.tile(1 / (len(sizes) * sizes[trial, None]), len(weights))
-    se, df = Clusters(responses).uncertainty(influence, shares).of(np.eye(len(weights)))
+    se, df = Estimator(Clusters(responses), shares).uncertainty(influence).of(np.eye(len(weights)))
     found = np.full((len(varies), 3), np.nan)
     found[varies] = (weights + np.outer([0, -1, 1], special.stdtrit(df, 0.975) * se)).T / likeness.std()
     return pl.DataFrame(found, ["weight", "low", "high"], orient="row").fill_nan(None)

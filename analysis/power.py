@@ -11,7 +11,7 @@ import numpy as np
 import polars as pl
 from scipy import sparse, special
 
-from .cluster_robust import Clusters, Floats, Uncertainty
+from .cluster_robust import Clusters, Estimator, Floats, Uncertainty
 from .power_sources import OF_VOICES, Pilot, combined, drawn, keyed, loadings, members
 
 _FEWEST_DRAWS, _MOST_DRAWS, _DRAWS_AT_ONCE = 200, 1_600, 40
@@ -80,7 +80,9 @@ class Plan:
         # Rows that agree on these four are in the same clusters, so one unit can stand for their total.
         unit = keyed(rows, "listener", "item", "speakers", "group")
         units, by_unit = rows[np.unique(unit, return_index=True)[1]], members(unit).T
-        self._clusters, self._weights = Clusters(units.select("item", "speakers")), by_unit @ weights
+        self._weights = by_unit @ weights
+        self._tiled = np.tile(self._weights, _DRAWS_AT_ONCE)
+        self._estimator = Estimator(Clusters(units.select("item", "speakers")), self._tiled)
         self._by_list = members(keyed(units, "listener")).T
         self._by_cell = members(keyed(units, "listener", "item")).T
 
@@ -109,7 +111,7 @@ class Plan:
 
     def forecast(self, each: int) -> Forecast:
         """With this many listeners for each list, and at least two."""
-        weights = np.tile(self._weights, _DRAWS_AT_ONCE)
+        weights = self._tiled
         lists, cells = self._by_list @ weights, self._by_cell @ weights
         listeners_untied, cells_untied = (1 - shares.T @ shares / each for shares in (lists, cells))
         listener_df = _inverse_df(lists[:, :2], each)
@@ -128,7 +130,7 @@ class Plan:
                     (self._by_cell @ influence, _for_each_draw(self._of_cells)),
                 )
             )
-            voices = self._clusters.uncertainty(influence, weights, by_cell / cells_untied)
+            voices = self._estimator.uncertainty(influence, by_cell / cells_untied)
             se, df = Uncertainty(
                 voices.covariance + by_listener / listeners_untied - by_cell / cells_untied,
                 _for_each_draw(self._independent / each),
@@ -149,4 +151,4 @@ def _inverse_df(lists: Floats, each: int) -> Floats:
     counted = min(each, max(2, 2_000 // len(lists)))  # more change Student's t by under 0.1%
     weights = np.repeat(lists, counted, axis=0) / counted
     rows = pl.DataFrame({"item": np.arange(len(weights))})
-    return Clusters(rows).uncertainty(weights, weights).inverse_df.max(0)
+    return Estimator(Clusters(rows), weights).uncertainty(weights).inverse_df.max(0)

@@ -56,6 +56,7 @@ def compare(scratch: Path) -> Iterator[Comparison]:
         raise Unavailable("lhotse is not installed")
     root, store, manifest = scratch / "audio", scratch / "store", scratch / "recordings.jsonl.gz"
     files = write_corpus(root)
+    os.sync()  # or a commit would wait for all that audio to reach the disk
     scan = [sys.executable, "-c", LHOTSE, str(root), str(manifest)]
     theirs, _ = timed(lambda: subprocess.run(scan, check=True, capture_output=True))
     ours, _ = timed(lambda: earwitness(store, "ingest", "corpus", root, "--corpus", "c"))

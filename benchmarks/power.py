@@ -18,7 +18,7 @@ import polars as pl
 import simulated_designs as designs
 from scipy import special
 
-from earwitness.analysis.cluster_robust import Clusters
+from earwitness.analysis.cluster_robust import Clusters, Estimator
 from earwitness.analysis.group_means import GroupMeans
 from earwitness.analysis.power import Plan, copied
 from earwitness.analysis.power_sources import Moments, fit_pilot
@@ -132,8 +132,10 @@ def compared(rows: pl.DataFrame, answers: Callable[[], np.ndarray], studies: int
         values = np.array([answers() for _ in range(AT_ONCE)]).T
         means = weights.T @ values
         influence = ((values - means[group])[:, :, None] * weights[:, None]).reshape(len(group), -1)
-        se, df = clusters.uncertainty(influence, np.tile(weights, AT_ONCE)).of(
-            np.kron(np.eye(AT_ONCE), [1, -1])
+        se, df = (
+            Estimator(clusters, np.tile(weights, AT_ONCE))
+            .uncertainty(influence)
+            .of(np.kron(np.eye(AT_ONCE), [1, -1]))
         )
         found.append([means[0] - means[1], special.stdtrit(df, 0.975) * se])
     last = GroupMeans(rows.with_columns(value=values[:, -1])).pairs()

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
-from ..cluster_robust import Clusters
+from ..cluster_robust import Clusters, Estimator
 from ..undefined import Undefined
 from .fit import Influence, MixedFit
 
@@ -30,7 +30,7 @@ def clustered(fit: MixedFit, influence: Influence, shared: pl.DataFrame) -> Mixe
     back = np.linalg.inv(to_cells)
     x = design.matrix.toarray()
     shares = np.abs(x @ np.linalg.solve(x.T @ x, to_cells.T))
-    found = Clusters(shared).uncertainty(influence() @ to_cells.T, shares / shares.sum(0))
+    found = Estimator(Clusters(shared), shares / shares.sum(0)).uncertainty(influence() @ to_cells.T)
     own = fit.covariance + (0 if fit.shortfall is None else fit.shortfall)
     found = replace(found, independent=to_cells @ own @ to_cells.T)
     return replace(
