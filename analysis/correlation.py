@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 from scipy import special
 
-from .cluster_robust import Clusters, Difference, Floats, codes, difference
+from .cluster_robust import Clusters, Difference, Estimator, Floats, codes, difference
 from .undefined import Undefined
 
 
@@ -39,10 +39,16 @@ def _pearson(responses: pl.DataFrame, first: str, second: str) -> tuple[float, F
     return r, weight * (x * y - r * (x**2 + y**2) / 2 + (y - r * x) * offsets[0] + (x - r * y) * offsets[1])
 
 
-def _standard_error(responses: pl.DataFrame, clusters: Clusters, influence: Floats) -> tuple[float, float]:
-    """Every trial weighs the same, however many responses it has. Callers set a floor."""
+def over_trials(responses: pl.DataFrame) -> Estimator:
+    """For a statistic in which every trial weighs the same, however many responses it has."""
     trial = codes(responses["trial"])
-    found = clusters.of_classes(influence, trial * 0, 1 / np.bincount(trial)[trial])
+    sizes = np.bincount(trial)
+    return Estimator(Clusters(responses), 1 / (len(sizes) * sizes[trial, None]))
+
+
+def _standard_error(estimator: Estimator, influence: Floats) -> tuple[float, float]:
+    """Callers set a floor."""
+    found = estimator.uncertainty(influence[:, None])
     df = found.of([1])[1].item()
     return max(found.covariance.item(), 0) ** 0.5, df
 
@@ -62,17 +68,17 @@ def significance(r: float, points: int, se: float, df: float, *, ranks: bool = F
     }
 
 
-def correlate(responses: pl.DataFrame, clusters: Clusters | None = None) -> dict[str, float]:
+def correlate(responses: pl.DataFrame, estimator: Estimator | None = None) -> dict[str, float]:
     """Pearson's `r` for a `score` that differs from response to response, its interval and `significance`.
 
-    Give the rows' `clusters` where they serve several scores.
+    Give the rows' `over_trials` as `estimator`, where it serves several scores.
     Raises `Undefined` with fewer than four trials, for a constant, or where r is ±1.
     """
     r, influence = _pearson(responses, "score", "value")
     if abs(r) > 1 - 1e-12:
         raise Undefined("The points lie on one line, so the correlation cannot be tested.")
     points = responses["trial"].n_unique()
-    se, df = _standard_error(responses, clusters or Clusters(responses), influence)
+    se, df = _standard_error(estimator or over_trials(responses), influence)
     z = difference(float(np.arctanh(r)), max(se / (1 - r**2), (points - 3) ** -0.5), df)
     bounds = {"r_low": float(np.tanh(z.low)), "r_high": float(np.tanh(z.high))}
     return {"points": points, "r": r, **bounds, **significance(r, points, z.se, df)}
@@ -98,7 +104,7 @@ def compare_systems(responses: pl.DataFrame) -> SystemComparison:
     between, count = _pearson(responses, "first", "second")[0], responses["trial"].n_unique()
     if between > 1 - 1e-12:
         raise Undefined("One system's scores are a linear function of the other's.")
-    se, df = _standard_error(responses, Clusters(responses), of_first - of_second)
+    se, df = _standard_error(over_trials(responses), of_first - of_second)
     # The floor is the variance for independent normal trials (Pearson and Filon).
     shared = between * (1 - a**2 - b**2) - a * b * (1 - a**2 - b**2 - between**2) / 2
     floor = ((1 - a**2) ** 2 + (1 - b**2) ** 2 - 2 * shared) / (count - 3)

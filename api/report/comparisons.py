@@ -8,8 +8,8 @@ from typing import Any
 
 import polars as pl
 
-from ...analysis.cluster_robust import Clusters
-from ...analysis.correlation import correlate
+from ...analysis.cluster_robust import Estimator
+from ...analysis.correlation import correlate, over_trials
 from ...analysis.human_machine import noise_ceiling
 from ...analysis.undefined import Undefined
 from ...store.quoting import literal
@@ -74,14 +74,14 @@ class _Responses:
     rows: pl.DataFrame
 
     @cached_property
-    def _clusters(self) -> Clusters:
-        return Clusters(self.rows)
+    def _estimator(self) -> Estimator:
+        return over_trials(self.rows)
 
     def interval(self, scores: pl.DataFrame) -> dict[str, float | None]:
         score = self.rows["trial"].replace_strict(scores["trial"], scores["score"], default=None)
         scored, found = self.rows.with_columns(score=score), {}
         with suppress(Undefined):
-            found = correlate(scored.drop_nulls("score"), None if score.has_nulls() else self._clusters)
+            found = correlate(scored.drop_nulls("score"), None if score.has_nulls() else self._estimator)
         return {end: found.get(end) for end in ("r_low", "r_high")}
 
     def ceiling(self) -> float | None:

@@ -12,7 +12,7 @@ from ..quoting import literal
 
 T = TypeVar("T")
 
-MEMORY_LIMIT = "2500MB"
+MEMORY_LIMIT = "3000MB"
 
 
 @dataclass(frozen=True)

@@ -23,7 +23,7 @@ from .device import lacks_memory
 from .packing import Group, Packing, padded
 from .products import Product, product
 
-CPU_FRAMES = 700  # enough for efficient products, and few enough for the cache
+CPU_FRAMES = 1100  # enough for efficient products, and few enough for the cache
 CPU_BAND = 512  # channels that are pooled at a time, so that they too stay in the cache
 GPU_FRAMES = 40_000  # with their padding
 #: A frame's activations at their peak are about six float32 copies of the widest layer: 74 kB in ECAPA.
