@@ -149,20 +149,19 @@ class Estimator:
         self._listeners, self._items, self._cells = listeners, items, _ = [
             Sums.over(by, weights) for by in (clusters.by_listener, clusters.by_item, clusters.by_cell)
         ]
-        self._speakers = [
-            each.between_items(clusters.by_trial @ weights, conditional=each is clusters.speakers[0])
-            for each in clusters.speakers
-        ]
         self._inverse_df = [listeners.inverse_df(listeners), items.inverse_df(items)]
-        self._inverse_df += [main.inverse_df(items) for main in self._speakers[:1]]
+        self._speakers: list[Sums] = []
+        if clusters.speakers:
+            (main, *foils), trials = clusters.speakers, clusters.by_trial @ weights
+            self._speakers.append(main.between_items(trials, conditional=True))
+            self._speakers += [each.between_items(trials, conditional=False) for each in foils]
+            self._inverse_df.append(self._speakers[0].inverse_df(items))
 
     def uncertainty(self, influence: Matrix, noise: Floats | None = None) -> Uncertainty:
         """Where rows are means over listeners, `noise` is the covariance from their listener-item cells."""
         listeners, items, cells, inverse_df = self._listeners, self._items, self._cells, [*self._inverse_df]
-        by_voices, in_cells = (
-            items.variance(items.products(influence), items.varied),
-            cells.products(influence),
-        )
+        by_voices = items.variance(items.products(influence), items.varied)
+        in_cells = cells.products(influence)
         if self._speakers:
             main, trials = self._speakers[0], self._clusters.by_trial @ influence
             untied = np.maximum(1 - items.tied - main.tied, _LEAST_UNTIED)

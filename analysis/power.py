@@ -81,10 +81,12 @@ class Plan:
         unit = keyed(rows, "listener", "item", "speakers", "group")
         units, by_unit = rows[np.unique(unit, return_index=True)[1]], members(unit).T
         self._weights = by_unit @ weights
-        self._tiled = np.tile(self._weights, _DRAWS_AT_ONCE)
-        self._estimator = Estimator(Clusters(units.select("item", "speakers")), self._tiled)
+        tiled = np.tile(self._weights, _DRAWS_AT_ONCE)
+        self._estimator = Estimator(Clusters(units.select("item", "speakers")), tiled)
         self._by_list = members(keyed(units, "listener")).T
         self._by_cell = members(keyed(units, "listener", "item")).T
+        self._list_shares = self._by_list @ self._weights
+        self._tied = [shares.T @ shares for shares in (self._by_list @ tiled, self._by_cell @ tiled)]
 
         self._in_group = np.eye(2)[units["group"].to_numpy()]
         totals = by_unit * scaled.sum(1)
@@ -111,17 +113,15 @@ class Plan:
 
     def forecast(self, each: int) -> Forecast:
         """With this many listeners for each list, and at least two."""
-        weights = self._tiled
-        lists, cells = self._by_list @ weights, self._by_cell @ weights
-        listeners_untied, cells_untied = (1 - shares.T @ shares / each for shares in (lists, cells))
-        listener_df = _inverse_df(lists[:, :2], each)
+        listeners_untied, cells_untied = (1 - tied / each for tied in self._tied)
+        listener_df = _inverse_df(self._list_shares, each)
         margins = []
         for (shared, own), departures in zip(self._draws, self._departures, strict=True):
             means = shared + own / each**0.5
-            influence = (means[:, :, None] * self._in_group[:, None]).reshape(weights.shape)
+            influence = (means[:, :, None] * self._in_group[:, None]).reshape(len(means), -1)
             # The test squares each listener's total, and each cell's. Their sum has two parts: the square of
             # the list's mean, and the squares of its listeners' departures from that mean.
-            apart = departures[: each - 1].reshape(-1, weights.shape[1])
+            apart = departures[: each - 1].reshape(-1, influence.shape[1])
             about_lists = apart.T @ apart * self.lists / len(apart)
             by_listener, by_cell = (
                 (totals.T @ totals + about * (each - 1) / each) / each

@@ -127,16 +127,13 @@ def compared(rows: pl.DataFrame, answers: Callable[[], np.ndarray], studies: int
     Its estimator takes many studies at once here, and is held to `GroupMeans` on the last one.
     """
     rows, group = rows.select("listener", "item", "speakers", "group"), rows["group"].to_numpy()
-    clusters, weights, found = Clusters(rows), np.eye(2)[group] / np.bincount(group), []
+    weights, found = np.eye(2)[group] / np.bincount(group), []
+    estimator = Estimator(Clusters(rows), np.tile(weights, AT_ONCE))
     for _ in range(studies // AT_ONCE):
         values = np.array([answers() for _ in range(AT_ONCE)]).T
         means = weights.T @ values
         influence = ((values - means[group])[:, :, None] * weights[:, None]).reshape(len(group), -1)
-        se, df = (
-            Estimator(clusters, np.tile(weights, AT_ONCE))
-            .uncertainty(influence)
-            .of(np.kron(np.eye(AT_ONCE), [1, -1]))
-        )
+        se, df = estimator.uncertainty(influence).of(np.kron(np.eye(AT_ONCE), [1, -1]))
         found.append([means[0] - means[1], special.stdtrit(df, 0.975) * se])
     last = GroupMeans(rows.with_columns(value=values[:, -1])).pairs()
     np.testing.assert_allclose(last["high"].item(), np.sum(found[-1], axis=0)[-1], atol=1e-9)

@@ -192,9 +192,12 @@ def _count_speakers(snapshot: Snapshot, corpus: str, model: str) -> int:
     """How many have a vector, found without reading any."""
     from ...store.vectors import count_speakers
 
-    key_conditions(snapshot, {"corpus": corpus, "model": model})
-    with _reading(snapshot) as reader:
-        return count_speakers(reader, corpus, model)
+    def count() -> int:
+        key_conditions(snapshot, {"corpus": corpus, "model": model})
+        with _reading(snapshot) as reader:
+            return count_speakers(reader, corpus, model)
+
+    return snapshot.cached(("speakers with vectors", corpus, model), count)
 
 
 def _reading(snapshot: Snapshot) -> "AbstractContextManager[Reader]":

@@ -14,7 +14,7 @@ Row = tuple[Any, ...]
 
 MANY_FILES = 2000  # enough for a progress bar, and to repay the start of processes
 _FILES_PER_TASK = 200
-_MOST_CORES = 8  # The disk is the limit beyond this.
+_MOST_CORES = 8
 _DIED = "A process that read audio files died, perhaps on a damaged file. Nothing was changed."
 
 
