@@ -31,8 +31,9 @@ def rank_speakers(decisions: pl.DataFrame) -> pl.DataFrame:
     cells = decisions.group_by("speaker", "item", "listener").agg(pl.col("value").cast(pl.Float64).mean())
     average, pooled, size = _pool(cells)
     low, high = special.betaincinv(pooled * size, (1 - pooled) * size, [[0.025], [0.975]])
+    pooled = pooled.round(9)  # so that equal rates tie, in whatever order their rows were summed
     ranked = raw.sort("speaker").with_columns(
-        rank=pl.Series(pooled).round(9).rank("min", descending=True),
+        rank=pl.Series(pooled).rank("min", descending=True),
         pooled=pooled,
         pooled_low=low,
         pooled_high=high,
